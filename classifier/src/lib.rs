@@ -1,0 +1,1 @@
+//! Tells saturation and headroom from kernel statistics.

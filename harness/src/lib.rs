@@ -1,0 +1,1 @@
+//! Sweeps a drive with fio while sampling kernel statistics.

@@ -1,0 +1,1 @@
+//! Finds each workload's bandwidth wall and labels samples.
