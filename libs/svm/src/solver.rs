@@ -1,0 +1,205 @@
+//! Decomposition: optimise the few hundred variables that matter most, bring every residual up to date
+//! in one pass, and repeat.
+//!
+//! The many small steps then run within the processor's cache, and the pass computes kernel values
+//! about as fast as memory could deliver them, so no large cache of rows is kept.
+
+use crate::Svm;
+use crate::dual::Variable;
+use crate::kernel::Points;
+use crate::smo;
+
+/// How many of the worst violators in each direction join a working set.
+const NEWCOMERS: usize = 96;
+/// A working set is left once its gap is this share of the whole problem's.
+const GAP_SHARE: f64 = 0.1;
+
+pub(crate) struct Solver<'a> {
+    rows: &'a [f64],
+    width: usize,
+    gamma: f64,
+    points: Points,
+    targets: Vec<f64>,
+    variables: Vec<Variable>,
+    residuals: Vec<f64>,
+    cost: f64,
+}
+
+impl<'a> Solver<'a> {
+    /// `problem` gives each row's target, and its variable with the bounds for a cost of 1.
+    pub(crate) fn new(
+        rows: &'a [f64],
+        width: usize,
+        gamma: f64,
+        problem: impl Iterator<Item = (f64, Variable)>,
+    ) -> Self {
+        let (targets, variables): (Vec<f64>, Vec<Variable>) = problem.unzip();
+        assert_eq!(rows.len(), targets.len() * width, "one target for each row");
+        let points = Points::new(rows.chunks_exact(width), width, gamma);
+        Self {
+            rows,
+            width,
+            gamma,
+            points,
+            residuals: targets.clone(),
+            targets,
+            variables,
+            cost: 1.0,
+        }
+    }
+
+    /// Solves for `cost`, starting from the last solution.
+    pub(crate) fn solve(&mut self, cost: f64, tolerance: f64) -> Svm {
+        self.stretch(cost);
+        let mut set = Vec::new();
+        // Far more rounds than a fit takes, unless the tolerance is below what single precision resolves.
+        for _ in 0..1000 + self.variables.len() / 8 {
+            let (top, bottom) = self.extreme_slopes();
+            if top - bottom <= tolerance {
+                return self.machine(true);
+            }
+            set = self.working_set(&set, top - tolerance, bottom + tolerance);
+            self.improve(
+                &set,
+                top.midpoint(bottom),
+                (GAP_SHARE * (top - bottom)).max(tolerance / 2.0),
+            );
+        }
+        self.machine(false)
+    }
+
+    fn stretch(&mut self, cost: f64) {
+        let factor = cost / std::mem::replace(&mut self.cost, cost);
+        for ((variable, residual), target) in self
+            .variables
+            .iter_mut()
+            .zip(&mut self.residuals)
+            .zip(&self.targets)
+        {
+            variable.stretch(factor);
+            *residual = target - factor * (target - *residual);
+        }
+    }
+
+    /// Each variable's slope for a rise and for a fall.
+    fn slopes(&self) -> impl Iterator<Item = (f64, f64)> {
+        let both = |(variable, residual): (&Variable, &f64)| {
+            (
+                residual + variable.rise_offset(),
+                residual + variable.fall_offset(),
+            )
+        };
+        self.variables.iter().zip(&self.residuals).map(both)
+    }
+
+    /// The highest slope for a rise and the lowest for a fall. At the optimum they meet.
+    fn extreme_slopes(&self) -> (f64, f64) {
+        let (mut top, mut bottom) = (f64::NEG_INFINITY, f64::INFINITY);
+        for (rise, fall) in self.slopes() {
+            top = if rise > top { rise } else { top };
+            bottom = if fall < bottom { fall } else { bottom };
+        }
+        (top, bottom)
+    }
+
+    /// The worst violators, then as many as fit of the last set's variables that are still free.
+    fn working_set(&self, last: &[usize], fall_below: f64, rise_above: f64) -> Vec<usize> {
+        let mut set = largest(self.slopes().map(|(rise, _)| rise), rise_above);
+        let falling = largest(self.slopes().map(|(_, fall)| -fall), -fall_below);
+        set.extend(falling);
+        set.extend(
+            last.iter()
+                .filter(|&&index| self.variables[index].is_free()),
+        );
+        let mut seen = vec![false; self.variables.len()];
+        set.retain(|&index| !std::mem::replace(&mut seen[index], true));
+        set.truncate(smo::CAPACITY);
+        set
+    }
+
+    fn improve(&mut self, set: &[usize], centre: f64, tolerance: f64) {
+        let points = Points::new(
+            set.iter().map(|&index| self.row(index)),
+            self.width,
+            self.gamma,
+        );
+        let mut variables: Vec<Variable> = set.iter().map(|&index| self.variables[index]).collect();
+        let residuals: Vec<f64> = set
+            .iter()
+            .map(|&index| self.residuals[index] - centre)
+            .collect();
+        smo::optimise(&points, &mut variables, &residuals, tolerance);
+
+        let (mut moved, mut falls) = (Vec::new(), Vec::new());
+        for (&index, variable) in set.iter().zip(variables) {
+            let fall =
+                std::mem::replace(&mut self.variables[index], variable).value - variable.value;
+            if fall != 0.0 {
+                moved.extend_from_slice(self.row(index));
+                falls.push(fall);
+            }
+        }
+        self.points
+            .add_expansion(&moved, &falls, &mut self.residuals);
+    }
+
+    fn row(&self, index: usize) -> &'a [f64] {
+        &self.rows[index * self.width..][..self.width]
+    }
+
+    fn machine(&self, converged: bool) -> Svm {
+        let support =
+            || (0..self.variables.len()).filter(|&index| self.variables[index].value != 0.0);
+        Svm {
+            width: self.width,
+            gamma: self.gamma,
+            vectors: support()
+                .flat_map(|index| self.row(index))
+                .copied()
+                .collect(),
+            coefficients: support().map(|index| self.variables[index].value).collect(),
+            bias: self.bias(),
+            converged,
+        }
+    }
+
+    /// The common slope of the free variables or, without any, the middle of the range that is left.
+    fn bias(&self) -> f64 {
+        let free = self
+            .slopes()
+            .zip(&self.variables)
+            .filter(|(_, variable)| variable.is_free());
+        let mut slopes: Vec<f64> = free.map(|((rise, _), _)| rise).collect();
+        if slopes.is_empty() {
+            slopes.extend(
+                <[f64; 2]>::from(self.extreme_slopes())
+                    .into_iter()
+                    .filter(|slope| slope.is_finite()),
+            );
+        }
+        slopes.iter().sum::<f64>() / slopes.len().max(1) as f64
+    }
+}
+
+/// The positions of the [`NEWCOMERS`] largest values, of those that reach `floor`.
+fn largest(values: impl Iterator<Item = f64>, mut floor: f64) -> Vec<usize> {
+    let mut kept: Vec<(f64, usize)> = Vec::with_capacity(4 * NEWCOMERS);
+    let cut = |kept: &mut Vec<(f64, usize)>| {
+        let (_, &mut (next, _), _) =
+            kept.select_nth_unstable_by(NEWCOMERS, |a, b| b.0.total_cmp(&a.0));
+        kept.truncate(NEWCOMERS);
+        next
+    };
+    for (index, value) in values.enumerate() {
+        if value >= floor {
+            kept.push((value, index));
+            if kept.len() == 4 * NEWCOMERS {
+                floor = cut(&mut kept);
+            }
+        }
+    }
+    if kept.len() > NEWCOMERS {
+        cut(&mut kept);
+    }
+    kept.into_iter().map(|(_, index)| index).collect()
+}
