@@ -1,0 +1,253 @@
+//! Grows one tree from histograms of the loss's derivatives.
+
+use std::ops::{Add, Sub};
+
+use crate::bins::Binned;
+use crate::loss::quantile;
+use crate::{Node, Params};
+
+/// Keeps a leaf finite when it has neither curvature nor a penalty.
+const LEAST_CURVATURE: f64 = 1e-9;
+/// Smaller gains are rounding.
+const LEAST_GAIN: f64 = 1e-12;
+
+/// Totals over a set of rows.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    descent: f64,
+    curvature: f64,
+    rows: f64,
+}
+
+impl Add for Sums {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            descent: self.descent + other.descent,
+            curvature: self.curvature + other.curvature,
+            rows: self.rows + other.rows,
+        }
+    }
+}
+
+impl Sub for Sums {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self {
+            descent: self.descent - other.descent,
+            curvature: self.curvature - other.curvature,
+            rows: self.rows - other.rows,
+        }
+    }
+}
+
+/// The lowest and highest value that the increasing features leave to a node.
+type Bounds = (f64, f64);
+
+struct Split {
+    feature: usize,
+    bin: usize,
+    sides: [Sums; 2],
+}
+
+pub(crate) struct Grower<'a> {
+    binned: &'a Binned,
+    features: &'a [usize],
+    targets: &'a [f64],
+    predictions: &'a mut [f64],
+    params: &'a Params,
+    derivatives: Vec<Sums>,
+    /// Bins kept for each feature in a histogram.
+    stride: usize,
+}
+
+impl<'a> Grower<'a> {
+    pub(crate) fn new(
+        binned: &'a Binned,
+        features: &'a [usize],
+        targets: &'a [f64],
+        predictions: &'a mut [f64],
+        params: &'a Params,
+    ) -> Self {
+        let derivatives = (targets.iter().zip(&*predictions))
+            .map(|(&target, &prediction)| params.loss.descent(target, prediction))
+            .map(|(descent, curvature)| Sums {
+                descent,
+                curvature,
+                rows: 1.0,
+            })
+            .collect();
+        let stride = 1 + binned.thresholds.iter().map(Vec::len).max().unwrap_or(0);
+        Self {
+            binned,
+            features,
+            targets,
+            predictions,
+            params,
+            derivatives,
+            stride,
+        }
+    }
+
+    /// Grows the tree and adds it to the predictions.
+    pub(crate) fn grow(mut self) -> Node {
+        let mut rows: Vec<usize> = (0..self.targets.len()).collect();
+        let total = self
+            .derivatives
+            .iter()
+            .copied()
+            .fold(Sums::default(), Add::add);
+        let histogram = self.histogram(&rows);
+        self.node(
+            &mut rows,
+            total,
+            histogram,
+            self.params.max_depth,
+            (f64::NEG_INFINITY, f64::INFINITY),
+        )
+    }
+
+    fn node(
+        &mut self,
+        rows: &mut [usize],
+        total: Sums,
+        histogram: Vec<Sums>,
+        depth: usize,
+        bounds: Bounds,
+    ) -> Node {
+        let split = (depth > 0).then(|| self.best_split(&histogram, total, bounds));
+        let Some(Split {
+            feature,
+            bin,
+            sides,
+        }) = split.flatten()
+        else {
+            return self.leaf(rows, total, bounds);
+        };
+        let (low, high) = self.partition(rows, feature, bin);
+        let [low_histogram, high_histogram] = match depth {
+            1 => Default::default(),
+            _ => self.divide(histogram, low, high),
+        };
+        let (mut low_bounds, mut high_bounds) = (bounds, bounds);
+        if self.params.increasing.contains(&feature) {
+            let middle = self
+                .value(sides[0], bounds)
+                .midpoint(self.value(sides[1], bounds));
+            (low_bounds.1, high_bounds.0) = (middle, middle);
+        }
+        let children = [
+            self.node(low, sides[0], low_histogram, depth - 1, low_bounds),
+            self.node(high, sides[1], high_histogram, depth - 1, high_bounds),
+        ];
+        Node::Split(
+            feature,
+            self.binned.thresholds[feature][bin],
+            Box::new(children),
+        )
+    }
+
+    fn leaf(&mut self, rows: &[usize], total: Sums, bounds: Bounds) -> Node {
+        let correction = match self.params.loss.level() {
+            Some(level) => quantile(
+                rows.iter()
+                    .map(|&row| self.targets[row] - self.predictions[row])
+                    .collect(),
+                level,
+            ),
+            None => self.value(total, bounds),
+        };
+        let step = self.params.learning_rate * correction;
+        for &row in rows {
+            self.predictions[row] += step;
+        }
+        Node::Leaf(step)
+    }
+
+    fn histogram(&self, rows: &[usize]) -> Vec<Sums> {
+        let mut histogram = vec![Sums::default(); self.features.len() * self.stride];
+        for &row in rows {
+            let (codes, derivatives) = (self.binned.row(row), self.derivatives[row]);
+            for (bins, &feature) in histogram.chunks_exact_mut(self.stride).zip(self.features) {
+                let bin = &mut bins[usize::from(codes[feature])];
+                *bin = *bin + derivatives;
+            }
+        }
+        histogram
+    }
+
+    /// Both sides' histograms: the smaller side is counted, and the larger is what remains.
+    fn divide(&self, mut whole: Vec<Sums>, low: &[usize], high: &[usize]) -> [Vec<Sums>; 2] {
+        let low_is_smaller = low.len() < high.len();
+        let smaller = self.histogram(if low_is_smaller { low } else { high });
+        for (bin, &part) in whole.iter_mut().zip(&smaller) {
+            *bin = *bin - part;
+        }
+        if low_is_smaller {
+            [smaller, whole]
+        } else {
+            [whole, smaller]
+        }
+    }
+
+    fn partition<'r>(
+        &self,
+        rows: &'r mut [usize],
+        feature: usize,
+        bin: usize,
+    ) -> (&'r mut [usize], &'r mut [usize]) {
+        let mut low = 0;
+        // Swaps every row, since a branch here could not be predicted.
+        for index in 0..rows.len() {
+            let is_low = usize::from(self.binned.row(rows[index])[feature]) <= bin;
+            rows.swap(low, index);
+            low += usize::from(is_low);
+        }
+        rows.split_at_mut(low)
+    }
+
+    fn best_split(&self, histogram: &[Sums], total: Sums, bounds: Bounds) -> Option<Split> {
+        let fewest = self.params.min_leaf.max(1) as f64;
+        let mut best_gain = self.gain(total, self.value(total, bounds)) + LEAST_GAIN;
+        let mut best = None;
+        for (bins, &feature) in histogram.chunks_exact(self.stride).zip(self.features) {
+            let increasing = self.params.increasing.contains(&feature);
+            let mut low = Sums::default();
+            for (bin, &sums) in bins.iter().enumerate() {
+                low = low + sums;
+                let high = total - low;
+                if high.rows < fewest {
+                    break;
+                }
+                if low.rows < fewest {
+                    continue;
+                }
+                let (low_value, high_value) = (self.value(low, bounds), self.value(high, bounds));
+                let gain = self.gain(low, low_value) + self.gain(high, high_value);
+                if gain > best_gain && !(increasing && low_value > high_value) {
+                    (best_gain, best) = (
+                        gain,
+                        Some(Split {
+                            feature,
+                            bin,
+                            sides: [low, high],
+                        }),
+                    );
+                }
+            }
+        }
+        best
+    }
+
+    /// Newton's step for a leaf.
+    fn value(&self, sums: Sums, (lowest, highest): Bounds) -> f64 {
+        (sums.descent / (sums.curvature + self.params.l2 + LEAST_CURVATURE)).clamp(lowest, highest)
+    }
+
+    /// How far a leaf of this value lowers the loss, to second order.
+    fn gain(&self, sums: Sums, value: f64) -> f64 {
+        value * (sums.descent - 0.5 * (sums.curvature + self.params.l2) * value)
+    }
+}

@@ -1,0 +1,144 @@
+//! Gradient-boosted regression trees (Friedman, Annals of Statistics 29, 2001), grown on binned features.
+//!
+//! Rows are given one after another in a flat slice, `width` values each. They need no scaling, and NaN
+//! counts as smaller than any number. A fit uses one thread, and the same settings give the same trees.
+//!
+//! ```
+//! use ssdwall_trees::{Ensemble, Loss, Params};
+//!
+//! let rows: Vec<f64> = (0..100).map(f64::from).collect();
+//! let targets: Vec<f64> = rows.iter().map(|&x| if x < 50.0 { 1.0 } else { 5.0 }).collect();
+//! let ensemble = Ensemble::fit(&rows, 1, &targets, &Params::new(Loss::Squared));
+//! assert!((ensemble.predict_one(&[80.0]) - 5.0).abs() < 0.01);
+//! ```
+
+mod bins;
+mod grow;
+mod loss;
+
+use serde::{Deserialize, Serialize};
+
+use bins::Binned;
+use grow::Grower;
+pub use loss::Loss;
+
+/// Settings of a fit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Params {
+    /// What the trees minimise.
+    pub loss: Loss,
+    /// How many trees are grown.
+    pub rounds: usize,
+    /// The share of each tree's correction that is applied.
+    pub learning_rate: f64,
+    /// The most splits between a tree's root and a leaf.
+    pub max_depth: usize,
+    /// The fewest training rows in a leaf.
+    pub min_leaf: usize,
+    /// The penalty on squared leaf values.
+    pub l2: f64,
+    /// The most bins of a feature, from 2 to 256.
+    pub bins: usize,
+    /// The share of the features, drawn anew for each tree, that it may split on.
+    pub feature_share: f64,
+    /// Seeds those draws.
+    pub seed: u64,
+    /// Features whose rise may never lower the prediction. Holds for the logistic and squared losses.
+    pub increasing: Vec<usize>,
+}
+
+impl Params {
+    /// 100 trees of depth 5 at a rate of 0.1, with 20 rows in a leaf and all features.
+    pub fn new(loss: Loss) -> Self {
+        Self {
+            loss,
+            rounds: 100,
+            learning_rate: 0.1,
+            max_depth: 5,
+            min_leaf: 20,
+            l2: 1.0,
+            bins: 64,
+            feature_share: 1.0,
+            seed: 0,
+            increasing: Vec::new(),
+        }
+    }
+}
+
+/// A fitted sum of trees.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ensemble {
+    width: usize,
+    base: f64,
+    trees: Vec<Node>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Node {
+    Leaf(f64),
+    /// A feature, a threshold, and the trees for values up to it and above it.
+    Split(usize, f64, Box<[Node; 2]>),
+}
+
+impl Ensemble {
+    /// Fits trees to `targets`, which for the logistic loss are 0 or 1.
+    ///
+    /// # Panics
+    /// If there is not one target for each row.
+    pub fn fit(rows: &[f64], width: usize, targets: &[f64], params: &Params) -> Self {
+        assert_eq!(rows.len(), targets.len() * width, "one target for each row");
+        let binned = Binned::new(rows, width, params.bins);
+        let base = params.loss.best_constant(targets);
+        let mut predictions = vec![base; targets.len()];
+        let mut rng = fastrand::Rng::with_seed(params.seed);
+        let drawn = (params.feature_share * width as f64).ceil() as usize;
+        let trees = (0..params.rounds)
+            .map(|_| {
+                let features = rng.choose_multiple(0..width, drawn);
+                Grower::new(&binned, &features, targets, &mut predictions, params).grow()
+            })
+            .collect();
+        Self { width, base, trees }
+    }
+
+    /// The prediction for each row: log odds for the logistic loss, else in the targets' unit.
+    pub fn predict(&self, rows: &[f64]) -> Vec<f64> {
+        rows.chunks_exact(self.width)
+            .map(|row| self.predict_one(row))
+            .collect()
+    }
+
+    /// The prediction for one row.
+    pub fn predict_one(&self, row: &[f64]) -> f64 {
+        self.base + self.trees.iter().map(|tree| tree.value(row)).sum::<f64>()
+    }
+
+    /// Whether an ensemble that was read from a file can predict rows of this width.
+    pub fn accepts(&self, width: usize) -> bool {
+        width > 0 && self.width == width && self.trees.iter().all(|tree| tree.fits(width))
+    }
+}
+
+impl Node {
+    fn value(&self, row: &[f64]) -> f64 {
+        let mut node = self;
+        loop {
+            match node {
+                Self::Leaf(value) => return *value,
+                Self::Split(feature, threshold, sides) => {
+                    node = &sides[usize::from(row[*feature] > *threshold)]
+                }
+            }
+        }
+    }
+
+    fn fits(&self, width: usize) -> bool {
+        match self {
+            Self::Leaf(_) => true,
+            Self::Split(feature, _, sides) => {
+                *feature < width && sides.iter().all(|side| side.fits(width))
+            }
+        }
+    }
+}
