@@ -1,1 +1,72 @@
-//! The files that pass between the programs.
+//! The files that pass between the programs. `docs/file-formats.md` describes them for users.
+//!
+//! Each table's row is a struct here; `ssdwall_table::{read, write}` move them to and from files.
+
+mod label;
+mod manifest;
+mod point;
+mod workload;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+pub use label::{Labeled, Status, Wall};
+pub use manifest::{Drive, FORMAT_VERSION, Health, Manifest};
+pub use point::{Finding, Point, Sample, Stop};
+pub use workload::{IoType, Pattern, Workload, parse_size, size_name};
+
+/// The file that holds a [`Manifest`].
+pub const MANIFEST_FILE: &str = "manifest.json";
+/// The table of [`Point`]s.
+pub const POINTS_FILE: &str = "points.csv";
+/// The table of [`Sample`]s.
+pub const SAMPLES_FILE: &str = "samples.csv";
+/// The table of [`Wall`]s.
+pub const WALLS_FILE: &str = "walls.csv";
+/// The table of [`Labeled`] samples.
+pub const LABELED_FILE: &str = "labeled.csv";
+
+/// All that was measured on one drive.
+#[derive(Clone, Debug, Default)]
+pub struct Dataset {
+    /// What was measured, and how.
+    pub manifest: Manifest,
+    /// Every fio run, excluded ones too, in the order run.
+    pub points: Vec<Point>,
+    /// The kernel's counters during those runs.
+    pub samples: Vec<Sample>,
+}
+
+impl Dataset {
+    /// Reads the dataset in `dir`.
+    pub fn read(dir: &Path) -> Result<Self> {
+        let manifest = Manifest::read(dir)?;
+        let points: Vec<Point> = ssdwall_table::read(&dir.join(POINTS_FILE))?;
+        let mut samples: Vec<Sample> = ssdwall_table::read(&dir.join(SAMPLES_FILE))?;
+        // A point is stored after its samples, so a killed sweep can leave samples without one.
+        let finished: std::collections::HashSet<_> = points.iter().map(|p| p.point).collect();
+        samples.retain(|sample| finished.contains(&sample.point));
+        Ok(Self {
+            manifest,
+            points,
+            samples,
+        })
+    }
+
+    /// Writes the whole dataset to `dir`. The manifest comes last, since it marks the folder.
+    pub fn write(&self, dir: &Path) -> Result<()> {
+        ssdwall_table::write::<Sample>(&dir.join(SAMPLES_FILE), &self.samples)?;
+        ssdwall_table::write::<Point>(&dir.join(POINTS_FILE), &self.points)?;
+        self.manifest.write(dir)
+    }
+
+    /// Adds one finished point, here and to the copy in `dir`.
+    pub fn append(&mut self, dir: &Path, point: Point, samples: Vec<Sample>) -> Result<()> {
+        ssdwall_table::append(&dir.join(SAMPLES_FILE), &samples)?;
+        ssdwall_table::append(&dir.join(POINTS_FILE), std::slice::from_ref(&point))?;
+        self.points.push(point);
+        self.samples.extend(samples);
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! What a dataset was measured on, and how.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::MANIFEST_FILE;
+
+/// The dataset format that this build writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The contents of `manifest.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    /// The [`FORMAT_VERSION`] that the dataset was written in.
+    pub format_version: u32,
+    /// The version of ssdwall that wrote it.
+    pub product_version: String,
+    /// The drive.
+    pub drive: Drive,
+    /// The block layer's settings for it, by their sysfs names.
+    pub queue: BTreeMap<String, String>,
+    /// The machine's name.
+    pub host: Option<String>,
+    /// The kernel's release.
+    pub kernel_version: Option<String>,
+    /// fio's version.
+    pub fio_version: Option<String>,
+    /// When the sweep began (RFC 3339).
+    pub started: Option<String>,
+    /// The harness's plan after flags, or null for imported results.
+    pub plan: serde_json::Value,
+    /// The seed of offsets and of the order of points.
+    pub seed: u64,
+    /// Sentences for the report: how it was measured, and what to keep in mind.
+    pub notes: Vec<String>,
+    /// The drive's health before the sweep.
+    pub health_before: Health,
+    /// The drive's health after it.
+    pub health_after: Health,
+}
+
+impl Default for Manifest {
+    fn default() -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            product_version: env!("CARGO_PKG_VERSION").to_owned(),
+            drive: Drive::default(),
+            queue: BTreeMap::new(),
+            host: None,
+            kernel_version: None,
+            fio_version: None,
+            started: None,
+            plan: serde_json::Value::Null,
+            seed: 0,
+            notes: Vec::new(),
+            health_before: Health::default(),
+            health_after: Health::default(),
+        }
+    }
+}
+
+impl Manifest {
+    /// Reads the manifest of the dataset in `dir`.
+    pub fn read(dir: &Path) -> Result<Self> {
+        ssdwall_table::read_json(&dir.join(MANIFEST_FILE), FORMAT_VERSION)
+    }
+
+    /// Replaces the manifest in `dir`.
+    pub fn write(&self, dir: &Path) -> Result<()> {
+        ssdwall_table::write_json(&dir.join(MANIFEST_FILE), self)
+    }
+}
+
+/// A drive's identity.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Drive {
+    /// What reports call it. Two datasets may give the same name to different drives.
+    pub name: String,
+    /// Its model, as sysfs gives it.
+    pub model: Option<String>,
+    /// Its serial number.
+    pub serial: Option<String>,
+    /// Its firmware revision.
+    pub firmware: Option<String>,
+    /// The kernel's name for the device.
+    pub device: Option<String>,
+    /// The device's size.
+    pub capacity_bytes: Option<u64>,
+}
+
+/// What a drive tells of its own state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Health {
+    /// Its temperature.
+    pub temperature_c: Option<f64>,
+    /// The share of its rated endurance that is used up.
+    pub wear_percent: Option<f64>,
+    /// All that hosts have ever written to it.
+    pub lifetime_written_bytes: Option<u64>,
+}

@@ -1,0 +1,146 @@
+//! fio runs, and the kernel's counters during them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use ssdwall_kernel::Interval;
+
+use crate::Workload;
+
+/// One fio run: a row of `points.csv`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    /// Its number, unique in the dataset.
+    pub point: u32,
+    /// What it ran.
+    #[serde(flatten)]
+    pub workload: Workload,
+    /// Requests outstanding: depth x jobs. In open loop, the most that could be.
+    pub load: u32,
+    /// The number of fio jobs that shared the load.
+    pub jobs: u32,
+    /// The offered rate of an open-loop point. Such a point is no part of a curve.
+    pub offered_bytes_per_s: Option<f64>,
+    /// A curve is measured again, in a new pass, after the drive drifted. Only its last counts.
+    #[serde(default)]
+    pub pass: u32,
+    /// Bandwidth, reads and writes together.
+    pub bytes_per_s: f64,
+    /// The standard error of that bandwidth, where it was sampled.
+    pub error_bytes_per_s: Option<f64>,
+    /// Requests completed per second.
+    pub iops: f64,
+    /// How long fio ran.
+    pub seconds: f64,
+    /// Mean latency.
+    pub latency_mean_ms: Option<f64>,
+    /// Median latency.
+    pub latency_p50_ms: Option<f64>,
+    /// 99th percentile of latency.
+    pub latency_p99_ms: Option<f64>,
+    /// 99.9th percentile of latency.
+    pub latency_p999_ms: Option<f64>,
+    /// The CPU use of one job, in percent of a core.
+    pub cpu_percent: Option<f64>,
+    /// Bytes written.
+    #[serde(default)]
+    pub written_bytes: u64,
+    /// The drive's temperature afterwards.
+    pub temperature_c: Option<f64>,
+    /// Why the run ended.
+    pub stop: Option<Stop>,
+    /// What the checks found.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    /// The file that holds fio's own output.
+    #[serde(default)]
+    pub source: String,
+}
+
+impl Point {
+    /// Whether the checks found `finding`.
+    pub fn has(&self, finding: Finding) -> bool {
+        self.findings.contains(&finding)
+    }
+
+    /// Whether a finding keeps it out of curves and training.
+    pub fn is_excluded(&self) -> bool {
+        self.findings.iter().any(|finding| finding.excludes())
+    }
+
+    /// Whether requests arrived at a fixed rate instead of a fixed load.
+    pub fn is_open_loop(&self) -> bool {
+        self.offered_bytes_per_s.is_some()
+    }
+}
+
+/// Why a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    /// Its bandwidth was known well enough.
+    Tight,
+    /// It ran for as long as the plan allows.
+    Time,
+    /// It had written as much as it may.
+    WriteLimit,
+}
+
+/// Something that a check of a point found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finding {
+    /// fio reported an error, or crashed.
+    FioFailed,
+    /// The run ended before its time.
+    EndedEarly,
+    /// The kernel counted fewer bytes than fio.
+    BytesMissing,
+    /// The kernel counted more bytes than fio.
+    OtherIo,
+    /// The kernel's queue was much shorter than the load.
+    LoadNotReached,
+    /// An open-loop point did not get the rate that it was to offer.
+    RateNotReached,
+    /// The device's counters restarted.
+    CounterReset,
+    /// The host ran out of CPU.
+    HostLimited,
+    /// A repeat of an earlier point gave another bandwidth.
+    Drift,
+}
+
+impl Finding {
+    /// Whether a point with this finding says nothing of the drive.
+    pub fn excludes(self) -> bool {
+        !matches!(self, Self::HostLimited | Self::Drift)
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::FioFailed => "fio failed",
+            Self::EndedEarly => "the run ended early",
+            Self::BytesMissing => "some of fio's bytes never reached the device (a cache or holes)",
+            Self::OtherIo => "something else was using the drive",
+            Self::LoadNotReached => "the kernel saw a much shorter queue than the load",
+            Self::RateNotReached => "fio did not keep to the offered rate",
+            Self::CounterReset => "the device's counters restarted",
+            Self::HostLimited => "the host ran out of CPU",
+            Self::Drift => "the drive's speed changed during the curve (a full cache, or heat)",
+        })
+    }
+}
+
+/// One interval of kernel counters within a point: a row of `samples.csv`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    /// The [`Point::point`] that it belongs to.
+    pub point: u32,
+    /// When it ended, from the start of the point's I/O.
+    pub time_s: f64,
+    /// The counters' differences.
+    #[serde(flatten)]
+    pub interval: Interval,
+}

@@ -1,0 +1,37 @@
+//! Numbers for people.
+
+/// `value` to three significant digits, with all its whole digits and without trailing zeros.
+pub fn significant(value: f64) -> String {
+    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 9.0);
+    trimmed(value, decimals as usize)
+}
+
+fn trimmed(value: f64, decimals: usize) -> String {
+    let rounded: f64 = format!("{value:.decimals$}").parse().unwrap_or(value);
+    // Adding zero turns -0 into 0.
+    (rounded + 0.0).to_string()
+}
+
+/// A bandwidth in decimal units, as drives are sold: `33.1 MB/s`, `3.19 GB/s`.
+pub fn bandwidth(bytes_per_s: f64) -> String {
+    let (scale, prefix) = prefix(bytes_per_s);
+    format!("{} {prefix}B/s", significant(bytes_per_s / scale))
+}
+
+/// A share from 0 to 1 as a percentage with one decimal.
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+/// A short axis label: `0.25`, `4096`, `20k`, `1.5G`.
+pub(crate) fn tick(value: f64) -> String {
+    let (scale, prefix) = prefix(if value.abs() < 1e4 { 0.0 } else { value });
+    format!("{}{prefix}", trimmed(value / scale, 6))
+}
+
+fn prefix(value: f64) -> (f64, &'static str) {
+    [(1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")]
+        .into_iter()
+        .find(|(scale, _)| value.abs() >= *scale)
+        .unwrap_or((1.0, ""))
+}

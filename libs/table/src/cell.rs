@@ -1,0 +1,117 @@
+//! Hands a cell to serde as the type that the row's field asks for.
+
+use std::fmt::Display;
+
+use serde::de::value::{Error, SeqDeserializer};
+use serde::de::{Deserializer, Error as _, IntoDeserializer, Visitor};
+use serde::forward_to_deserialize_any;
+
+use crate::{Row, column_key};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Cell<'a> {
+    pub(crate) row: &'a Row<'a>,
+    pub(crate) column: usize,
+    /// Serde does not say what a flattened field wants, so the row type's default tells.
+    pub(crate) is_number: bool,
+}
+
+impl<'a> Cell<'a> {
+    fn text(self) -> &'a str {
+        self.row.text(self.column)
+    }
+
+    fn error(self, cause: impl Display) -> Error {
+        Error::custom(format!("column `{}`: {cause}", self.row.name(self.column)))
+    }
+
+    fn visit_number<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let value = self.row.parse_number(self.text());
+        let value = value.map_err(|cause| self.error(cause))?;
+        let visited: Result<_, Error> = if value == (value as u64) as f64 {
+            visitor.visit_u64(value as u64)
+        } else {
+            visitor.visit_f64(value)
+        };
+        visited.map_err(|cause| self.error(cause))
+    }
+}
+
+macro_rules! numbers {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+            self.visit_number(visitor)
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Cell<'_> {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        if self.is_number {
+            self.visit_number(visitor)
+        } else {
+            visitor.visit_string(column_key(self.text()))
+        }
+    }
+
+    numbers!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_f64);
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let text = self.text();
+        let is = |words: [&str; 2], number| {
+            self.row.parse_number(text).is_ok_and(|n| n == number)
+                || words.iter().any(|word| text.eq_ignore_ascii_case(word))
+        };
+        if is(["false", "no"], 0.0) {
+            visitor.visit_bool(false)
+        } else if is(["true", "yes"], 1.0) {
+            visitor.visit_bool(true)
+        } else {
+            Err(self.error(format!("`{text:.60}` is not 1 or 0")))
+        }
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_str(self.text())
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        const NOTHING: [&str; 6] = ["", "na", "n/a", "#n/a", "nan", "null"];
+        if NOTHING.iter().any(|n| self.text().eq_ignore_ascii_case(n)) {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _name: &str,
+        _variants: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let variant = column_key(self.text()).into_deserializer();
+        (visitor.visit_enum(variant)).map_err(|cause: Error| self.error(cause))
+    }
+
+    /// A list is its items with blanks between them.
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let items = SeqDeserializer::new(self.text().split_whitespace().map(column_key));
+        (visitor.visit_seq(items)).map_err(|cause: Error| self.error(cause))
+    }
+
+    forward_to_deserialize_any! {
+        i8 i16 i32 i64 f32 char str bytes byte_buf unit unit_struct newtype_struct
+        tuple tuple_struct map struct identifier ignored_any
+    }
+}
+
+impl IntoDeserializer<'_> for Cell<'_> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}

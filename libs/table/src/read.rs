@@ -1,0 +1,227 @@
+//! Finds a table's separator and header, and walks its rows.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use csv::StringRecord;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde::de::value::MapDeserializer;
+
+use crate::cell::Cell;
+use crate::number::{self, DecimalMark};
+use crate::write::{fields, without_guard};
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+/// The header is looked for this far into a file.
+const MAX_TITLE_ROWS: usize = 100;
+
+/// Reads every row of the table at `path`. Columns that `T` does not know are passed over.
+pub fn read<T: DeserializeOwned + Serialize + Default>(path: &Path) -> Result<Vec<T>> {
+    let known = fields(&T::default())?;
+    let table = Table::open(path, |keys| {
+        keys.iter().filter(|key| known.contains_key(*key)).count()
+    })?;
+    table.deserialize()
+}
+
+/// A column's name in the form that is compared: `Bytes per s ` is `bytes_per_s`.
+pub fn column_key(name: &str) -> String {
+    let words = name.split(|c: char| c.is_whitespace() || c == '-' || c == '_');
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    words.join("_").to_lowercase()
+}
+
+/// A table in memory, with its header found.
+#[derive(Debug)]
+pub struct Table {
+    source: String,
+    text: String,
+    separator: u8,
+    header: StringRecord,
+    keys: Vec<String>,
+    mark: Option<DecimalMark>,
+}
+
+impl Table {
+    /// Reads the file at `path`. Its header is the row, under any separator, whose
+    /// [`column_key`]s `header_score` rates highest; of equals, the first.
+    pub fn open(path: &Path, header_score: impl Fn(&[String]) -> usize) -> Result<Self> {
+        let text = crate::read_text(path)?;
+        Self::parse(&path.display().to_string(), text, header_score)
+    }
+
+    /// As [`Table::open`], for text that errors call `source`.
+    pub fn parse(
+        source: &str,
+        text: String,
+        header_score: impl Fn(&[String]) -> usize,
+    ) -> Result<Self> {
+        let keys_of = |row: &StringRecord| row.iter().map(column_key).collect::<Vec<_>>();
+        let start = &text[..text.floor_char_boundary(1 << 20)];
+        let (separator, header) = SEPARATORS
+            .into_iter()
+            .flat_map(|separator| {
+                let rows = records(start, separator).take(MAX_TITLE_ROWS);
+                rows.map(move |row| (separator, row))
+            })
+            .min_by_key(|(_, row)| (std::cmp::Reverse(header_score(&keys_of(row))), offset(row)))
+            .with_context(|| format!("{source} is empty"))?;
+        let mut table = Self {
+            source: source.to_owned(),
+            keys: keys_of(&header),
+            text,
+            separator,
+            header,
+            mark: None,
+        };
+        let shown = table.body().find_map(|row| table.mark_shown_by(&row));
+        table.mark = shown;
+        Ok(table)
+    }
+
+    /// Numbers are searched from the right, since names, which may look like one, come first.
+    fn mark_shown_by(&self, row: &StringRecord) -> Option<DecimalMark> {
+        let mut cells = row.iter().rev();
+        cells.find_map(|cell| DecimalMark::shown_by(cell.trim()))
+    }
+
+    /// The [`column_key`] of each column.
+    pub fn columns(&self) -> &[String] {
+        &self.keys
+    }
+
+    /// The position of the column called `name`.
+    pub fn column(&self, name: &str) -> Result<usize> {
+        let key = column_key(name);
+        let mut found = (0..self.keys.len()).filter(|&index| self.keys[index] == key);
+        let index = found.next().ok_or_else(|| self.missing(name))?;
+        ensure!(
+            found.next().is_none(),
+            "{}: two columns are called `{name}`",
+            self.source
+        );
+        Ok(index)
+    }
+
+    fn missing(&self, name: &str) -> anyhow::Error {
+        let (source, found) = (&self.source, self.keys.join(", "));
+        anyhow!("{source}: there is no column `{name}` (found: {found:.300})")
+    }
+
+    fn body(&self) -> impl Iterator<Item = StringRecord> {
+        records(&self.text, self.separator)
+            .filter(|row| offset(row) > offset(&self.header) && *row != self.header)
+    }
+
+    /// The rows under the header, without empty ones and repeats of the header.
+    pub fn rows(&self) -> impl Iterator<Item = Result<Row<'_>>> {
+        self.body().map(|cells| {
+            let row = Row { table: self, cells };
+            ensure!(
+                (self.keys.len()..row.cells.len()).all(|column| row.raw(column).is_empty()),
+                "{}: the row has {} cells, and the header {}; is a separator inside a value?",
+                row.place(),
+                row.cells.len(),
+                self.keys.len()
+            );
+            Ok(row)
+        })
+    }
+
+    /// Every row as a `T`.
+    pub fn deserialize<T: DeserializeOwned + Serialize + Default>(&self) -> Result<Vec<T>> {
+        let mut columns = Vec::new();
+        let known = fields(&T::default())?;
+        for (name, example) in &known {
+            if self.keys.contains(name) {
+                columns.push((name.as_str(), self.column(name)?, example.is_number()));
+            } else {
+                // A column may be absent if serde can do without it.
+                let mut others = known.clone();
+                others.remove(name);
+                serde_json::from_value::<T>(others.into()).map_err(|_| self.missing(name))?;
+            }
+        }
+        let deserialize = |row: Row| {
+            let cells = columns.iter().map(|&(name, column, is_number)| {
+                let row = &row;
+                let cell = Cell {
+                    row,
+                    column,
+                    is_number,
+                };
+                (name, cell)
+            });
+            T::deserialize(MapDeserializer::new(cells)).with_context(|| row.place())
+        };
+        self.rows().map(|row| deserialize(row?)).collect()
+    }
+}
+
+/// The rows of `text` that hold something and are not `#` comments.
+fn records(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
+    let is_comment = |row: &StringRecord| row.len() == 1 && row[0].starts_with('#');
+    csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes())
+        .into_records()
+        // Valid UTF-8 in memory, with rows of any length, cannot fail to parse.
+        .flatten()
+        .filter(move |row| !row.as_slice().trim().is_empty() && !is_comment(row))
+}
+
+fn offset(row: &StringRecord) -> usize {
+    row.position().map_or(0, |at| at.byte() as usize)
+}
+
+/// One row of a [`Table`].
+#[derive(Debug)]
+pub struct Row<'a> {
+    table: &'a Table,
+    cells: StringRecord,
+}
+
+impl Row<'_> {
+    /// The file and line, for error messages.
+    pub fn place(&self) -> String {
+        // The reader's own position lies before any empty lines that it skipped.
+        let text = &self.table.text;
+        let rest = text[offset(&self.cells)..].trim_start_matches(['\r', '\n']);
+        let before = &text[..text.len() - rest.len()];
+        let line = 1 + before
+            .matches('\n')
+            .count()
+            .max(before.matches('\r').count());
+        format!("{}, line {line}", self.table.source)
+    }
+
+    fn raw(&self, column: usize) -> &str {
+        self.cells.get(column).unwrap_or_default().trim()
+    }
+
+    /// The text of a cell, trimmed; empty where the row is short.
+    pub fn text(&self, column: usize) -> &str {
+        without_guard(self.raw(column))
+    }
+
+    /// The finite number in a cell.
+    pub fn number(&self, column: usize) -> Result<f64> {
+        self.parse_number(self.raw(column))
+            .with_context(|| format!("{}: column `{}`", self.place(), self.name(column)))
+    }
+
+    /// Parses `text`, such as a cell without its unit, as this table writes numbers.
+    pub fn parse_number(&self, text: &str) -> Result<f64> {
+        // With commas between the cells, nobody groups digits by points.
+        let by_separator = self.table.separator == b',' && text.contains('.');
+        let mark = by_separator.then_some(DecimalMark::Point);
+        number::parse(text, self.table.mark.or(mark))
+    }
+
+    pub(crate) fn name(&self, column: usize) -> &str {
+        &self.table.keys[column]
+    }
+}
