@@ -1,1 +1,3 @@
 //! Sweeps a drive with fio while sampling kernel statistics.
+
+pub mod fio;

@@ -1,0 +1,3 @@
+//! Running fio and reading what it prints.
+
+pub mod output;

@@ -1,0 +1,208 @@
+//! fio's JSON output, from version 2.1 on, for live runs and for import.
+
+mod document;
+mod latency;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use itertools::Itertools;
+
+pub use document::Disk;
+use document::{Document, Entry};
+pub use latency::Latency;
+
+/// fio's options, as the strings that were typed.
+pub type Options = BTreeMap<String, String>;
+
+/// What one invocation of fio reported.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Output {
+    /// fio's version: `fio-3.33`.
+    pub version: String,
+    /// When the report was made, in milliseconds since 1970.
+    pub timestamp_ms: Option<u64>,
+    /// The lines of text around the JSON.
+    pub diagnostics: Vec<String>,
+    /// One result for each reporting group of each host. Never empty.
+    pub groups: Vec<Group>,
+    /// The kernel's counters over the whole invocation, ramp time included.
+    pub disks: Vec<Disk>,
+}
+
+/// The jobs of one reporting group, summed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Group {
+    /// The name of its first job.
+    pub name: String,
+    /// The server that ran it, in client/server mode.
+    pub host: Option<String>,
+    /// The options of each job that fio listed, global ones included. Empty before fio 2.3.
+    pub options: Vec<Options>,
+    /// How many jobs ran.
+    pub jobs: u32,
+    /// The first error number of a job, or 0.
+    pub error: i64,
+    /// Bytes read.
+    pub read_bytes: u64,
+    /// Bytes written.
+    pub written_bytes: u64,
+    /// Reads and writes issued.
+    pub ios: u64,
+    /// How long the longest job ran, after its ramp.
+    pub runtime: Duration,
+    /// The latency of reads and writes together.
+    pub latency: Latency,
+    /// The CPU use of one job, in percent of a core: the busiest, where fio lists each.
+    pub cpu_percent: f64,
+}
+
+/// Parses the output of one invocation. Interim reports (`--status-interval`) are passed over.
+pub fn parse(text: &str) -> Result<Output> {
+    parse_all(text)?.pop().context("fio wrote no JSON")
+}
+
+/// Parses the outputs of one or more invocations that were appended to one another.
+pub fn parse_all(text: &str) -> Result<Vec<Output>> {
+    let mut outputs: Vec<Output> = Vec::new();
+    let mut rest = text;
+    while let Some(start) = document_start(rest) {
+        let mut stream = serde_json::Deserializer::from_str(&rest[start..]).into_iter();
+        let document = stream.next().context("fio wrote no JSON")?;
+        let document = document.context("not a whole fio result in JSON")?;
+        let mut output = Output::new(document, lines(&rest[..start]).collect())?;
+        if let Some(interim) = outputs.pop_if(|earlier| output.continues(earlier)) {
+            output.diagnostics.splice(..0, interim.diagnostics);
+        }
+        outputs.push(output);
+        rest = &rest[start + stream.byte_offset()..];
+    }
+    match (outputs.last_mut(), lines(rest).next()) {
+        (Some(last), _) => last.diagnostics.extend(lines(rest)),
+        (None, Some(line)) => bail!("no fio JSON, only text that begins `{line:.80}`"),
+        (None, None) => bail!("no fio JSON: it is empty"),
+    }
+    Ok(outputs)
+}
+
+/// Where the next JSON object begins. fio prints its messages to the same stream.
+fn document_start(text: &str) -> Option<usize> {
+    let mut braces = text.match_indices('{').map(|(at, _)| at);
+    braces.find(|at| text[at + 1..].trim_start().starts_with('"'))
+}
+
+fn lines(text: &str) -> impl Iterator<Item = String> {
+    let lines = text.split(['\n', '\r']).map(str::trim);
+    lines.filter(|line| !line.is_empty()).map(str::to_owned)
+}
+
+impl Output {
+    fn new(document: Document, diagnostics: Vec<String>) -> Result<Self> {
+        // The client's own total would count every byte twice.
+        let entries = document.jobs.iter().filter(|e| e.jobname != "All clients");
+        let groups: Vec<Group> = entries
+            .into_group_map_by(|entry| (entry.groupid, &entry.hostname))
+            .into_iter()
+            .sorted_by_key(|(key, _)| *key)
+            .map(|(_, entries)| Group::new(&entries, &document))
+            .try_collect()?;
+        if groups.is_empty() {
+            bail!("fio's result lists no jobs");
+        }
+        Ok(Self {
+            version: document.version,
+            timestamp_ms: document.timestamp_ms,
+            diagnostics,
+            groups,
+            disks: document.disk_util,
+        })
+    }
+
+    /// Whether this run was already under way when `earlier` was reported.
+    fn continues(&self, earlier: &Self) -> bool {
+        let names = |output: &Self| output.groups.iter().map(|g| g.name.clone()).collect_vec();
+        let ran: Duration = self.groups.iter().map(|group| group.runtime).sum();
+        let overlaps = match (earlier.timestamp_ms, self.timestamp_ms) {
+            (Some(then), Some(now)) => then <= now && Duration::from_millis(now - then) < ran,
+            _ => true,
+        };
+        overlaps && names(self) == names(earlier)
+    }
+
+    /// Why the run cannot be trusted, if fio says so. It reports error 0 after a signal, a crashed
+    /// job and some failures to start, so the text and the I/O count are checked too.
+    pub fn failure(&self) -> Option<String> {
+        const ALARMS: [&str; 4] = ["terminating on signal", "got signal", "err=", "io_u error"];
+        let is_alarm =
+            |line: &&String| line.starts_with("fio:") && ALARMS.iter().any(|a| line.contains(a));
+        if let Some(line) = self.diagnostics.iter().find(is_alarm) {
+            return Some(format!("{line:.200}"));
+        }
+        self.groups.iter().find_map(|group| match group {
+            Group {
+                error: 0, ios: 0, ..
+            } => Some(format!("job `{}` did no I/O", group.name)),
+            Group { error: 0, .. } => None,
+            Group { error, name, .. } => Some(format!("job `{name}` failed with error {error}")),
+        })
+    }
+}
+
+impl Group {
+    fn new(entries: &[&Entry], document: &Document) -> Result<Self> {
+        let first = entries[0];
+        let directions = || entries.iter().flat_map(|entry| [&entry.read, &entry.write]);
+        let runtime_ms = directions().map(|d| d.runtime).max().unwrap_or(0);
+        let unit = document.io_bytes_unit();
+        let total = |count: fn(&Entry) -> u64| {
+            let counts = entries.iter().map(|entry| count(entry));
+            counts.fold(0, u64::saturating_add)
+        };
+        let options = entries.iter().filter_map(|e| document.options_of(e));
+        let options = options.collect_vec();
+        let jobs = match entries {
+            [summed] => summed_jobs(summed, options.first(), runtime_ms),
+            listed => listed.len() as u32,
+        };
+        let cpu_percents = entries.iter().map(|entry| entry.usr_cpu + entry.sys_cpu);
+        Ok(Self {
+            name: first.jobname.clone(),
+            host: first.hostname.clone(),
+            options,
+            jobs,
+            error: (entries.iter().map(|e| e.error).find(|&e| e != 0)).unwrap_or(0),
+            read_bytes: total(|entry| entry.read.io_bytes).saturating_mul(unit),
+            written_bytes: total(|entry| entry.write.io_bytes).saturating_mul(unit),
+            ios: total(|entry| entry.read.ios().saturating_add(entry.write.ios())),
+            runtime: Duration::from_millis(runtime_ms),
+            latency: Latency::of(directions())
+                .with_context(|| format!("fio's result for job `{}`", first.jobname))?,
+            cpu_percent: cpu_percents.fold(0.0, f64::max),
+        })
+    }
+
+    /// Bandwidth, reads and writes together.
+    pub fn bytes_per_s(&self) -> f64 {
+        self.per_s(self.read_bytes as f64 + self.written_bytes as f64)
+    }
+
+    /// Requests per second.
+    pub fn iops(&self) -> f64 {
+        self.per_s(self.ios as f64)
+    }
+
+    fn per_s(&self, total: f64) -> f64 {
+        total / self.runtime.as_secs_f64().max(0.001)
+    }
+}
+
+/// The jobs behind one entry. `group_reporting` shows only the first section's `numjobs`, so the
+/// summed time of all jobs counts too.
+fn summed_jobs(entry: &Entry, options: Option<&Options>, runtime_ms: u64) -> u32 {
+    let typed = options.and_then(|options| options.get("numjobs")?.parse().ok());
+    let timed = (entry.job_runtime.unwrap_or(0) as f64 / runtime_ms.max(1) as f64).round();
+    typed.unwrap_or(1).max(timed as u32).max(1)
+}

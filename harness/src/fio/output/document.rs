@@ -1,0 +1,115 @@
+//! The fields of fio's JSON that we use. Only those that some version lacks are optional.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Options;
+
+#[derive(Deserialize)]
+pub(super) struct Document {
+    #[serde(rename = "fio version")]
+    pub version: String,
+    pub timestamp_ms: Option<u64>,
+    /// An object, or from some clients a list with one object for each host.
+    #[serde(rename = "global options", default)]
+    global_options: Value,
+    #[serde(alias = "client_stats")]
+    pub jobs: Vec<Entry>,
+    #[serde(default)]
+    pub disk_util: Vec<Disk>,
+}
+
+impl Document {
+    /// The bytes in one unit of `io_bytes`, which held KiB until `io_kbytes` was added.
+    pub(super) fn io_bytes_unit(&self) -> u64 {
+        let in_bytes = self.jobs.iter().any(|e| e.read.io_kbytes.is_some());
+        if in_bytes { 1 } else { 1024 }
+    }
+
+    /// The global options overlaid with the entry's own, if this fio echoes them.
+    pub(super) fn options_of(&self, entry: &Entry) -> Option<Options> {
+        let global = match &self.global_options {
+            Value::Array(hosts) => {
+                (hosts.iter()).find(|host| host["hostname"].as_str() == entry.hostname.as_deref())
+            }
+            shared => Some(shared),
+        };
+        let typed = [global, entry.options.as_ref()].into_iter().flatten();
+        let options: Options = typed
+            .filter_map(Value::as_object)
+            .flatten()
+            .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())))
+            .collect();
+        (!options.is_empty() || entry.options.is_some()).then_some(options)
+    }
+}
+
+/// One job, or with `group_reporting` one group.
+#[derive(Deserialize)]
+pub(super) struct Entry {
+    pub jobname: String,
+    pub groupid: i64,
+    pub hostname: Option<String>,
+    pub error: i64,
+    #[serde(rename = "job options")]
+    options: Option<Value>,
+    pub read: Direction,
+    pub write: Direction,
+    pub job_runtime: Option<u64>,
+    pub usr_cpu: f64,
+    pub sys_cpu: f64,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Direction {
+    pub io_bytes: u64,
+    io_kbytes: Option<u64>,
+    iops: f64,
+    /// Milliseconds.
+    pub runtime: u64,
+    total_ios: Option<u64>,
+    pub lat_ns: Option<Times>,
+    pub clat_ns: Option<Times>,
+    /// Microseconds, before fio 2.99.
+    pub lat: Option<Times>,
+    pub clat: Option<Times>,
+}
+
+impl Direction {
+    pub(super) fn ios(&self) -> u64 {
+        let from_rate = (self.iops * self.runtime as f64 / 1e3).round() as u64;
+        self.total_ios.unwrap_or(from_rate)
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Times {
+    pub mean: f64,
+    #[serde(default)]
+    pub percentile: BTreeMap<String, f64>,
+}
+
+/// One device's counters, as fio's `disk_util` gives them. Times are in milliseconds.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Disk {
+    /// The kernel's name for it.
+    pub name: String,
+    /// Its server, in client/server mode.
+    pub hostname: Option<String>,
+    /// Reads completed.
+    pub read_ios: u64,
+    /// Writes completed.
+    pub write_ios: u64,
+    /// Reads merged.
+    pub read_merges: u64,
+    /// Writes merged.
+    pub write_merges: u64,
+    /// The summed time of reads.
+    pub read_ticks: u64,
+    /// The summed time of writes.
+    pub write_ticks: u64,
+    /// Percent of the time that it was busy.
+    pub util: f64,
+}
