@@ -1,10 +1,8 @@
 //! Sequential minimal optimisation over one small working set, with the second-order choice of pairs
 //! of Fan, Chen and Lin (JMLR 6, 2005).
 
-use pulp::Arch;
-
 use crate::dual::Variable;
-use crate::kernel::{BLOCK, Points};
+use crate::kernel::{BLOCK, Points, vectorised};
 
 /// The largest working set. A power of two, since an index is carried in the low bits of a key.
 pub(crate) const CAPACITY: usize = 1024;
@@ -24,7 +22,7 @@ pub(crate) fn optimise(
 ) {
     let mut slopes = Slopes::new(variables, residuals);
     let mut rows = Rows::new(points, slopes.residuals.len());
-    Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             for _ in 0..MOST_STEPS {
