@@ -1,1 +1,3 @@
 //! Finds each workload's bandwidth wall and labels samples.
+
+pub mod capacity;
