@@ -2,6 +2,7 @@
 
 mod counters;
 mod device;
+pub mod iostat;
 mod statistics;
 
 pub use counters::{Counters, Interval};
