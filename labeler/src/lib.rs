@@ -1,3 +1,4 @@
 //! Finds each workload's bandwidth wall and labels samples.
 
 pub mod capacity;
+pub mod wall;

@@ -1,0 +1,177 @@
+//! Weighs every account of a curve by how well it explains the levels: Bayesian model averaging.
+//!
+//! An account is a smooth [`Shape`], a [`Division`] that sets detours aside, and a roughness. The
+//! wall's height and the noise are integrated out in closed form, as in any Gaussian linear model
+//! with flat priors. Bandwidths are natural logarithms here.
+
+use std::f64::consts::PI;
+
+use itertools::Itertools;
+
+use super::Level;
+use super::detour::{Division, spike_ln_density};
+use super::shape::Shape;
+
+/// No drive follows a formula on its way up. A level may stray from the shape by the noise times
+/// its shortfall times one of these, so a precise curve is read as measured and a noisy one is
+/// smoothed.
+const ROUGHNESSES: [f64; 3] = [0.0, 8.0, 60.0];
+/// How far a level strays at most, as a rule, in shares of its shortfall.
+const USUAL_STRAY: f64 = 0.3;
+/// No bandwidth repeats better than this.
+const LEAST_NOISE: f64 = 0.002;
+/// More noise than this is rare.
+const HIGH_NOISE: f64 = 0.15;
+/// A fall must end up this far under the wall, besides the noise.
+const LEAST_FALL: f64 = 0.02;
+/// Accounts this far behind the best, in natural logarithms of weight, are dropped.
+const NEGLIGIBLE: f64 = 10.0;
+
+/// The levels, as the fit needs them.
+pub(super) struct Observed {
+    pub loads: Vec<f64>,
+    pub rates: Vec<f64>,
+    /// Each level's variance, in units of that of one usual reading.
+    pub variances: Vec<f64>,
+    /// The noise that readings state for themselves. The true noise is no less, and often more.
+    stated_noise: f64,
+    repeat_squares: f64,
+    repeat_freedom: usize,
+}
+
+impl Observed {
+    pub(super) fn new(levels: &[Level]) -> Self {
+        let stated = levels.iter().filter_map(|level| level.stated_noise);
+        let stated = stated.sorted_by(f64::total_cmp).collect_vec();
+        let stated_noise = stated.get(stated.len() / 2).copied().unwrap_or(0.0);
+        let excess = |level: &Level| {
+            let ratio = level.stated_noise.unwrap_or(0.0) / stated_noise.max(0.01);
+            (1.0 + ratio.clamp(1.0, 10.0).powi(2)) / 2.0
+        };
+        Self {
+            loads: levels.iter().map(|l| f64::from(l.load).ln()).collect(),
+            rates: levels.iter().map(|l| l.bytes_per_s.ln()).collect(),
+            variances: levels
+                .iter()
+                .map(|l| excess(l) / l.repeats as f64)
+                .collect(),
+            stated_noise,
+            repeat_squares: levels.iter().map(|l| l.scatter / excess(l)).sum(),
+            repeat_freedom: levels.iter().map(|l| l.repeats - 1).sum(),
+        }
+    }
+}
+
+/// One account of a curve, fitted.
+pub(super) struct Account<'a> {
+    pub ln_weight: f64,
+    pub shape: &'a Shape,
+    pub division: &'a Division,
+    pub roughness: f64,
+    /// The shape's height at the highest load, and its variance in units of the noise's.
+    pub height: f64,
+    pub height_variance: f64,
+    /// The noise of one reading, and the degrees of freedom behind that figure.
+    pub noise: f64,
+    pub freedom: usize,
+}
+
+/// Weighted sums of the heights that levels imply.
+#[derive(Clone, Copy, Default)]
+struct Sums([f64; 4]);
+
+impl Sums {
+    fn of(height: f64, variance: f64) -> Self {
+        let weight = variance.recip();
+        Self([
+            weight,
+            weight * height,
+            weight * height * height,
+            weight.ln(),
+        ])
+    }
+
+    fn plus(self, sign: f64, other: Self) -> Self {
+        Self(std::array::from_fn(|i| self.0[i] + sign * other.0[i]))
+    }
+}
+
+/// The accounts that are not negligible. The plain division makes sure of at least one.
+pub(super) fn accounts<'a>(
+    observed: &Observed,
+    shapes: &'a [Shape],
+    divisions: &'a [Division],
+) -> Vec<Account<'a>> {
+    let ln_gammas = half_ln_gammas(observed.rates.len() + observed.repeat_freedom);
+    // Sums are taken about one rate, to keep their precision.
+    let origin = observed.rates[observed.rates.len() - 1];
+    let mut running = vec![Sums::default(); observed.rates.len() + 1];
+    let mut accounts = Vec::new();
+    let mut best = f64::NEG_INFINITY;
+    for (shape, roughness) in shapes.iter().cartesian_product(ROUGHNESSES) {
+        let implied = |at: usize| observed.rates[at] + shape.shortfalls[at];
+        for at in 0..observed.rates.len() {
+            let variance = observed.variances[at] + (roughness * shape.looseness(at)).powi(2);
+            running[at + 1] = running[at].plus(1.0, Sums::of(implied(at) - origin, variance));
+        }
+        let between = |start: usize, end: usize| running[end].plus(-1.0, running[start]);
+        for division in divisions {
+            let Division { smooth, spike, .. } = division;
+            let spike_sums = spike.map_or_else(Sums::default, |at| between(at, at + 1));
+            let Sums([weight, first, second, ln_weights]) =
+                between(smooth.start, smooth.end).plus(-1.0, spike_sums);
+            let height = origin + first / weight;
+            let smooth_freedom = smooth.len() - usize::from(spike.is_some()) - 1;
+            let freedom = smooth_freedom + division.freedom + observed.repeat_freedom;
+            let squares =
+                second - first * first / weight + division.squares + observed.repeat_squares;
+            let variance = (squares / freedom.max(1) as f64).max(observed.stated_noise.powi(2))
+                + LEAST_NOISE.powi(2);
+            let noise = variance.sqrt();
+            if !detours_lie_under(height, noise, shape, division) {
+                continue;
+            }
+            let ln_weight = shape.ln_prior
+                + division.ln_weight
+                + spike.map_or(0.0, |at| spike_ln_density(implied(at) - height))
+                - 0.5 * (roughness * noise / USUAL_STRAY).powi(2)
+                - 0.5 * (noise / HIGH_NOISE).powi(2)
+                + 0.5 * (ln_weights - weight.ln())
+                + ln_gammas[freedom]
+                - 0.5 * freedom as f64 * (PI * variance * freedom.max(1) as f64).ln();
+            best = best.max(ln_weight);
+            if ln_weight > best - NEGLIGIBLE {
+                accounts.push(Account {
+                    ln_weight,
+                    shape,
+                    division,
+                    roughness,
+                    height,
+                    height_variance: weight.recip(),
+                    noise,
+                    freedom,
+                });
+            }
+        }
+    }
+    accounts.retain(|account| account.ln_weight > best - NEGLIGIBLE);
+    accounts
+}
+
+/// A stall or a fall is one only if it stays under the top, and a fall follows the knee.
+fn detours_lie_under(height: f64, noise: f64, shape: &Shape, division: &Division) -> bool {
+    let shortfall = shape.shortfalls[shape.peak.min(division.smooth.end - 1)];
+    let top = height - shortfall;
+    let is_fall = |mean: f64| shortfall < 0.1 && mean < top - LEAST_FALL - noise;
+    division.highest_outside < top + 0.03 + noise && division.fall_mean.is_none_or(is_fall)
+}
+
+/// ln Γ(k / 2) for k up to `most`. For k = 0 it is what the same integral over the noise gives
+/// when the noise lies between 0.3% and 20%.
+fn half_ln_gammas(most: usize) -> Vec<f64> {
+    let mut values = vec![8.4_f64.ln(), PI.sqrt().ln(), 0.0];
+    for k in 3..=most {
+        values.push(values[k - 2] + (k as f64 / 2.0 - 1.0).ln());
+    }
+    values
+}
