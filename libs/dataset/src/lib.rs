@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::Result;
 
 pub use label::{Labeled, Status, Wall};
-pub use manifest::{Drive, FORMAT_VERSION, Health, Manifest};
+pub use manifest::{Drive, FORMAT_VERSION, Health, Manifest, Preconditioning};
 pub use point::{Finding, Point, Sample, Stop};
 pub use workload::{IoType, Pattern, Workload, parse_size, size_name};
 

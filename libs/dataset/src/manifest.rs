@@ -35,8 +35,12 @@ pub struct Manifest {
     pub plan: serde_json::Value,
     /// The seed of offsets and of the order of points.
     pub seed: u64,
+    /// What was written before the sweep, once that is done.
+    pub preconditioning: Option<Preconditioning>,
     /// Sentences for the report: how it was measured, and what to keep in mind.
     pub notes: Vec<String>,
+    /// Sentences on the parts of the plan that gave no result.
+    pub gaps: Vec<String>,
     /// The drive's health before the sweep.
     pub health_before: Health,
     /// The drive's health after it.
@@ -56,7 +60,9 @@ impl Default for Manifest {
             started: None,
             plan: serde_json::Value::Null,
             seed: 0,
+            preconditioning: None,
             notes: Vec::new(),
+            gaps: Vec::new(),
             health_before: Health::default(),
             health_after: Health::default(),
         }
@@ -103,4 +109,17 @@ pub struct Health {
     pub wear_percent: Option<f64>,
     /// All that hosts have ever written to it.
     pub lifetime_written_bytes: Option<u64>,
+}
+
+/// What was written to a drive before its sweep.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Preconditioning {
+    /// How often the whole target was written.
+    pub fills: u32,
+    /// Rounds of random writes after that.
+    pub rounds: u32,
+    /// Whether their speed settled.
+    pub is_steady: bool,
+    /// All that this wrote.
+    pub written_bytes: u64,
 }

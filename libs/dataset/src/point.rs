@@ -24,10 +24,12 @@ pub struct Point {
     /// A curve is measured again, in a new pass, after the drive drifted. Only its last counts.
     #[serde(default)]
     pub pass: u32,
-    /// Bandwidth, reads and writes together.
+    /// Bandwidth after the ramp, reads and writes together.
     pub bytes_per_s: f64,
     /// The standard error of that bandwidth, where it was sampled.
     pub error_bytes_per_s: Option<f64>,
+    /// fio's own figure, which includes the ramp. Only the harness's points have both.
+    pub fio_bytes_per_s: Option<f64>,
     /// Requests completed per second.
     pub iops: f64,
     /// How long fio ran.
