@@ -9,7 +9,7 @@ mod sustained;
 #[cfg(test)]
 mod tests;
 
-use ssdwall_dataset::Status;
+use ssdwall_dataset::{Finding, Point, Status};
 
 pub use level::{Level, levels};
 
@@ -29,6 +29,18 @@ pub struct Reading {
     pub error: Option<f64>,
     /// Whether the host ran out of CPU.
     pub host_limited: bool,
+}
+
+impl From<&Point> for Reading {
+    fn from(point: &Point) -> Self {
+        Self {
+            load: point.load,
+            jobs: point.jobs,
+            bytes_per_s: point.bytes_per_s,
+            error: point.error_bytes_per_s,
+            host_limited: point.has(Finding::HostLimited),
+        }
+    }
 }
 
 /// How a wall is found.

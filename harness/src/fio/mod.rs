@@ -1,3 +1,5 @@
-//! Running fio and reading what it prints.
+//! Running fio, and reading what it reports.
 
+pub(crate) mod job;
 pub mod output;
+pub(crate) mod process;

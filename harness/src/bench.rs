@@ -1,0 +1,113 @@
+//! The real [`Rig`]: it retries what fails, stores every run, and keeps to the write limit.
+//!
+//! A sweep's choices follow from its points alone. So a resumed sweep simply starts again, and is
+//! handed the stored points until it asks for one that is new.
+
+use std::ops::RangeInclusive;
+
+use anyhow::{Result, bail};
+use ssdwall_dataset::{Finding, IoType, Point, Stop};
+
+use crate::health;
+use crate::meter::Meter;
+use crate::progress::Progress;
+use crate::step::{Rig, Step};
+use crate::store::Store;
+
+const ATTEMPTS: usize = 3;
+
+pub(crate) struct Bench<'a> {
+    meter: &'a Meter<'a>,
+    store: &'a mut Store,
+    progress: &'a Progress,
+    /// The usable points of earlier runs that this one has not asked for yet.
+    stored: Vec<Point>,
+    pub(crate) met_write_limit: bool,
+}
+
+impl<'a> Bench<'a> {
+    pub(crate) fn new(meter: &'a Meter, store: &'a mut Store, progress: &'a Progress) -> Self {
+        let mut stored = store.dataset.points.clone();
+        stored.retain(|point| !point.is_excluded());
+        Self {
+            meter,
+            store,
+            progress,
+            stored,
+            met_write_limit: false,
+        }
+    }
+
+    fn take_stored(&mut self, step: &Step) -> Option<Point> {
+        let key = |p: &Point| (p.workload, p.pass, p.load, p.jobs, p.offered_bytes_per_s);
+        let wanted = key(&step.blank_point());
+        let index = self.stored.iter().position(|point| key(point) == wanted)?;
+        Some(self.stored.remove(index))
+    }
+
+    /// What `step` may still write, if that is enough to start on.
+    fn write_allowance(&mut self, step: &Step) -> Option<u64> {
+        if step.workload.io_type() == IoType::Read {
+            return Some(u64::MAX);
+        }
+        let written: u64 = self
+            .store
+            .dataset
+            .points
+            .iter()
+            .map(|p| p.written_bytes)
+            .sum();
+        // The requests under way when a run is stopped are still written.
+        let under_way = u64::from(step.load) * step.workload.block_bytes;
+        let limit = self.meter.plan.write_limit.0;
+        let allowance = limit.saturating_sub(written + under_way);
+        self.met_write_limit |= allowance <= limit / 100;
+        (!self.met_write_limit).then_some(allowance)
+    }
+}
+
+impl Rig for Bench<'_> {
+    fn measure(&mut self, step: &Step, expected: RangeInclusive<f64>) -> Result<Option<Point>> {
+        if let Some(point) = self.take_stored(step) {
+            return Ok(Some(point));
+        }
+        for attempt in 1..=ATTEMPTS {
+            let Some(allowance) = self.write_allowance(step) else {
+                break;
+            };
+            let window = self.meter.window(step, allowance);
+            let mut run = self.meter.run(step, &window, self.store.next_number())?;
+            run.point.temperature_c = health::temperature_c(&self.meter.target.device.disks[0]);
+            if !run.point.is_excluded() && !expected.contains(&run.point.bytes_per_s) {
+                run.point.findings.push(Finding::Drift);
+            }
+            let (point, reason) = (run.point.clone(), run.reason());
+            self.store.add(run)?;
+            self.met_write_limit |= point.stop == Some(Stop::WriteLimit);
+            if !point.is_excluded() {
+                return Ok(Some(point));
+            }
+            let failure = format!("{} at load {}: {reason}", step.workload, step.load);
+            if attempt == ATTEMPTS
+                && let Some(advice) = point.findings.iter().find_map(advice_if_hopeless)
+            {
+                bail!("{failure}, {ATTEMPTS} times running. {advice}");
+            }
+            self.progress
+                .say(format!("Excluded point {}, {failure}", point.point));
+        }
+        Ok(None)
+    }
+}
+
+/// Findings that, when they persist, would spoil every later point too.
+fn advice_if_hopeless(finding: &Finding) -> Option<&'static str> {
+    match finding {
+        Finding::FioFailed | Finding::EndedEarly => Some("fio's output is under raw/"),
+        Finding::BytesMissing => Some(
+            "Either the file has holes or unwritten space (name its folder instead, to test a \
+             filled scratch file), or the kernel counts its I/O on another device",
+        ),
+        _ => None,
+    }
+}

@@ -1,0 +1,238 @@
+//! Measures one workload's curve, and measures it again if the drive changed meanwhile.
+
+use anyhow::Result;
+use itertools::Itertools;
+use labeler::wall::{self, Estimate, Method, Reading};
+use ssdwall_dataset::{Finding, Point, Workload};
+
+use crate::plan::{LoadBy, Plan};
+use crate::search::{Bounds, Probe, Search};
+use crate::step::{ANY_BANDWIDTH, Pace, Rate, Rig, Step};
+
+/// A drive that drifts in this many passes is left as unstable.
+const MAX_PASSES: u32 = 3;
+/// A repeat has drifted if it differs by more than this share, and by more than its noise.
+const DRIFT: f64 = 0.1;
+/// Even what a curve needs in any case may take only this many times the plan's `curve_seconds`.
+pub(crate) const OVERTIME: f64 = 2.0;
+/// And this many probes.
+const MAX_PROBES: usize = 60;
+
+/// One workload's points in its latest pass.
+pub(crate) struct Curve<'a> {
+    plan: &'a Plan,
+    pub(crate) workload: Workload,
+    most_jobs: u32,
+    seed: u64,
+    /// How rounded the knee is: the neighbour's, until its own is known.
+    pub(crate) softness: f64,
+    pass: u32,
+    points: Vec<Point>,
+}
+
+impl<'a> Curve<'a> {
+    pub(crate) fn new(plan: &'a Plan, workload: Workload, cores: u32, seed: u64) -> Self {
+        Self {
+            plan,
+            workload,
+            most_jobs: plan.most_jobs(cores),
+            seed,
+            softness: 1.0,
+            pass: 0,
+            points: Vec::new(),
+        }
+    }
+
+    fn readings(&self) -> Vec<Reading> {
+        self.points.iter().map(Reading::from).collect()
+    }
+
+    /// What the curve shows. It shows nothing if the drive never held still.
+    pub(crate) fn estimate(&self) -> Estimate {
+        let mut estimate = wall::find(&self.readings(), Method::Sustained);
+        if self.has_drifted() {
+            estimate.status = ssdwall_dataset::Status::Unstable;
+        }
+        estimate
+    }
+
+    pub(crate) fn has_drifted(&self) -> bool {
+        self.points.iter().any(|point| point.has(Finding::Drift))
+    }
+
+    /// Measures the curve in passes, until the drive has held still for one.
+    pub(crate) fn measure(&mut self, rig: &mut impl Rig) -> Result<()> {
+        while self.points.is_empty() || (self.has_drifted() && self.pass + 1 < MAX_PASSES) {
+            self.pass += u32::from(self.has_drifted());
+            self.points.clear();
+            if self.plan.loads.is_empty() {
+                self.search(rig)?;
+            } else {
+                self.scan(rig)?;
+            }
+            self.check_for_drift(rig)?;
+            if self.points.is_empty() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the plan's loads: the highest first, and the rest shuffled, so that a slow change in
+    /// the drive cannot pass for a shape.
+    fn scan(&mut self, rig: &mut impl Rig) -> Result<()> {
+        let mut loads = self.plan.loads.iter().sorted().rev().dedup().collect_vec();
+        fastrand::Rng::with_seed(self.seed).shuffle(&mut loads[1..]);
+        for &load in loads {
+            self.probe(rig, Probe::Precise(load))?;
+        }
+        Ok(())
+    }
+
+    fn search(&mut self, rig: &mut impl Rig) -> Result<()> {
+        let mut highest_load = self.plan.highest_load(self.workload);
+        let mut failures = 0;
+        for _ in 0..MAX_PROBES {
+            let bounds = Bounds {
+                highest_load,
+                jobs: self.jobs_needed(u32::MAX),
+                block_bytes: self.workload.block_bytes,
+                softness: self.softness,
+            };
+            let readings = self.readings();
+            let search = Search::new(&readings, bounds);
+            let seconds: f64 = self.points.iter().map(|point| point.seconds).sum();
+            let has_time = |share| seconds < share * self.plan.curve_seconds;
+            let needed = search.needed().filter(|_| has_time(OVERTIME));
+            let next = needed.or_else(|| search.doubtful().filter(|_| has_time(1.0)));
+            let Some(probe) = next.filter(|_| failures < 2) else {
+                self.softness = search.softness().unwrap_or(self.softness);
+                break;
+            };
+            if !self.probe(rig, probe)? {
+                failures += 1;
+                if readings.iter().all(|reading| reading.load < probe.load()) {
+                    highest_load = (probe.load() / 2).max(1);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Twice the jobs that ran out of CPU at this load or below, or as many as were needed there.
+    fn jobs_needed(&self, load: u32) -> u32 {
+        if self.plan.load_by == LoadBy::Threads {
+            return 1;
+        }
+        let points = self.points.iter().filter(|point| point.load <= load);
+        let jobs = points.map(|p| p.jobs << u32::from(p.has(Finding::HostLimited)));
+        jobs.max().unwrap_or(1).min(self.most_jobs)
+    }
+
+    fn step(&self, load: u32, pace: Pace) -> Step {
+        let jobs = match self.plan.load_by {
+            LoadBy::Threads => load,
+            LoadBy::Depth => self.jobs_needed(load).min(1 << load.trailing_zeros()),
+        };
+        Step {
+            workload: self.workload,
+            load,
+            jobs,
+            pass: self.pass,
+            pace,
+        }
+    }
+
+    /// A short run can slip between a drive's stalls, so once a point has had to run long, the
+    /// others do not stop at the first quiet stretch.
+    fn precise(&self) -> Pace {
+        let at_top = |point: &&Point| {
+            self.points
+                .iter()
+                .all(|p| p.bytes_per_s < 1.2 * point.bytes_per_s)
+        };
+        let seconds = self.points.iter().filter(at_top).map(|point| point.seconds);
+        Pace::Precise {
+            min_seconds: 0.5 * seconds.fold(0.0, f64::max),
+        }
+    }
+
+    /// Runs a load, adding jobs while they run out of CPU. False if no run was usable.
+    fn probe(&mut self, rig: &mut impl Rig, probe: Probe) -> Result<bool> {
+        let pace = match probe {
+            Probe::Rough(_) => Pace::Rough,
+            Probe::Precise(_) => self.precise(),
+        };
+        let (mut jobs, measured) = (0, self.points.len());
+        loop {
+            let step = self.step(probe.load(), pace);
+            if step.jobs <= jobs {
+                return Ok(self.points.len() > measured);
+            }
+            jobs = step.jobs;
+            self.points.extend(rig.measure(&step, ANY_BANDWIDTH)?);
+        }
+    }
+
+    /// Repeats the earliest point at a high load. One odd repeat may be chance, so it takes a
+    /// second on the same side to mark drift.
+    pub(crate) fn check_for_drift(&mut self, rig: &mut impl Rig) -> Result<()> {
+        let load = self.points.iter().map(|p| p.load).find(|&load| load > 1);
+        let at_load = self.points.iter().filter(|p| p.load == load.unwrap_or(1));
+        let Some(early) = at_load.min_by_key(|p| std::cmp::Reverse(p.jobs)) else {
+            return Ok(());
+        };
+        let step = Step {
+            jobs: early.jobs,
+            ..self.step(early.load, self.precise())
+        };
+        // Three standard deviations of the difference between two such runs.
+        let noise = 3.0 * 2_f64.sqrt() * early.error_bytes_per_s.unwrap_or(0.0);
+        let margin = (DRIFT * early.bytes_per_s).max(noise.min(2.5 * DRIFT * early.bytes_per_s));
+        let (low, high) = (early.bytes_per_s - margin, early.bytes_per_s + margin);
+        let Some(repeat) = rig.measure(&step, ANY_BANDWIDTH)? else {
+            return Ok(());
+        };
+        let bandwidth = repeat.bytes_per_s;
+        self.points.push(repeat);
+        if bandwidth < low {
+            self.points.extend(rig.measure(&step, low..=f64::INFINITY)?);
+        } else if bandwidth > high {
+            self.points.extend(rig.measure(&step, 0.0..=high)?);
+        }
+        Ok(())
+    }
+
+    /// Offers Poisson arrivals at the plan's shares of the wall, if there is one.
+    pub(crate) fn run_open_loop(&self, rig: &mut impl Rig) -> Result<()> {
+        let estimate = self.estimate();
+        let (Some(wall), Some(critical)) = (estimate.wall(), estimate.critical_load()) else {
+            return Ok(());
+        };
+        // Deep enough that, below the wall, an arrival rarely finds the queue full.
+        let depth = (8 * critical.value).max(64).next_power_of_two();
+        let load = depth.min(self.plan.highest_load(self.workload));
+        let jobs = self.jobs_needed(u32::MAX).min(1 << load.trailing_zeros());
+        for share in &self.plan.open_loop_shares {
+            let pace = Pace::Open {
+                rate: Rate::offering(share * wall.value, self.workload, jobs),
+                is_below_wall: *share < wall::SATURATED_SHARE,
+            };
+            let step = Step {
+                jobs,
+                ..self.step(load, pace)
+            };
+            rig.measure(&step, ANY_BANDWIDTH)?;
+        }
+        Ok(())
+    }
+
+    /// The plan's loads that gave no usable point.
+    pub(crate) fn missing_loads(&self) -> Vec<u32> {
+        let is_missing = |load: &u32| self.points.iter().all(|point| point.load != *load);
+        self.plan.loads.iter().copied().filter(is_missing).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests;

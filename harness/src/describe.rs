@@ -1,0 +1,176 @@
+//! A sweep in words and facts: for the terminal beforehand, and for the manifest.
+
+use std::time::SystemTime;
+
+use anyhow::Result;
+use itertools::Itertools;
+use ssdwall_dataset::{Drive, Manifest, Preconditioning, size_name};
+
+use crate::plan::{LoadBy, Plan, Precondition};
+use crate::precondition;
+use crate::progress::spoken;
+use crate::sweep::Sweep;
+use crate::target::{Access, Target};
+
+const QUEUE_SETTINGS: [&str; 7] = [
+    "scheduler",
+    "nr_requests",
+    "max_sectors_kb",
+    "nomerges",
+    "write_cache",
+    "logical_block_size",
+    "rotational",
+];
+
+/// The manifest of a sweep that is about to start.
+pub(crate) fn manifest(plan: &Plan, target: &Target, name: Option<&str>) -> Result<Manifest> {
+    let device = &target.device;
+    let first_of = |names: &[&str]| names.iter().find_map(|name| device.disk_attribute(name));
+    let sectors = device.attribute("size").and_then(|n| n.parse::<u64>().ok());
+    let model = device.model();
+    let drive = Drive {
+        name: name.or(model.as_deref()).unwrap_or(&device.name).to_owned(),
+        model,
+        // A loop device is known by its file.
+        serial: first_of(&[
+            "device/serial",
+            "serial",
+            "device/wwid",
+            "loop/backing_file",
+        ]),
+        firmware: first_of(&["device/firmware_rev", "device/rev"]),
+        device: Some(device.name.clone()),
+        capacity_bytes: sectors.map(|sectors| sectors * 512),
+    };
+    let setting = |name: &&str| {
+        let value = device.disk_attribute(&format!("queue/{name}"))?;
+        Some(((*name).to_owned(), value))
+    };
+    let mut plan = serde_json::to_value(plan)?;
+    plan["access"] = serde_json::to_value(target.access())?;
+    let system = rustix::system::uname();
+    Ok(Manifest {
+        drive,
+        queue: QUEUE_SETTINGS.iter().filter_map(setting).collect(),
+        host: Some(system.nodename().to_string_lossy().into_owned()),
+        kernel_version: Some(ssdwall_kernel::release()),
+        started: Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string()),
+        plan,
+        ..Manifest::default()
+    })
+}
+
+/// What is about to happen, as names with their values.
+pub(crate) fn outlook(
+    sweep: &Sweep,
+    target: &Target,
+    drive: &Drive,
+) -> Vec<(&'static str, String)> {
+    let plan = sweep.plan;
+    let (path, size) = (target.path.display(), size_name(target.bytes));
+    let target_line = match target.access() {
+        Access::Scratch => format!("a scratch file of {size} in {path}, removed afterwards"),
+        Access::ReadOnly => {
+            format!("{path} ({size}), only read: write workloads are left out without --destroy")
+        }
+        Access::Destroy => format!("{path} ({size}), whose contents will be DESTROYED"),
+    };
+    let names = [&drive.device, &drive.model, &drive.serial];
+    let workloads = plan.workloads();
+    let sizes = workloads
+        .iter()
+        .map(|w| size_name(w.block_bytes))
+        .unique()
+        .join(", ");
+    let kinds = workloads.iter().map(|w| w.kind()).unique().join(", ");
+    let open_loop = match sweep.open_loop_points() {
+        0 => String::new(),
+        count => format!("; then {count} open-loop points a curve"),
+    };
+    let [quiet, noisy] = sweep.seconds().map(spoken);
+    let before = match plan.precondition {
+        Precondition::None => String::new(),
+        Precondition::Fill => format!(", after filling {size}"),
+        Precondition::Steady => {
+            let [least, most] = precondition::round_seconds(plan).map(spoken);
+            format!(", after filling {size} twice and {least} to {most} of random writes")
+        }
+    };
+    let by_points = if plan.writes() { plan.write_limit.0 } else { 0 };
+    let written = by_points.saturating_add(precondition::most_written(plan, target.bytes));
+    vec![
+        ("Target", target_line),
+        ("Drive", names.into_iter().flatten().join(", ")),
+        (
+            "Plan",
+            format!("{} curves: {kinds} at {sizes}", workloads.len()),
+        ),
+        ("Loads", loads(plan) + &open_loop),
+        (
+            "Duration",
+            format!("about {quiet} (up to {noisy} on a noisy drive){before}"),
+        ),
+        (
+            "Writes",
+            format!("at most {} ({written} bytes)", size_name(written)),
+        ),
+    ]
+}
+
+fn loads(plan: &Plan) -> String {
+    let by = match plan.load_by {
+        LoadBy::Depth => "queue depth",
+        LoadBy::Threads => "threads",
+    };
+    match plan.loads.iter().join(", ").as_str() {
+        "" => format!("searched from 1 to {}, by {by}", plan.max_load),
+        loads => format!("{loads}, by {by}"),
+    }
+}
+
+/// The report's sentences on how the drive was measured. `blank_share` is of the target before.
+pub(crate) fn notes(
+    plan: &Plan,
+    target: &Target,
+    done: Preconditioning,
+    blank_share: f64,
+) -> Vec<String> {
+    let size = size_name(target.bytes);
+    let mut notes = vec![
+        match target.access() {
+            Access::Scratch => format!("Measured with direct I/O on a scratch file of {size}."),
+            Access::ReadOnly => format!("Measured with direct I/O on {size}, without writing."),
+            Access::Destroy => format!("Measured with direct I/O on the whole target ({size})."),
+        },
+        format!(
+            "Loads: {}. Each point dropped its first {} s, and was sampled every {} s.",
+            loads(plan),
+            plan.ramp_seconds,
+            plan.sample_seconds
+        ),
+    ];
+    let (rounds, written) = (done.rounds, size_name(done.written_bytes));
+    let rule = "a rule modelled on SNIA's";
+    notes.push(match done {
+        Preconditioning { fills: 0, .. } => "The drive was not preconditioned.".into(),
+        Preconditioning { rounds: 0, .. } => format!("Preconditioning filled it once ({written})."),
+        Preconditioning { is_steady: true, .. } => format!(
+            "Preconditioning wrote {written}, and reached a steady state in {rounds} rounds, by {rule}."
+        ),
+        _ => format!(
+            "Preconditioning wrote {written}, but reached no steady state in {rounds} rounds, by {rule}."
+        ),
+    });
+    // Real data has blank blocks too.
+    if blank_share > 0.1 {
+        notes.push(format!(
+            "About {:.0}% of the target read as never-written space, which a drive answers for \
+             without reading its flash: read speeds may be too high.",
+            100.0 * blank_share
+        ));
+    }
+    if target.device.disk_attribute("loop/backing_file").is_some() {
+        notes.push("The target is a loop device, not a physical drive.".into());
+    }
+    notes
+}

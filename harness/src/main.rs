@@ -1,0 +1,35 @@
+//! `ssd-harness`.
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "Examples:
+  ssd-harness                                  the current folder's drive, through a scratch file
+  ssd-harness --target /dev/nvme1n1            only reads
+  ssd-harness --target /dev/nvme1n1 --destroy /dev/nvme1n1 --plan full --out drive-a";
+
+/// Sweeps a drive with fio, finds its bandwidth walls, and trains a saturation model
+#[derive(Parser)]
+#[command(name = "ssd-harness", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: harness::run::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the lab job (the default)
+    #[command(after_help = EXAMPLES)]
+    Run(harness::run::Args),
+}
+
+fn main() -> ExitCode {
+    ssdwall_cli::run(
+        |args: Cli| match args.command.unwrap_or(Command::Run(args.run)) {
+            Command::Run(args) => harness::run::run(&args),
+        },
+    )
+}

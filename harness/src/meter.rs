@@ -1,0 +1,166 @@
+//! Measures one point: runs fio, samples the kernel, and checks the one against the other.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use ssdwall_dataset::{Finding, Point, Sample, size_name};
+use ssdwall_table::rounded;
+
+use crate::audit::{self, Host};
+use crate::fio::job::Job;
+use crate::fio::process::{Ended, Running};
+use crate::plan::Plan;
+use crate::sampler::{self, Window};
+use crate::step::{Pace, Step};
+use crate::target::Target;
+
+/// The relative standard errors at which points may stop.
+const PRECISE: f64 = 0.01;
+const ROUGH: f64 = 0.05;
+/// An overload needs this much longer to build its queue.
+pub(crate) const OPEN_LOOP_RAMP_SECONDS: f64 = 0.15;
+
+/// One run, usable or not.
+pub(crate) struct Measurement {
+    pub(crate) point: Point,
+    pub(crate) samples: Vec<Sample>,
+    pub(crate) fio_text: String,
+    /// What fio said, if it failed.
+    pub(crate) fio_failure: Option<String>,
+}
+
+impl Measurement {
+    /// Why it is excluded.
+    pub(crate) fn reason(&self) -> String {
+        let findings = self.point.findings.iter().map(Finding::to_string);
+        let reasons: Vec<_> = findings.chain(self.fio_failure.clone()).collect();
+        reasons.join(": ")
+    }
+}
+
+pub(crate) struct Meter<'a> {
+    pub(crate) plan: &'a Plan,
+    pub(crate) target: &'a Target,
+    pub(crate) host: Host,
+    pub(crate) seed: u64,
+}
+
+impl<'a> Meter<'a> {
+    pub(crate) fn new(plan: &'a Plan, target: &'a Target, seed: u64) -> Result<Self> {
+        let queue_slots = target.device.disk_attribute("queue/nr_requests");
+        let host = Host {
+            cores: std::thread::available_parallelism()?.get() as u32,
+            disks: target.device.disks.len() as u32,
+            queue_slots: queue_slots.and_then(|n| n.parse().ok()).unwrap_or(1),
+        };
+        let (sector, most_jobs) = (target.logical_block_bytes(), plan.most_jobs(host.cores));
+        for size in &plan.block_sizes {
+            let (name, path) = (size_name(size.0), target.path.display());
+            ensure!(
+                size.0.is_multiple_of(sector),
+                "block size {name} is no multiple of the {sector}-byte blocks of {path}"
+            );
+            ensure!(
+                size.0 * u64::from(most_jobs) <= target.bytes,
+                "{path} offers {}: too little for {most_jobs} jobs at block size {name}",
+                size_name(target.bytes)
+            );
+        }
+        Ok(Self {
+            plan,
+            target,
+            host,
+            seed,
+        })
+    }
+
+    /// How the plan has `step` sampled.
+    pub(crate) fn window(&self, step: &Step, write_allowance: u64) -> Window {
+        let plan = self.plan;
+        let rough = Window {
+            ramp_seconds: plan.ramp_seconds,
+            sample_seconds: plan.sample_seconds,
+            min_seconds: plan.min_seconds,
+            max_seconds: plan.max_seconds,
+            precision: ROUGH,
+            write_allowance,
+        };
+        match step.pace {
+            Pace::Rough => rough,
+            Pace::Precise { min_seconds } => Window {
+                min_seconds: plan.min_seconds.max(min_seconds),
+                precision: PRECISE,
+                ..rough
+            },
+            Pace::Open { .. } => Window {
+                ramp_seconds: plan.ramp_seconds + OPEN_LOOP_RAMP_SECONDS,
+                sample_seconds: plan.open_loop_sample_seconds,
+                min_seconds: plan.open_loop_seconds,
+                max_seconds: plan.open_loop_seconds,
+                ..rough
+            },
+        }
+    }
+
+    /// Runs `step` as the point with this `number`.
+    pub(crate) fn run(&self, step: &Step, window: &Window, number: u32) -> Result<Measurement> {
+        // The sampler ends the run. fio's own limit is for when the counters stand still.
+        let seconds = window.ramp_seconds + 1.2 * window.max_seconds + window.sample_seconds + 1.0;
+        let runtime = Duration::from_secs_f64(seconds);
+        let seed = self.seed.rotate_left(32) ^ u64::from(number);
+        let job = Job::point(step, self.plan.load_by, self.target.bytes, runtime, seed);
+        let device = &self.target.device;
+
+        let before = device.snapshot()?;
+        let mut fio = Running::start(&job, self.target)?;
+        let recording = sampler::record(device, &fio, &before, window)?;
+        if recording.stop.is_some() || !fio.has_ended()? {
+            fio.stop()?;
+        }
+        let Ended { text, result } = fio.finish()?;
+        let total = device.snapshot()?.since(&before);
+
+        let mut point = Point {
+            point: number,
+            stop: recording.stop,
+            written_bytes: total.map_or(0, |total| total.written_bytes()),
+            ..step.blank_point()
+        };
+        match (&result, total) {
+            (Err(_), _) => point.findings.push(Finding::FioFailed),
+            (_, None) => point.findings.push(Finding::CounterReset),
+            (Ok(run), Some(total)) => {
+                point.findings = audit::findings(step, run, &total, &recording, self.host);
+                // fio's bytes, less the ramp: the kernel's samples tell how they were spread.
+                let ours = (run.read_bytes + run.written_bytes) as f64 / total.bytes() as f64;
+                let bytes_per_s = match point.is_excluded() {
+                    true => run.bytes_per_s(),
+                    false => ours * recording.bytes_per_s(),
+                };
+                // A resumed sweep must decide as this one does, from the stored figures.
+                point.bytes_per_s = rounded(bytes_per_s);
+                point.error_bytes_per_s = recording.error_bytes_per_s().map(|e| rounded(ours * e));
+                point.fio_bytes_per_s = Some(run.bytes_per_s());
+                point.iops = bytes_per_s / step.workload.block_bytes as f64;
+                point.seconds = rounded(run.runtime.as_secs_f64());
+                point.latency_mean_ms = run.latency.mean_ms;
+                point.latency_p50_ms = run.latency.p50_ms;
+                point.latency_p99_ms = run.latency.p99_ms;
+                point.latency_p999_ms = run.latency.p999_ms;
+                point.cpu_percent = Some(run.cpu_percent);
+                point.written_bytes = run.written_bytes;
+            }
+        }
+        let sample = |(time_s, interval)| Sample {
+            point: number,
+            time_s,
+            interval,
+        };
+        Ok(Measurement {
+            point,
+            samples: recording.samples.into_iter().map(sample).collect(),
+            fio_text: text,
+            fio_failure: result.err().map(|error| format!("{error:#}")),
+        })
+    }
+}

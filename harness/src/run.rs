@@ -1,0 +1,193 @@
+//! The lab job: sweep a drive, label it, and train on it.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, ensure};
+use labeler::wall::Method;
+use ssdwall_dataset::{Manifest, Pattern, size_name};
+
+use crate::bench::Bench;
+use crate::meter::Meter;
+use crate::plan::{Plan, Precondition, Size};
+use crate::progress::Progress;
+use crate::store::Store;
+use crate::sweep::Sweep;
+use crate::target::{Access, Target};
+use crate::{describe, fio, health, interrupt, precondition};
+
+/// The flags of the lab job. They override the plan.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A folder to make a scratch file in, or a file or device to read
+    #[arg(long, value_name = "PATH", default_value = ".")]
+    target: PathBuf,
+    /// The folder for results; an unfinished sweep there is resumed [default: ssdwall-results/TIME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// quick (2 minutes), full, paper, or a plan file
+    #[arg(long, value_name = "PLAN", default_value = "quick")]
+    plan: PathBuf,
+    /// The seed of offsets, of the order of points, and of training
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// random, sequential, or both
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = pattern)]
+    patterns: Option<Vec<Pattern>>,
+    /// Shares of reads, such as 100,50,0
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    read_percents: Option<Vec<u8>>,
+    /// Request sizes, such as 4k,64k
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    block_sizes: Option<Vec<Size>>,
+    /// Run exactly these loads, such as 1,2,4, instead of searching
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    loads: Option<Vec<u32>>,
+    /// Name the target file or device again, to let the sweep overwrite all of it
+    #[arg(long, value_name = "PATH", requires = "target")]
+    destroy: Option<PathBuf>,
+    /// What to write before the sweep [default: fill; with --destroy, the plan's]
+    #[arg(long, value_name = "HOW", ignore_case = true)]
+    precondition: Option<Precondition>,
+    /// The most that the points may write in all, such as 50GiB
+    #[arg(long, value_name = "SIZE")]
+    write_limit: Option<Size>,
+    /// What reports call the drive [default: its model]
+    #[arg(long, value_name = "NAME")]
+    drive: Option<String>,
+    /// Stop after labelling
+    #[arg(long)]
+    no_train: bool,
+    /// Check the target and print the plan, but run nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+fn pattern(text: &str) -> Result<Pattern, serde_json::Error> {
+    serde_json::from_value(text.trim().to_lowercase().into())
+}
+
+impl Args {
+    fn plan(&self) -> Result<Plan> {
+        fn set<T: Clone>(key: &mut T, flag: &Option<T>) {
+            flag.iter().for_each(|value| key.clone_from(value));
+        }
+        let mut plan = Plan::load(&self.plan)?;
+        set(&mut plan.patterns, &self.patterns);
+        set(&mut plan.read_percents, &self.read_percents);
+        set(&mut plan.block_sizes, &self.block_sizes);
+        set(&mut plan.loads, &self.loads);
+        set(&mut plan.precondition, &self.precondition);
+        set(&mut plan.write_limit, &self.write_limit);
+        (plan.check())
+            .with_context(|| format!("the plan {} with its flags", self.plan.display()))?;
+        Ok(plan)
+    }
+
+    /// Cuts `plan` down to what may be done to `target`.
+    fn fit(&self, plan: &mut Plan, target: &Target) -> Result<()> {
+        let asked = self.precondition.unwrap_or(Precondition::None);
+        match target.access() {
+            Access::Destroy => {}
+            // An unwritten file is all holes, and reads of holes never reach the drive.
+            Access::Scratch if asked == Precondition::Steady => {}
+            Access::Scratch => plan.precondition = Precondition::Fill,
+            Access::ReadOnly => {
+                plan.precondition = Precondition::None;
+                plan.read_percents.retain(|&percent| percent == 100);
+                ensure!(
+                    asked == Precondition::None && !plan.read_percents.is_empty(),
+                    "this would write to {}, which is only read unless --destroy names it too",
+                    target.path.display()
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn out(&self) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| {
+            let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+            Path::new("ssdwall-results").join(now.replace(':', ""))
+        })
+    }
+}
+
+/// Runs the lab job.
+pub fn run(args: &Args) -> Result<()> {
+    let mut plan = args.plan()?;
+    let fio_version = fio::process::version()?;
+    let target = Target::open(&args.target, args.destroy.as_deref(), plan.scratch_size.0)?;
+    args.fit(&mut plan, &target)?;
+    let meter = Meter::new(&plan, &target, args.seed)?;
+    let sweep = Sweep {
+        plan: &plan,
+        will_train: !args.no_train,
+    };
+    let manifest = Manifest {
+        seed: args.seed,
+        fio_version: Some(fio_version),
+        ..describe::manifest(&plan, &target, args.drive.as_deref())?
+    };
+    let out = args.out();
+    let is_resumed = Store::stored(&out, &manifest)?.is_some();
+    for (name, value) in describe::outlook(&sweep, &target, &manifest.drive) {
+        println!("{name:9} {value}");
+    }
+    let resumed = if is_resumed { ", resuming" } else { "" };
+    println!("{:9} {}{resumed}", "Results", out.display());
+    if args.dry_run {
+        return Ok(());
+    }
+
+    let mut store = Store::open(&out, manifest)?;
+    interrupt::catching(|| measure(&sweep, &meter, &mut store)).with_context(|| {
+        let (kept, out) = (store.dataset.points.len(), out.display());
+        format!("the sweep stopped with {kept} points kept; the same command with --out {out} resumes it")
+    })?;
+    let written = store.dataset.points.iter().map(|p| p.written_bytes).sum();
+    println!("\nThe points wrote {}.", size_name(written));
+    drop(target);
+    analyse(&out, args)
+}
+
+fn measure(sweep: &Sweep, meter: &Meter, store: &mut Store) -> Result<()> {
+    let (plan, target, progress) = (sweep.plan, meter.target, Progress::new());
+    let disk = &target.device.disks[0];
+    let manifest = &mut store.dataset.manifest;
+    let is_new = manifest.preconditioning.is_none();
+    if is_new {
+        manifest.health_before = health::read(disk);
+    }
+    // A scratch file is new in every run.
+    if is_new || target.access() == Access::Scratch {
+        let done = precondition::run(meter, &progress)?;
+        manifest.preconditioning = Some(done);
+        manifest.notes = describe::notes(plan, target, done, target.blank_share()?);
+        store.save_manifest()?;
+    }
+
+    let points_before = store.dataset.points.len();
+    let mut bench = Bench::new(meter, store, &progress);
+    let mut gaps = sweep.run(&mut bench, meter.host.cores, meter.seed, &progress)?;
+    if bench.met_write_limit {
+        let limit = size_name(plan.write_limit.0);
+        gaps.push(format!(
+            "The write limit of {limit} cut the sweep short: raise --write-limit."
+        ));
+    }
+    gaps.iter().for_each(|gap| progress.say(gap));
+
+    let has_grown = store.dataset.points.len() > points_before;
+    let manifest = &mut store.dataset.manifest;
+    manifest.gaps = gaps;
+    if has_grown {
+        manifest.health_after = health::read(disk);
+    }
+    store.save_manifest()
+}
+
+fn analyse(out: &Path, args: &Args) -> Result<()> {
+    let _ = (out, args, Method::Sustained);
+    Ok(())
+}

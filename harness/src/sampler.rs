@@ -1,0 +1,125 @@
+//! Samples the kernel's counters while fio runs, and decides when it has run enough.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use ssdwall_dataset::Stop;
+use ssdwall_kernel::{Device, Interval, Snapshot};
+
+use crate::fio::process::Running;
+use crate::interrupt::pause;
+
+const TICK: Duration = Duration::from_millis(4);
+/// fio takes this long to start only if it is stuck.
+const START_LIMIT: Duration = Duration::from_secs(60);
+
+/// How long to sample.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Window {
+    pub(crate) ramp_seconds: f64,
+    pub(crate) sample_seconds: f64,
+    pub(crate) min_seconds: f64,
+    pub(crate) max_seconds: f64,
+    /// It may end early once the bandwidth's standard error is this share of it.
+    pub(crate) precision: f64,
+    /// It ends before this much is written.
+    pub(crate) write_allowance: u64,
+}
+
+/// What was seen of one run.
+#[derive(Debug, Default)]
+pub(crate) struct Recording {
+    /// Each interval after the ramp, with its end in seconds from the start of the I/O.
+    pub(crate) samples: Vec<(f64, Interval)>,
+    /// Why sampling ended, unless fio or the device gave out first.
+    pub(crate) stop: Option<Stop>,
+}
+
+impl Recording {
+    pub(crate) fn bytes_per_s(&self) -> f64 {
+        let sum = |of: fn(&Interval) -> f64| self.samples.iter().map(|s| of(&s.1)).sum::<f64>();
+        sum(|interval| interval.bytes() as f64) / sum(|interval| interval.seconds)
+    }
+
+    /// The standard error of the bandwidth, from two samples on.
+    pub(crate) fn error_bytes_per_s(&self) -> Option<f64> {
+        let (mean, count) = (self.bytes_per_s(), self.samples.len() as f64);
+        let rates = self.samples.iter().map(|s| s.1.statistics().bytes_per_s);
+        let squares: f64 = rates.map(|rate| (rate - mean).powi(2)).sum();
+        (count > 1.0).then(|| (squares / (count - 1.0) / count).sqrt())
+    }
+
+    fn reason_to_stop(&self, window: &Window) -> Option<Stop> {
+        let has_run = |seconds| (self.samples.len() as f64 + 0.5) * window.sample_seconds > seconds;
+        let is_tight = |error| error < window.precision * self.bytes_per_s();
+        if has_run(window.max_seconds) {
+            Some(Stop::Time)
+        } else {
+            (has_run(window.min_seconds) && self.error_bytes_per_s().is_some_and(is_tight))
+                .then_some(Stop::Tight)
+        }
+    }
+}
+
+/// Samples `device` from the end of `fio`'s ramp until `window` is satisfied. `before` is from
+/// before fio started.
+pub(crate) fn record(
+    device: &Device,
+    fio: &Running,
+    before: &Snapshot,
+    window: &Window,
+) -> Result<Recording> {
+    let mut recording = Recording::default();
+    let Some(start) = await_io(device, fio)? else {
+        return Ok(recording);
+    };
+    let mut due = start + Duration::from_secs_f64(window.ramp_seconds);
+    let mut previous: Option<Snapshot> = None;
+    while recording.stop.is_none() {
+        pause(TICK.min(due.saturating_duration_since(Instant::now())))?;
+        let now = device.snapshot()?;
+        let (Some(total), false) = (now.since(before), fio.has_ended()?) else {
+            break;
+        };
+        let elapsed = now.taken.duration_since(start).as_secs_f64();
+        if is_near_allowance(&total, elapsed, window.write_allowance) {
+            recording.stop = Some(Stop::WriteLimit);
+        } else if now.taken >= due {
+            if let Some(interval) = previous.and_then(|previous| now.since(&previous)) {
+                recording.samples.push((elapsed, interval));
+                recording.stop = recording.reason_to_stop(window);
+            }
+            due = now.taken + Duration::from_secs_f64(window.sample_seconds);
+            previous = Some(now);
+        }
+    }
+    Ok(recording)
+}
+
+/// Leaves room for what fio writes before it hears that it is to stop.
+fn is_near_allowance(total: &Interval, elapsed: f64, allowance: u64) -> bool {
+    const REACTION_SECONDS: f64 = 0.05;
+    total.written_bytes() as f64 * (1.0 + REACTION_SECONDS / elapsed) > allowance as f64
+}
+
+/// When fio's I/O began. Its start-up takes a varying time, so the counters tell: a few busy ticks
+/// in a row, since one stray request is someone else's.
+fn await_io(device: &Device, fio: &Running) -> Result<Option<Instant>> {
+    const BUSY_TICKS: usize = 3;
+    let mut previous = device.snapshot()?;
+    let deadline = previous.taken + START_LIMIT;
+    let mut busy = Vec::new();
+    while busy.len() < BUSY_TICKS {
+        pause(TICK)?;
+        let now = device.snapshot()?;
+        if fio.has_ended()? || now.taken > deadline {
+            return Ok(None);
+        }
+        match now.since(&previous) {
+            Some(tick) if tick.requests() + tick.in_flight > 0 => busy.push(now.taken),
+            _ => busy.clear(),
+        }
+        previous = now;
+    }
+    Ok(busy.first().copied())
+}

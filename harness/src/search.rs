@@ -1,0 +1,188 @@
+//! Chooses the next load of a curve from what is measured so far.
+
+use labeler::wall::{self, Estimate, Level, Method, Reading, SATURATED_SHARE};
+use ssdwall_dataset::Status;
+
+/// The critical load is bracketed to within one request, or this share of itself.
+const RESOLUTION: f64 = 0.12;
+/// It is in doubt while its interval reaches further than one request, or this share of it.
+const LOAD_TOLERANCE: f64 = 0.15;
+/// The wall is in doubt while its interval is wider than this share of it.
+const WALL_TOLERANCE: f64 = 0.05;
+/// The far probe asks for about this much work at once, so that it ends promptly.
+const FAR_SECONDS: f64 = 0.15;
+
+/// A load to run next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Probe {
+    Rough(u32),
+    Precise(u32),
+}
+
+impl Probe {
+    pub(crate) fn load(self) -> u32 {
+        let (Self::Rough(load) | Self::Precise(load)) = self;
+        load
+    }
+}
+
+/// One curve so far.
+pub(crate) struct Search<'a> {
+    readings: &'a [Reading],
+    levels: Vec<Level>,
+    estimate: Estimate,
+    bounds: Bounds,
+}
+
+/// What a search may try, and what it knows beforehand.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bounds {
+    pub(crate) highest_load: u32,
+    /// Loads are multiples of the jobs that share them.
+    pub(crate) jobs: u32,
+    pub(crate) block_bytes: u64,
+    /// The neighbouring block size's [`Search::softness`].
+    pub(crate) softness: f64,
+}
+
+impl<'a> Search<'a> {
+    pub(crate) fn new(readings: &'a [Reading], bounds: Bounds) -> Self {
+        Self {
+            readings,
+            levels: wall::levels(readings),
+            estimate: wall::find(readings, Method::Sustained),
+            bounds,
+        }
+    }
+
+    /// The next probe that the curve needs in any case: its ends, its knee, and both sides of that.
+    pub(crate) fn needed(&self) -> Option<Probe> {
+        match self.levels[..] {
+            [] => Some(Probe::Rough(1)),
+            [alone] => self.unmeasured(self.far_load(alone)).map(Probe::Precise),
+            _ => (self
+                .beyond()
+                .or_else(|| self.within_the_gap())
+                .map(Probe::Precise))
+            .or_else(|| self.either_side()),
+        }
+    }
+
+    /// The probe that would do most to settle what is in doubt, if anything is.
+    pub(crate) fn doubtful(&self) -> Option<Probe> {
+        let Estimate { status, top, knee } = self.estimate;
+        let highest = self.levels.last()?.load;
+        let reach = (LOAD_TOLERANCE * f64::from(knee.value)).max(1.0) as u32;
+        let plateau = [2 * knee.value, 3 * knee.value, highest];
+        let candidates = match status {
+            Status::HostLimited => return None,
+            Status::NotReached if highest < self.bounds.highest_load => vec![2 * highest],
+            Status::NotReached if knee.value == highest => return None,
+            Status::NotReached | Status::Unstable => plateau.to_vec(),
+            _ if top.high - top.low > WALL_TOLERANCE * top.value => plateau.to_vec(),
+            _ if knee.high > knee.value + reach => vec![knee.value + reach, knee.value],
+            _ if knee.low + reach < knee.value => vec![knee.value - reach - 1, knee.value - reach],
+            _ => return None,
+        };
+        let loads = candidates.into_iter().map(|load| self.runnable(load));
+        loads
+            .min_by_key(|&load| self.runs(load))
+            .map(Probe::Precise)
+    }
+
+    /// The critical load over the least that Little's law allows: 1 for a sharp knee.
+    pub(crate) fn softness(&self) -> Option<f64> {
+        let critical = f64::from(self.estimate.critical_load()?.value);
+        Some(((critical - 0.5) / (SATURATED_SHARE * self.corner())).clamp(1.0, 4.0))
+    }
+
+    fn runs(&self, load: u32) -> usize {
+        self.readings.iter().filter(|r| r.load == load).count()
+    }
+
+    fn runnable(&self, load: u32) -> u32 {
+        let load = load.clamp(1, self.bounds.highest_load);
+        load - load % self.jobs_at(load)
+    }
+
+    fn unmeasured(&self, load: u32) -> Option<u32> {
+        Some(self.runnable(load)).filter(|&load| self.runs(load) == 0)
+    }
+
+    /// A load far past any likely knee comes second, so that a first plateau fools nobody.
+    fn far_load(&self, alone: Level) -> u32 {
+        let iops = alone.bytes_per_s / self.bounds.block_bytes as f64;
+        1 << ((iops * FAR_SECONDS) as u32).clamp(32, 256).ilog2()
+    }
+
+    /// The load at which the top would be reached if no request ever waited (Little's law).
+    fn corner(&self) -> f64 {
+        let per_request = |level: &Level| level.bytes_per_s / f64::from(level.load);
+        self.estimate.top.value / self.levels.iter().map(per_request).fold(0.0, f64::max)
+    }
+
+    /// The highest measured level under the knee.
+    fn below(&self) -> Option<&Level> {
+        (self.levels.iter()).rfind(|level| level.load < self.estimate.knee.value)
+    }
+
+    /// Where the critical load probably is.
+    fn guess(&self) -> f64 {
+        let (corner, knee) = (self.corner(), f64::from(self.estimate.knee.value));
+        let least = SATURATED_SHARE * corner;
+        match self.below() {
+            None => 1.0,
+            Some(_) if self.levels.len() == 2 => (least * self.bounds.softness).min(knee),
+            Some(below) if below.load == 1 => (least * knee).sqrt(),
+            Some(below) => {
+                let load = f64::from(below.load);
+                let share = below.bytes_per_s / self.estimate.top.value;
+                // After a false plateau the shape says little, and the gap is halved instead.
+                (corner * critical_on_shape_through(load / corner, share)).min((load * knee).sqrt())
+            }
+        }
+    }
+
+    /// A higher load, if the measured ones end too near the knee to show a plateau.
+    fn beyond(&self) -> Option<u32> {
+        let (guess, highest) = (self.guess(), self.levels.last()?.load);
+        let load = self.unmeasured((2 * highest).max((4.0 * guess) as u32).next_power_of_two())?;
+        (2.0 * guess > f64::from(highest)).then_some(load)
+    }
+
+    fn within_the_gap(&self) -> Option<u32> {
+        let (below, knee) = (self.below()?.load, self.estimate.knee.value);
+        let step = |load: u32| ((RESOLUTION * f64::from(load)) as u32).max(self.jobs_at(load));
+        let is_still_rising = 2.0 * self.guess() > f64::from(self.bounds.highest_load);
+        if knee - below <= step(knee) || (is_still_rising && self.estimate.wall().is_none()) {
+            return None;
+        }
+        let guess = (self.guess().ceil() as u32).max(below + step(below));
+        self.unmeasured(guess.min(knee - step(knee)))
+    }
+
+    fn jobs_at(&self, load: u32) -> u32 {
+        self.bounds.jobs.min(1 << load.ilog2())
+    }
+
+    /// A point at twice the knee confirms the plateau, and one at half shows the rise.
+    fn either_side(&self) -> Option<Probe> {
+        let knee = self.estimate.knee.value;
+        let lacks = |low: f64, high: f64| {
+            let range = low * f64::from(knee)..=high * f64::from(knee);
+            !(self.levels.iter()).any(|level| range.contains(&f64::from(level.load)))
+        };
+        let above = self.unmeasured(2 * knee).filter(|_| lacks(1.5, 3.0));
+        let under = self.unmeasured(knee / 2).filter(|_| lacks(0.35, 0.7));
+        above.map(Probe::Precise).or(under.map(Probe::Rough))
+    }
+}
+
+/// Of the curves `share = load / (1 + load^p)^(1/p)`, with loads in units of the corner, takes the
+/// one through this point, and returns its critical load.
+fn critical_on_shape_through(load: f64, share: f64) -> f64 {
+    let mut sharpnesses = std::iter::successors(Some(0.5), |p| Some(p * 1.05)).take(100);
+    let reaches = |p: &f64| load / (1.0 + load.powf(*p)).powf(1.0 / p) >= share;
+    let p = sharpnesses.find(reaches).unwrap_or(64.0);
+    (SATURATED_SHARE.powf(-p) - 1.0).powf(-1.0 / p)
+}

@@ -1,0 +1,145 @@
+//! The output folder: a dataset that grows by whole points, and that a later run takes up again.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use ssdwall_dataset::{Dataset, Drive, MANIFEST_FILE, Manifest, POINTS_FILE, SAMPLES_FILE};
+
+use crate::meter::Measurement;
+
+pub(crate) struct Store {
+    dir: PathBuf,
+    pub(crate) dataset: Dataset,
+    /// Keeps a second sweep out of the folder.
+    _lock: File,
+}
+
+impl Store {
+    /// Starts the sweep that `manifest` describes in `dir`, or resumes it there.
+    pub(crate) fn open(dir: &Path, manifest: Manifest) -> Result<Self> {
+        let shown = dir.display();
+        let lock = fs::create_dir_all(dir).and_then(|()| File::open(dir));
+        let lock = lock.with_context(|| format!("cannot make the folder {shown}"))?;
+        (lock.try_lock()).with_context(|| format!("another sweep is running in {shown}"))?;
+        let dataset = match Self::stored(dir, &manifest)? {
+            Some(_) if dir.join(POINTS_FILE).exists() => {
+                drop_torn_row(&dir.join(POINTS_FILE))?;
+                drop_torn_row(&dir.join(SAMPLES_FILE))?;
+                Dataset::read(dir)?
+            }
+            _ => {
+                // First, so that the folder is known as ours wherever this is cut short.
+                manifest.write(dir)?;
+                Dataset {
+                    manifest,
+                    ..Dataset::default()
+                }
+            }
+        };
+        dataset.write(dir)?;
+        Ok(Self {
+            dir: dir.to_owned(),
+            dataset,
+            _lock: lock,
+        })
+    }
+
+    /// The manifest of an earlier run of the same sweep in `dir`. Anything else there that the sweep
+    /// would mix with or replace is refused.
+    pub(crate) fn stored(dir: &Path, wanted: &Manifest) -> Result<Option<Manifest>> {
+        let shown = dir.display();
+        if !dir.join(MANIFEST_FILE).exists() {
+            let is_table_or_page = |path: &PathBuf| {
+                let ours = [
+                    "points", "samples", "walls", "labeled", "metrics", "scores", "model", "report",
+                ];
+                (path.file_stem()).is_some_and(|stem| ours.iter().any(|name| stem == *name))
+            };
+            let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+            if let Some(path) = entries.map(|entry| entry.path()).find(is_table_or_page) {
+                anyhow::bail!(
+                    "{} is not from a sweep: choose another --out",
+                    path.display()
+                );
+            }
+            return Ok(None);
+        }
+        let stored = Manifest::read(dir)?;
+        ensure!(
+            is_same_drive(&stored.drive, &wanted.drive),
+            "{shown} holds a sweep of another drive ({}): choose another --out",
+            stored.drive.serial.as_ref().unwrap_or(&stored.drive.name)
+        );
+        if let Some(difference) = plan_difference(&stored, wanted) {
+            anyhow::bail!("{shown} holds another plan ({difference}): choose another --out");
+        }
+        Ok(Some(stored))
+    }
+
+    pub(crate) fn next_number(&self) -> u32 {
+        self.dataset
+            .points
+            .iter()
+            .map(|p| p.point + 1)
+            .max()
+            .unwrap_or(1)
+    }
+
+    pub(crate) fn add(&mut self, mut measurement: Measurement) -> Result<()> {
+        let point = &mut measurement.point;
+        point.source = format!("raw/{:05}.json", point.point);
+        // What fio printed before its JSON is kept beside it, so that the JSON opens anywhere.
+        let text = &measurement.fio_text;
+        let (messages, json) = text.split_at(text.find("{\n").unwrap_or(text.len()));
+        let path = self.dir.join(&point.source);
+        ssdwall_table::write_atomically(&path, |out| Ok(out.write_all(json.as_bytes())?))?;
+        if !messages.trim().is_empty() {
+            let write = |out: &mut dyn std::io::Write| Ok(out.write_all(messages.as_bytes())?);
+            ssdwall_table::write_atomically(&path.with_extension("log"), write)?;
+        }
+        (self.dataset).append(&self.dir, measurement.point, measurement.samples)
+    }
+
+    pub(crate) fn save_manifest(&self) -> Result<()> {
+        self.dataset.manifest.write(&self.dir)
+    }
+}
+
+/// Kernel names change between boots, so they count only where there is no serial number.
+fn is_same_drive(a: &Drive, b: &Drive) -> bool {
+    let identity = |drive: &Drive| {
+        let name = drive.serial.clone().or(drive.device.clone());
+        (
+            name,
+            drive.model.clone(),
+            drive.firmware.clone(),
+            drive.capacity_bytes,
+        )
+    };
+    identity(a) == identity(b)
+}
+
+fn plan_difference(stored: &Manifest, wanted: &Manifest) -> Option<String> {
+    if stored.seed != wanted.seed {
+        return Some(format!("seed {}, not {}", stored.seed, wanted.seed));
+    }
+    // A sweep that ran into its write limit may be given more.
+    let mut keys = (wanted.plan.as_object()?.iter()).filter(|(key, _)| *key != "write_limit");
+    let (key, value) = keys.find(|(key, value)| stored.plan[key] != **value)?;
+    Some(format!("{key} {}, not {value}", stored.plan[key]))
+}
+
+/// A power cut can leave half a row.
+fn drop_torn_row(path: &Path) -> Result<()> {
+    let cut = || {
+        let bytes = fs::read(path)?;
+        let whole = bytes.iter().rposition(|&byte| byte == b'\n');
+        let length = whole.map_or(bytes.len(), |end| end + 1);
+        File::options()
+            .write(true)
+            .open(path)?
+            .set_len(length as u64)
+    };
+    cut().with_context(|| format!("cannot open {}", path.display()))
+}

@@ -1,0 +1,128 @@
+//! The order of a sweep: every curve, a look back for drift, then the open-loop points.
+
+use anyhow::Result;
+use itertools::Itertools;
+use ssdwall_report::bandwidth;
+
+use crate::curve::{Curve, OVERTIME};
+use crate::meter::OPEN_LOOP_RAMP_SECONDS;
+use crate::plan::Plan;
+use crate::progress::Progress;
+use crate::step::Rig;
+
+/// What fio takes to start and to end.
+const FIO_SECONDS: f64 = 0.25;
+/// A search on a quiet drive runs about this many points.
+const SEARCH_POINTS: f64 = 8.0;
+
+/// A plan, and whether its open-loop points are wanted.
+#[derive(Clone, Copy)]
+pub(crate) struct Sweep<'a> {
+    pub(crate) plan: &'a Plan,
+    pub(crate) will_train: bool,
+}
+
+impl Sweep<'_> {
+    pub(crate) fn open_loop_points(&self) -> usize {
+        let is_wanted = self.will_train || !self.plan.open_loop_only_to_train;
+        usize::from(is_wanted) * self.plan.open_loop_shares.len()
+    }
+
+    /// The time for one curve's closed-loop points, on a quiet and on a noisy drive.
+    fn closed_loop_seconds(&self) -> [f64; 2] {
+        let plan = self.plan;
+        let [short, long] = [plan.min_seconds.max(plan.sample_seconds), plan.max_seconds]
+            .map(|seconds| FIO_SECONDS + plan.ramp_seconds + seconds);
+        if plan.loads.is_empty() {
+            let noisy = (OVERTIME * plan.curve_seconds).min(plan.curve_seconds + 5.0 * long);
+            [SEARCH_POINTS * short, noisy.max(SEARCH_POINTS * short)]
+        } else {
+            [short, long].map(|seconds| (plan.loads.len() + 1) as f64 * seconds)
+        }
+    }
+
+    fn open_loop_seconds(&self) -> f64 {
+        let ramp = self.plan.ramp_seconds + OPEN_LOOP_RAMP_SECONDS;
+        self.open_loop_points() as f64 * (FIO_SECONDS + ramp + self.plan.open_loop_seconds)
+    }
+
+    /// How long it takes on a quiet drive and on a noisy one, unless the drive drifts.
+    pub(crate) fn seconds(&self) -> [f64; 2] {
+        let curves = self.plan.workloads().len() as f64;
+        (self.closed_loop_seconds()).map(|closed| curves * (closed + self.open_loop_seconds()))
+    }
+
+    /// Runs it, and returns a sentence for each part of the plan that gave no result.
+    pub(crate) fn run(
+        &self,
+        rig: &mut impl Rig,
+        cores: u32,
+        seed: u64,
+        progress: &Progress,
+    ) -> Result<Vec<String>> {
+        let workloads = self.plan.workloads();
+        let count = workloads.len();
+        progress.expect(
+            count,
+            self.closed_loop_seconds()[0],
+            count as f64 * self.open_loop_seconds(),
+        );
+        let mut curves: Vec<Curve> = Vec::new();
+        for (number, workload) in (0..).zip(workloads) {
+            let mut curve = Curve::new(self.plan, workload, cores, seed.wrapping_add(number));
+            curve.softness = curves.last().map_or(1.0, |neighbour| neighbour.softness);
+            curve.measure(rig)?;
+            progress.advance(outcome(&curve));
+            curves.push(curve);
+        }
+        // The last curve has only just been checked.
+        look_back(&mut curves[..count - 1], rig, progress)?;
+        if self.open_loop_points() > 0 {
+            progress.expect(count, self.open_loop_seconds(), 0.0);
+            for curve in &curves {
+                curve.run_open_loop(rig)?;
+                progress.advance(format!("{}: open loop", curve.workload));
+            }
+        }
+        Ok(curves.iter().filter_map(shortfall).collect())
+    }
+}
+
+/// A cache can also run out between two curves. So each kind of workload is checked again, from
+/// its earliest curve up to the first that still holds.
+pub(crate) fn look_back(
+    curves: &mut [Curve],
+    rig: &mut impl Rig,
+    progress: &Progress,
+) -> Result<()> {
+    for kind in curves.chunk_by_mut(|a, b| a.workload.kind() == b.workload.kind()) {
+        for curve in kind.iter_mut().filter(|curve| !curve.has_drifted()) {
+            curve.check_for_drift(rig)?;
+            if !curve.has_drifted() {
+                break;
+            }
+            curve.measure(rig)?;
+            progress.say(format!("The drive has changed since: {}", outcome(curve)));
+        }
+    }
+    Ok(())
+}
+
+fn outcome(curve: &Curve) -> String {
+    let (workload, estimate) = (curve.workload, curve.estimate());
+    match estimate.wall().zip(estimate.critical_load()) {
+        Some((wall, load)) => {
+            format!(
+                "{workload}: {} from load {}",
+                bandwidth(wall.value),
+                load.value
+            )
+        }
+        None => format!("{workload}: {}", estimate.status),
+    }
+}
+
+fn shortfall(curve: &Curve) -> Option<String> {
+    let loads = curve.missing_loads().iter().join(", ");
+    (!loads.is_empty()).then(|| format!("{}: no usable point at load {loads}.", curve.workload))
+}
