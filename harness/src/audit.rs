@@ -47,9 +47,8 @@ pub(crate) fn findings(
     let (Some(_), Some((sampled_seconds, _))) = (recording.stop, recording.samples.last()) else {
         return vec![Finding::EndedEarly];
     };
-    // Sampling began before fio's I/O did, so it was another's I/O that set it off.
     if run.runtime.as_secs_f64() < sampled_seconds - 0.03 {
-        return vec![Finding::OtherIo];
+        return vec![Finding::EndedEarly];
     }
     let cores_per_job = f64::from(host.cores) / f64::from(step.jobs);
     let is_host_limited = run.cpu_percent >= BUSY_CORE_PERCENT * cores_per_job.min(1.0);

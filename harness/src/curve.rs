@@ -5,6 +5,7 @@ use itertools::Itertools;
 use labeler::wall::{self, Estimate, Method, Reading};
 use ssdwall_dataset::{Finding, Point, Workload};
 
+use crate::meter::FIO_SECONDS;
 use crate::plan::{LoadBy, Plan};
 use crate::search::{Bounds, Probe, Search};
 use crate::step::{ANY_BANDWIDTH, Pace, Rate, Rig, Step};
@@ -12,9 +13,9 @@ use crate::step::{ANY_BANDWIDTH, Pace, Rate, Rig, Step};
 /// A drive that drifts in this many passes is left as unstable.
 const MAX_PASSES: u32 = 3;
 /// A repeat has drifted if it differs by more than this share, and by more than its noise.
-const DRIFT: f64 = 0.1;
+const DRIFT: f64 = 0.15;
 /// Even what a curve needs in any case may take only this many times the plan's `curve_seconds`.
-pub(crate) const OVERTIME: f64 = 2.0;
+pub(crate) const OVERTIME: f64 = 1.5;
 /// And this many probes.
 const MAX_PROBES: usize = 60;
 
@@ -101,7 +102,7 @@ impl<'a> Curve<'a> {
             };
             let readings = self.readings();
             let search = Search::new(&readings, bounds);
-            let seconds: f64 = self.points.iter().map(|point| point.seconds).sum();
+            let seconds: f64 = self.points.iter().map(|p| p.seconds + FIO_SECONDS).sum();
             let has_time = |share| seconds < share * self.plan.curve_seconds;
             let needed = search.needed().filter(|_| has_time(OVERTIME));
             let next = needed.or_else(|| search.doubtful().filter(|_| has_time(1.0)));
@@ -188,7 +189,7 @@ impl<'a> Curve<'a> {
         };
         // Three standard deviations of the difference between two such runs.
         let noise = 3.0 * 2_f64.sqrt() * early.error_bytes_per_s.unwrap_or(0.0);
-        let margin = (DRIFT * early.bytes_per_s).max(noise.min(2.5 * DRIFT * early.bytes_per_s));
+        let margin = (DRIFT * early.bytes_per_s).max(noise.min(2.0 * DRIFT * early.bytes_per_s));
         let (low, high) = (early.bytes_per_s - margin, early.bytes_per_s + margin);
         let Some(repeat) = rig.measure(&step, ANY_BANDWIDTH)? else {
             return Ok(());

@@ -17,6 +17,8 @@ use crate::target::Target;
 /// The relative standard errors at which points may stop.
 const PRECISE: f64 = 0.01;
 const ROUGH: f64 = 0.05;
+/// What fio takes to start and to end.
+pub(crate) const FIO_SECONDS: f64 = 0.25;
 /// An overload needs this much longer to build its queue.
 pub(crate) const OPEN_LOOP_RAMP_SECONDS: f64 = 0.15;
 
@@ -113,7 +115,7 @@ impl<'a> Meter<'a> {
 
         let before = device.snapshot()?;
         let mut fio = Running::start(&job, self.target)?;
-        let recording = sampler::record(device, &fio, &before, window)?;
+        let recording = sampler::record(self.target, &fio, &before, window)?;
         if recording.stop.is_some() || !fio.has_ended()? {
             fio.stop()?;
         }

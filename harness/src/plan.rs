@@ -231,7 +231,7 @@ mod tests {
             ("loads = [0]", "loads: 0"),
             ("loads = [4096]\nblock_sizes = ['4m']", "4 GiB of buffers"),
             ("ramp_seconds = nan", "ramp_seconds: NaN"),
-            ("min_seconds = 5", "max_seconds: 1.2 is not from 5.0"),
+            ("min_seconds = 5", "max_seconds: 0.8 is not from 5.0"),
         ] {
             let error = checked(text).unwrap_err();
             assert!(error.contains(cause), "{error}");

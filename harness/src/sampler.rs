@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ssdwall_dataset::Stop;
-use ssdwall_kernel::{Device, Interval, Snapshot};
+use ssdwall_kernel::{Interval, Snapshot};
 
 use crate::fio::process::Running;
 use crate::interrupt::pause;
+use crate::target::Target;
 
 const TICK: Duration = Duration::from_millis(4);
 /// fio takes this long to start only if it is stuck.
@@ -61,23 +62,23 @@ impl Recording {
     }
 }
 
-/// Samples `device` from the end of `fio`'s ramp until `window` is satisfied. `before` is from
+/// Samples `target`'s device from the end of `fio`'s ramp until `window` is satisfied. `before` is from
 /// before fio started.
 pub(crate) fn record(
-    device: &Device,
+    target: &Target,
     fio: &Running,
     before: &Snapshot,
     window: &Window,
 ) -> Result<Recording> {
     let mut recording = Recording::default();
-    let Some(start) = await_io(device, fio)? else {
+    let Some(start) = await_io(target, fio)? else {
         return Ok(recording);
     };
     let mut due = start + Duration::from_secs_f64(window.ramp_seconds);
     let mut previous: Option<Snapshot> = None;
     while recording.stop.is_none() {
         pause(TICK.min(due.saturating_duration_since(Instant::now())))?;
-        let now = device.snapshot()?;
+        let now = target.device.snapshot()?;
         let (Some(total), false) = (now.since(before), fio.has_ended()?) else {
             break;
         };
@@ -102,24 +103,19 @@ fn is_near_allowance(total: &Interval, elapsed: f64, allowance: u64) -> bool {
     total.written_bytes() as f64 * (1.0 + REACTION_SECONDS / elapsed) > allowance as f64
 }
 
-/// When fio's I/O began. Its start-up takes a varying time, so the counters tell: a few busy ticks
-/// in a row, since one stray request is someone else's.
-fn await_io(device: &Device, fio: &Running) -> Result<Option<Instant>> {
-    const BUSY_TICKS: usize = 3;
-    let mut previous = device.snapshot()?;
+/// When fio's I/O began. Its start-up takes a varying time, so two signs tell: fio has the target
+/// open, and the device is busy.
+fn await_io(target: &Target, fio: &Running) -> Result<Option<Instant>> {
+    let mut previous = target.device.snapshot()?;
     let deadline = previous.taken + START_LIMIT;
-    let mut busy = Vec::new();
-    while busy.len() < BUSY_TICKS {
+    while !fio.has_ended()? && previous.taken < deadline {
         pause(TICK)?;
-        let now = device.snapshot()?;
-        if fio.has_ended()? || now.taken > deadline {
-            return Ok(None);
-        }
-        match now.since(&previous) {
-            Some(tick) if tick.requests() + tick.in_flight > 0 => busy.push(now.taken),
-            _ => busy.clear(),
+        let now = target.device.snapshot()?;
+        let tick = now.since(&previous).unwrap_or_default();
+        if tick.requests() + tick.in_flight > 0 && target.is_open_in(fio.id()) {
+            return Ok(Some(now.taken));
         }
         previous = now;
     }
-    Ok(busy.first().copied())
+    Ok(None)
 }

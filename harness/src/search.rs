@@ -9,6 +9,8 @@ const RESOLUTION: f64 = 0.12;
 const LOAD_TOLERANCE: f64 = 0.15;
 /// The wall is in doubt while its interval is wider than this share of it.
 const WALL_TOLERANCE: f64 = 0.05;
+/// More runs of one load than this would tell little.
+const MAX_REPEATS: usize = 3;
 /// The far probe asks for about this much work at once, so that it ends promptly.
 const FAR_SECONDS: f64 = 0.15;
 
@@ -60,11 +62,10 @@ impl<'a> Search<'a> {
         match self.levels[..] {
             [] => Some(Probe::Rough(1)),
             [alone] => self.unmeasured(self.far_load(alone)).map(Probe::Precise),
-            _ => (self
-                .beyond()
-                .or_else(|| self.within_the_gap())
-                .map(Probe::Precise))
-            .or_else(|| self.either_side()),
+            _ => (self.beyond().or_else(|| self.within_the_gap()))
+                .or_else(|| self.near_knee(2.0))
+                .map(Probe::Precise)
+                .or_else(|| self.near_knee(0.5).map(Probe::Rough)),
         }
     }
 
@@ -85,9 +86,8 @@ impl<'a> Search<'a> {
             _ => return None,
         };
         let loads = candidates.into_iter().map(|load| self.runnable(load));
-        loads
-            .min_by_key(|&load| self.runs(load))
-            .map(Probe::Precise)
+        let load = loads.min_by_key(|&load| self.runs(load))?;
+        (self.runs(load) < MAX_REPEATS).then_some(Probe::Precise(load))
     }
 
     /// The critical load over the least that Little's law allows: 1 for a sharp knee.
@@ -118,7 +118,8 @@ impl<'a> Search<'a> {
     /// The load at which the top would be reached if no request ever waited (Little's law).
     fn corner(&self) -> f64 {
         let per_request = |level: &Level| level.bytes_per_s / f64::from(level.load);
-        self.estimate.top.value / self.levels.iter().map(per_request).fold(0.0, f64::max)
+        let rising = (self.levels.iter()).filter(|l| l.load < self.estimate.knee.value.max(2));
+        self.estimate.top.value / rising.map(per_request).fold(f64::MIN_POSITIVE, f64::max)
     }
 
     /// The highest measured level under the knee.
@@ -133,7 +134,8 @@ impl<'a> Search<'a> {
         match self.below() {
             None => 1.0,
             Some(_) if self.levels.len() == 2 => (least * self.bounds.softness).min(knee),
-            Some(below) if below.load == 1 => (least * knee).sqrt(),
+            // A drive that batches its work beats Little's law: go down in growing steps.
+            Some(below) if below.load == 1 => least * (knee / least).min(1.0).powi(3),
             Some(below) => {
                 let load = f64::from(below.load);
                 let share = below.bytes_per_s / self.estimate.top.value;
@@ -154,7 +156,13 @@ impl<'a> Search<'a> {
         let (below, knee) = (self.below()?.load, self.estimate.knee.value);
         let step = |load: u32| ((RESOLUTION * f64::from(load)) as u32).max(self.jobs_at(load));
         let is_still_rising = 2.0 * self.guess() > f64::from(self.bounds.highest_load);
-        if knee - below <= step(knee) || (is_still_rising && self.estimate.wall().is_none()) {
+        // There is no use in a bracket much finer than the noise allows.
+        let interval = f64::from(self.estimate.knee.high) / f64::from(self.estimate.knee.low);
+        let is_in_the_noise = (f64::from(knee) / f64::from(below)).powi(3) < interval;
+        if knee - below <= step(knee)
+            || is_in_the_noise
+            || (is_still_rising && self.estimate.wall().is_none())
+        {
             return None;
         }
         let guess = (self.guess().ceil() as u32).max(below + step(below));
@@ -165,16 +173,12 @@ impl<'a> Search<'a> {
         self.bounds.jobs.min(1 << load.ilog2())
     }
 
-    /// A point at twice the knee confirms the plateau, and one at half shows the rise.
-    fn either_side(&self) -> Option<Probe> {
-        let knee = self.estimate.knee.value;
-        let lacks = |low: f64, high: f64| {
-            let range = low * f64::from(knee)..=high * f64::from(knee);
-            !(self.levels.iter()).any(|level| range.contains(&f64::from(level.load)))
-        };
-        let above = self.unmeasured(2 * knee).filter(|_| lacks(1.5, 3.0));
-        let under = self.unmeasured(knee / 2).filter(|_| lacks(0.35, 0.7));
-        above.map(Probe::Precise).or(under.map(Probe::Rough))
+    /// A load at about this many times the knee, if there is none yet. Twice confirms the plateau,
+    /// and half shows the rise.
+    fn near_knee(&self, times: f64) -> Option<u32> {
+        let load = times * f64::from(self.estimate.knee.value);
+        let is_near = |level: &Level| (0.72..1.5).contains(&(f64::from(level.load) / load));
+        (self.unmeasured(load as u32)).filter(|_| !self.levels.iter().any(is_near))
     }
 }
 

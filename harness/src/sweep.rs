@@ -5,13 +5,11 @@ use itertools::Itertools;
 use ssdwall_report::bandwidth;
 
 use crate::curve::{Curve, OVERTIME};
-use crate::meter::OPEN_LOOP_RAMP_SECONDS;
+use crate::meter::{FIO_SECONDS, OPEN_LOOP_RAMP_SECONDS};
 use crate::plan::Plan;
 use crate::progress::Progress;
 use crate::step::Rig;
 
-/// What fio takes to start and to end.
-const FIO_SECONDS: f64 = 0.25;
 /// A search on a quiet drive runs about this many points.
 const SEARCH_POINTS: f64 = 8.0;
 
@@ -34,7 +32,7 @@ impl Sweep<'_> {
         let [short, long] = [plan.min_seconds.max(plan.sample_seconds), plan.max_seconds]
             .map(|seconds| FIO_SECONDS + plan.ramp_seconds + seconds);
         if plan.loads.is_empty() {
-            let noisy = (OVERTIME * plan.curve_seconds).min(plan.curve_seconds + 5.0 * long);
+            let noisy = OVERTIME * plan.curve_seconds + long;
             [SEARCH_POINTS * short, noisy.max(SEARCH_POINTS * short)]
         } else {
             [short, long].map(|seconds| (plan.loads.len() + 1) as f64 * seconds)

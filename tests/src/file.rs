@@ -1,5 +1,6 @@
 //! The FUSE file: it holds its bytes in memory, and answers when the queue says.
 
+use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant, UNIX_EPOCH};
@@ -9,6 +10,8 @@ use fuser::{
     FileAttr, FileHandle, FileType, Filesystem, INodeNo, KernelConfig, LockOwner, OpenFlags,
     ReplyAttr, ReplyData, ReplyWrite, WriteFlags,
 };
+
+use rustix::thread::set_current_timer_slack;
 
 use crate::Settings;
 use crate::queue::{Queue, Request};
@@ -47,6 +50,8 @@ fn answer_on_time(
     mut queue: Queue<Answer>,
     mut disk: Vec<u8>,
 ) {
+    // The default slack of 50 µs would be added to every request.
+    set_current_timer_slack(NonZeroU64::new(1)).expect("any thread may set its slack");
     let start = Instant::now();
     let now = || start.elapsed().as_secs_f64();
     loop {

@@ -86,7 +86,7 @@ fn knee(load: f64, corner: f64, sharpness: f64) -> f64 {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 100, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 100, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn a_few_points_find_the_wall_and_lie_on_both_sides(doublings in 1.5..7.5, sharpness in 3.0..30.0) {
@@ -96,7 +96,8 @@ proptest! {
         let curve = measured(&plan, &mut drive(|load, _| share(load)));
         assert_finds(&curve, 1.0, critical);
         let below = curve.points.iter().filter(|p| f64::from(p.load) < critical).count();
-        prop_assert!(below >= 2 && curve.points.len() - below >= 3 && curve.points.len() <= 16);
+        prop_assert!(below >= 2 && curve.points.len() - below >= 3);
+        prop_assert!(curve.points.len() <= 16);
     }
 }
 

@@ -73,6 +73,10 @@ impl Running {
         })
     }
 
+    pub(crate) fn id(&self) -> u32 {
+        self.handle.pids()[0]
+    }
+
     pub(crate) fn has_ended(&self) -> Result<bool> {
         Ok(self.handle.try_wait()?.is_some())
     }
@@ -80,7 +84,7 @@ impl Running {
     fn signal(&self, signal: Signal) -> Result<()> {
         // Once it is reaped, its number may be someone else's.
         if !self.has_ended()?
-            && let Some(group) = Pid::from_raw(self.handle.pids()[0] as i32)
+            && let Some(group) = Pid::from_raw(self.id() as i32)
         {
             kill_process_group(group, signal)?;
         }

@@ -135,14 +135,17 @@ fn loops_over(target: &Metadata) -> impl Iterator<Item = String> {
     })
 }
 
+pub(super) fn holds(process: u32, target: &Metadata) -> bool {
+    entries(format!("/proc/{process}/fd")).any(|descriptor| leads_to(descriptor, target))
+}
+
 /// Virtual machines and databases open devices without claiming them.
 fn processes_holding(target: &Metadata) -> Vec<String> {
     let holder = |dir: PathBuf| {
         let pid: u32 = name_of(&dir).parse().ok()?;
-        let holds = pid != std::process::id()
-            && entries(dir.join("fd")).any(|descriptor| leads_to(descriptor, target));
         let command = fs::read_to_string(dir.join("comm")).ok()?;
-        holds.then(|| format!("{} (process {pid})", command.trim()))
+        (pid != std::process::id() && holds(pid, target))
+            .then(|| format!("{} (process {pid})", command.trim()))
     };
     entries("/proc").filter_map(holder).collect()
 }

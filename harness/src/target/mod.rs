@@ -116,6 +116,11 @@ impl Target {
         descriptor_path(&self.file)
     }
 
+    /// Whether the process with this id has the target open.
+    pub(crate) fn is_open_in(&self, process: u32) -> bool {
+        (self.file.metadata()).is_ok_and(|target| guard::holds(process, &target))
+    }
+
     /// Direct I/O must be aligned to this.
     pub(crate) fn logical_block_bytes(&self) -> u64 {
         let size = self.device.disk_attribute("queue/logical_block_size");
