@@ -1,0 +1,186 @@
+//! Intervals and chances from a model's own track record (conformal prediction).
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::compression::Compression;
+use crate::stats;
+
+/// The share of true values that an interval should hold.
+pub const COVERAGE: f64 = 0.9;
+/// How many of the latest forecasts are remembered.
+pub(crate) const REMEMBERED: usize = 1_000;
+
+/// A forecast and its 90% interval. None of the three is negative.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Forecast {
+    /// The forecast.
+    pub value: f64,
+    /// The interval's lower end.
+    pub lower: f64,
+    /// The interval's upper end.
+    pub upper: f64,
+}
+
+/// A compressed forecast, and by how much the truth was above it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Miss(f32, f32);
+
+impl Miss {
+    pub(crate) fn new(compression: Compression, forecast: f64, actual: f64) -> Option<Self> {
+        let forecast = compression.apply(forecast);
+        (!actual.is_nan()).then(|| {
+            Self(
+                forecast as f32,
+                (compression.apply(actual) - forecast) as f32,
+            )
+        })
+    }
+}
+
+/// The sorted errors of recent forecasts of about the same size, since a peak errs unlike a lull.
+fn similar_errors(misses: &[Miss], forecast: f64) -> Vec<f64> {
+    const SIMILAR: f32 = 0.5;
+    /// The fewest whose extremes make a 90% interval.
+    const FEWEST: usize = 19;
+    const MOST: usize = 199;
+    let distance = |miss: &Miss| (miss.0 - forecast as f32).abs();
+    let recent = misses.iter().rev().take(REMEMBERED);
+    let mut similar: Vec<&Miss> = recent
+        .clone()
+        .filter(|miss| distance(miss) <= SIMILAR)
+        .take(MOST)
+        .collect();
+    if similar.len() < FEWEST {
+        similar = recent
+            .k_smallest_by(FEWEST, |a, b| distance(a).total_cmp(&distance(b)))
+            .collect();
+    }
+    similar
+        .iter()
+        .map(|miss| miss.1.into())
+        .sorted_unstable_by(f64::total_cmp)
+        .collect()
+}
+
+/// The error that a new one stays under with the chance `share`.
+fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let Some(last) = sorted.len().checked_sub(1) else {
+        return 0.0;
+    };
+    let place = (share * (sorted.len() + 1) as f64 - 1.0).clamp(0.0, last as f64);
+    let (below, above) = (sorted[place as usize], sorted[place.ceil() as usize]);
+    below + (above - below) * place.fract()
+}
+
+/// Puts an interval round `value`, from earlier misses at the same lead, oldest first.
+pub(crate) fn surround(compression: Compression, misses: &[Miss], value: f64) -> Forecast {
+    let compressed = compression.apply(value);
+    let errors = similar_errors(misses, compressed);
+    // Misses are stored in single precision. The margin keeps an exact repeat, such as a zero, inside.
+    let end = |share, margin: f64| compression.undo(compressed + quantile(&errors, share) + margin);
+    let tail = (1.0 - COVERAGE) / 2.0;
+    Forecast {
+        value,
+        lower: end(tail, -1e-6).min(value),
+        upper: end(1.0 - tail, 1e-6).max(value),
+    }
+}
+
+/// How earlier forecasts missed at each lead.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    compression: Compression,
+    /// A row for each origin, oldest first. A row ends where the truth does.
+    rows: Vec<Vec<Option<Miss>>>,
+}
+
+/// Whether and when the load will reach a limit.
+#[derive(Clone, Debug)]
+pub struct Crossing {
+    /// For each lead, the chance of having reached the limit by then.
+    pub chance_by: Vec<f64>,
+    /// The earlier forecasts that these chances rest on.
+    pub scenarios: usize,
+}
+
+impl Crossing {
+    /// The chance within the whole horizon.
+    pub fn chance(&self) -> f64 {
+        self.chance_by.last().copied().unwrap_or(0.0)
+    }
+
+    /// The index of the lead by which the share `share` of all crossings has happened.
+    pub fn lead(&self, share: f64) -> Option<usize> {
+        self.chance_by
+            .iter()
+            .position(|&chance| chance > 0.0 && chance >= share * self.chance())
+    }
+}
+
+impl Record {
+    pub(crate) fn new(compression: Compression) -> Self {
+        Self {
+            compression,
+            rows: Vec::new(),
+        }
+    }
+
+    /// Remembers how a forecast path missed the values that followed its origin.
+    pub fn add(&mut self, path: &[f64], actual: &[f64]) {
+        self.rows.push(
+            path.iter()
+                .zip(actual)
+                .map(|(&forecast, &actual)| Miss::new(self.compression, forecast, actual))
+                .collect(),
+        );
+        self.rows
+            .drain(..self.rows.len().saturating_sub(REMEMBERED));
+    }
+
+    /// Puts intervals round a forecast path.
+    pub fn surround(&self, path: &[f64]) -> Vec<Forecast> {
+        let at_lead = |(lead, &value)| surround(self.compression, &self.misses(lead), value);
+        path.iter().enumerate().map(at_lead).collect()
+    }
+
+    /// The chance that the load reaches `limit` along a forecast path.
+    ///
+    /// Each remembered row makes one scenario. It lends the rank of its error at each lead, so that
+    /// runs of errors stay together (the Schaake shuffle of Clark and others, 2004).
+    pub fn crossing(&self, path: &[f64], limit: f64) -> Crossing {
+        let rows: Vec<_> = self
+            .rows
+            .iter()
+            .filter(|row| row.len() >= path.len())
+            .collect();
+        let mut crossed = vec![false; rows.len()];
+        let chance_by = path.iter().enumerate().map(|(lead, &value)| {
+            let compressed = self.compression.apply(value);
+            let errors = similar_errors(&self.misses(lead), compressed);
+            let known = rows
+                .iter()
+                .enumerate()
+                .filter_map(|(index, row)| Some((index, row[lead]?.1)));
+            let ranked = known.sorted_by(|a, b| a.1.total_cmp(&b.1));
+            let count = ranked.len();
+            for (rank, (index, _)) in ranked.enumerate() {
+                let error = quantile(&errors, (rank + 1) as f64 / (count + 1) as f64);
+                crossed[index] |= self.compression.undo(compressed + error) >= limit;
+            }
+            stats::mean(crossed.iter().map(|&crossed| f64::from(crossed)))
+        });
+        Crossing {
+            chance_by: chance_by.collect(),
+            scenarios: rows.len(),
+        }
+    }
+
+    pub(crate) fn compression(&self) -> Compression {
+        self.compression
+    }
+
+    pub(crate) fn misses(&self, lead: usize) -> Vec<Miss> {
+        self.rows.iter().filter_map(|row| *row.get(lead)?).collect()
+    }
+}

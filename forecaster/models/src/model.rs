@@ -1,0 +1,319 @@
+//! Any fitted model.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::auto::Auto;
+use crate::compression::Compression;
+use crate::interval::{REMEMBERED, Record};
+use crate::network::{Cell, Network, Shape};
+use crate::svr::Svr;
+use crate::windows::Windows;
+use crate::{Arima, Epoch, Error, Kind, MIN_TRAINING, Settings, season, stats};
+
+/// A network learns from this many of the latest windows.
+const MAX_WINDOWS: usize = 20_000;
+/// ARIMA learns from this many of the latest values.
+const MAX_ARIMA_VALUES: usize = 50_000;
+
+/// A fitted model.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Model(Method);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Method {
+    /// The value one period ago.
+    Repeat {
+        period: usize,
+    },
+    Arima {
+        arima: Arima,
+        refit: bool,
+    },
+    Svr {
+        windows: Windows,
+        svr: Svr,
+    },
+    Network {
+        windows: Windows,
+        network: Network,
+        curve: Vec<Epoch>,
+    },
+    Auto(Box<Auto>),
+}
+
+/// A model with the record of its errors, from which come its intervals.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fitted {
+    /// The model.
+    pub model: Model,
+    /// Its errors on the validation part, and any added since.
+    pub record: Record,
+}
+
+impl Fitted {
+    /// Fits a model to `values`, whose validation part starts at `validation`, and measures its errors up to `horizon` ahead.
+    pub fn new(
+        kind: Kind,
+        values: &[f64],
+        validation: usize,
+        horizon: usize,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let training = stats::observed(&values[..validation]).count();
+        if training < MIN_TRAINING {
+            return Err(Error::TrainingTooShort { training });
+        }
+        if stats::observed(values.get(validation + horizon - 1..).unwrap_or(&[])).count() < 2 {
+            return Err(Error::ValidationTooShort {
+                validation: stats::observed(&values[validation..]).count(),
+                horizon,
+            });
+        }
+        let model = Model::fit(kind, values, validation, settings)?;
+        let mut fitted = Self {
+            model,
+            record: Record::new(Compression::fit(values)),
+        };
+        fitted.review(values, validation..values.len(), horizon)?;
+        // Only now may the model learn from the validation part, or its record would flatter it.
+        match &mut fitted.model.0 {
+            Method::Auto(auto) => auto.train(values, settings.seed),
+            Method::Arima { arima, refit } => {
+                (*arima, *refit) = (arima.clone().refitted(latest(values)), settings.refit);
+            }
+            _ => {}
+        }
+        Ok(fitted)
+    }
+
+    /// Adds the errors of forecasts from `origins`, or from a sample of them, to the record.
+    pub fn review(
+        &mut self,
+        values: &[f64],
+        origins: Range<usize>,
+        horizon: usize,
+    ) -> Result<(), Error> {
+        const STEPS: usize = 60_000;
+        let recent = origins
+            .rev()
+            .filter(|&origin| !values[origin].is_nan())
+            .take(REMEMBERED + horizon - 1);
+        // Those with a whole path behind them tell the most.
+        let (mut origins, partial): (Vec<usize>, Vec<usize>) =
+            recent.partition(|origin| origin + horizon <= values.len());
+        if origins.is_empty() {
+            origins = partial;
+        }
+        // At random, since an even stride could fall in step with a cycle.
+        fastrand::Rng::with_seed(0).shuffle(&mut origins);
+        let origins = origins
+            .into_iter()
+            .take((STEPS / horizon).max(100))
+            .sorted()
+            .collect_vec();
+        for (path, &origin) in self
+            .model
+            .paths(values, &origins, horizon)?
+            .iter()
+            .zip(&origins)
+        {
+            self.record.add(path, &values[origin..]);
+        }
+        Ok(())
+    }
+}
+
+impl Model {
+    fn fit(
+        kind: Kind,
+        values: &[f64],
+        validation: usize,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let training = &values[..validation];
+        let windows = || {
+            Windows::fit(training, settings)
+                .and_then(|windows| windows.check(values).map(|()| windows))
+        };
+        Ok(Self(match kind {
+            Kind::Naive => Method::Repeat { period: 1 },
+            Kind::Seasonal => Method::Repeat {
+                period: season::baseline_period(values, settings),
+            },
+            Kind::Arima => {
+                let values = latest(values);
+                let arima = settings
+                    .order
+                    .map_or_else(|| Arima::search(values), |order| Arima::fit(values, order));
+                Method::Arima {
+                    arima,
+                    refit: false,
+                }
+            }
+            Kind::Svr => {
+                let windows = windows()?;
+                Method::Svr {
+                    svr: Svr::fit(&windows, training, settings),
+                    windows,
+                }
+            }
+            Kind::Rnn | Kind::Lstm => {
+                let windows = windows()?;
+                let cell = if kind == Kind::Lstm {
+                    Cell::Lstm
+                } else {
+                    Cell::Simple
+                };
+                let shape = Shape {
+                    cell,
+                    channels: windows.channels(),
+                    hidden: settings.hidden,
+                    layers: settings.layers,
+                };
+                let examples = windows.examples(training, 0..validation, MAX_WINDOWS);
+                let held_out = windows.examples(values, validation..values.len(), MAX_WINDOWS / 5);
+                let (network, curve) = Network::train(
+                    shape,
+                    &examples,
+                    &held_out,
+                    &settings.training,
+                    settings.seed,
+                );
+                Method::Network {
+                    windows,
+                    network,
+                    curve,
+                }
+            }
+            Kind::Auto => Method::Auto(Box::new(Auto::fit(values, validation, settings))),
+        }))
+    }
+
+    /// For each origin, the `horizon` values that follow `values[..origin]`. Origins rise, and each has a value before it.
+    pub fn paths(
+        &self,
+        values: &[f64],
+        origins: &[usize],
+        horizon: usize,
+    ) -> Result<Vec<Vec<f64>>, Error> {
+        let values = &values[..origins.last().copied().unwrap_or(0)];
+        let mut paths = match &self.0 {
+            &Method::Repeat { period } => {
+                let filled = stats::carry_forward(values);
+                let path = |&origin: &usize| {
+                    (0..horizon)
+                        .map(|lead| season::back(&filled[..origin], period - lead % period))
+                        .collect()
+                };
+                origins.iter().map(path).collect()
+            }
+            Method::Arima {
+                arima,
+                refit: false,
+            } => arima.paths(values, origins, horizon),
+            Method::Arima { arima, refit: true } => refitted_paths(arima, values, origins, horizon),
+            Method::Svr { windows, svr } => {
+                windows.check(values)?;
+                windows.paths(values, origins, horizon, |inputs| svr.predict(inputs))
+            }
+            Method::Network {
+                windows, network, ..
+            } => {
+                windows.check(values)?;
+                windows.paths(values, origins, horizon, |inputs| {
+                    network.predict(inputs, windows.width())
+                })
+            }
+            Method::Auto(auto) => auto.paths(values, origins, horizon),
+        };
+        paths
+            .iter_mut()
+            .flatten()
+            .for_each(|value| *value = value.max(0.0));
+        Ok(paths)
+    }
+
+    /// How many of the latest values a forecast depends on.
+    pub fn memory(&self) -> usize {
+        match &self.0 {
+            Method::Repeat { period } => *period,
+            Method::Arima { .. } => MAX_ARIMA_VALUES / 10,
+            Method::Svr { windows, .. } | Method::Network { windows, .. } => windows.memory(),
+            Method::Auto(auto) => auto.memory(),
+        }
+    }
+
+    /// The losses of each epoch, for a network.
+    pub fn training_curve(&self) -> &[Epoch] {
+        match &self.0 {
+            Method::Network { curve, .. } => curve,
+            _ => &[],
+        }
+    }
+
+    /// What the fit chose, in a few words.
+    pub fn summary(&self) -> String {
+        match &self.0 {
+            Method::Repeat { period: 1 } => "the last value".into(),
+            Method::Repeat { period } => format!("the value {period} points earlier"),
+            Method::Arima { arima, refit } => {
+                format!(
+                    "{}, AIC {:.1}{}",
+                    arima.order,
+                    arima.aic,
+                    if *refit {
+                        ", refitted at each step"
+                    } else {
+                        ""
+                    }
+                )
+            }
+            Method::Svr { windows, .. } => format!("RBF kernel on {} inputs", windows.width()),
+            Method::Network { curve, .. } => {
+                let best = curve
+                    .iter()
+                    .position_min_by(|a, b| a.validation.total_cmp(&b.validation));
+                format!(
+                    "epoch {} of {}",
+                    best.map_or(0, |index| index + 1),
+                    curve.len()
+                )
+            }
+            Method::Auto(auto) => auto.summary(),
+        }
+    }
+}
+
+fn latest(values: &[f64]) -> &[f64] {
+    let start = values
+        .iter()
+        .positions(|value| !value.is_nan())
+        .nth_back(MAX_ARIMA_VALUES - 1);
+    &values[start.unwrap_or(0)..]
+}
+
+/// Each fit starts from the one before it, in runs of a fixed length that threads can share out.
+fn refitted_paths(
+    arima: &Arima,
+    values: &[f64],
+    origins: &[usize],
+    horizon: usize,
+) -> Vec<Vec<f64>> {
+    let run = |origins: &[usize]| {
+        let mut arima = arima.clone();
+        let path = |&origin: &usize| {
+            let known = latest(&values[..origin]);
+            if stats::observed(known).nth(MIN_TRAINING).is_some() {
+                arima = arima.clone().refitted(known);
+            }
+            arima.paths(known, &[known.len()], horizon)
+        };
+        origins.iter().flat_map(path).collect_vec()
+    };
+    origins.par_chunks(32).flat_map_iter(run).collect()
+}

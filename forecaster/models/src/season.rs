@@ -1,0 +1,121 @@
+//! Finds the cycles of a load: nightly backups, hourly jobs, flushes every few seconds.
+
+use itertools::Itertools;
+
+use crate::compression::Compression;
+use crate::{Settings, stats};
+
+/// The longest cycle that is searched for, in points. Days and weeks are tried at any length.
+const MAX_PERIOD: usize = 4_000;
+/// The search reads this many of the latest values.
+const MAX_VALUES: usize = 40_000;
+/// How many earlier cycles make up the usual value at a point of the cycle.
+pub(crate) const CYCLES: usize = 7;
+
+/// The lengths of the cycles worth learning from, in points, the strongest first.
+pub fn periods(values: &[f64], settings: &Settings) -> Vec<usize> {
+    if let Some(period) = settings.season {
+        return vec![period];
+    }
+    let calendar = settings
+        .calendar
+        .iter()
+        .copied()
+        .filter(|period| (2..=values.len() * 2 / 5).contains(period));
+    // Noise reaches about 3.5 at one lag in some thousands.
+    let found = candidates(values)
+        .into_iter()
+        .filter(|&(_, strength)| strength > 4.0)
+        .map(|(period, _)| period);
+    let all = found.chain(calendar).unique().collect_vec();
+    // A burst that came a little early or late makes a false cycle beside a multiple of the true one.
+    let is_jitter = |index: usize| {
+        let period = all[index];
+        let mut trusted = all[..index]
+            .iter()
+            .chain(&settings.calendar)
+            .filter(|&&other| other >= 24);
+        let is_near = |other: usize| {
+            (1..=(period / 50).max(1))
+                .contains(&period.abs_diff((period + other / 2) / other * other))
+        };
+        !settings.calendar.contains(&period) && trusted.any(|&other| is_near(other))
+    };
+    (0..all.len())
+        .filter(|&index| !is_jitter(index))
+        .map(|index| all[index])
+        .collect()
+}
+
+/// The period of the seasonal baseline, which needs one even if no cycle stands out.
+pub(crate) fn baseline_period(values: &[f64], settings: &Settings) -> usize {
+    let error = |period: usize| {
+        let changes = values
+            .iter()
+            .zip(values.iter().skip(period))
+            .map(|(before, after)| (after - before).abs());
+        stats::mean(changes.filter(|change| !change.is_nan()))
+    };
+    let best = periods(values, settings)
+        .into_iter()
+        .min_by(|&a, &b| error(a).total_cmp(&error(b)));
+    best.or_else(|| Some(candidates(values).first()?.0))
+        .unwrap_or(2)
+}
+
+/// Up to three periods at whose multiples the series' surprises repeat, each with its strength in standard errors.
+fn candidates(values: &[f64]) -> Vec<(usize, f64)> {
+    let values = &values[values.len().saturating_sub(MAX_VALUES)..];
+    let compressed = Compression::fit(values).apply_all(values);
+    let inertia = stats::autocorrelation(&compressed, 1)[1];
+    let surprises: Vec<f64> = compressed
+        .windows(2)
+        .map(|pair| pair[1] - inertia * pair[0])
+        .collect();
+    let longest = MAX_PERIOD.min(values.len() / 3);
+    let mut echo = stats::autocorrelation(&surprises, (3 * longest).min(values.len() / 2));
+    let root_count = (stats::observed(&surprises).count() as f64).sqrt();
+
+    let mut found = Vec::new();
+    for _ in 0..3 {
+        let strength = |period: usize| {
+            let multiples = echo.iter().step_by(period).skip(1).take(3);
+            let shared = multiples.clone().sum::<f64>() / (multiples.len() as f64).sqrt();
+            // Without an echo of its own, a period is only a fraction of the true one.
+            root_count * shared.min(2.0 * echo[period])
+        };
+        let Some(best) = (2..=longest)
+            .map(|period| (period, strength(period)))
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+        else {
+            break;
+        };
+        found.push(best);
+        let cycle = stats::mean(echo.iter().step_by(best.0).skip(1).take(CYCLES).copied());
+        for (multiple, echo) in echo.iter_mut().step_by(best.0).enumerate() {
+            *echo = if multiple <= CYCLES {
+                0.0
+            } else {
+                *echo - cycle
+            };
+        }
+    }
+    found
+}
+
+/// The value `steps` before the end of `past`, which is the last value for 1.
+/// Where the past is too short, the last value stands in.
+pub(crate) fn back(past: &[f64], steps: usize) -> f64 {
+    past[past.len().checked_sub(steps).unwrap_or(past.len() - 1)]
+}
+
+/// The median of the values at the same point of the latest cycles as the one that follows `past`.
+pub(crate) fn usual(past: &[f64], period: usize) -> f64 {
+    let earlier = past
+        .iter()
+        .rev()
+        .skip(period - 1)
+        .step_by(period)
+        .take(CYCLES);
+    stats::median(earlier.copied()).unwrap_or_else(|| back(past, 1))
+}
