@@ -1,1 +1,19 @@
-//! Forecasts storage load.
+//! Forecasts storage load: traces and tables become series, and series become backtests and forecasts.
+//!
+//! The numerical work is in the `forecaster-models` crate.
+
+mod commands;
+pub mod evaluation;
+pub mod example;
+pub mod input;
+mod live;
+pub mod model_file;
+pub mod options;
+pub mod outlook;
+mod report;
+pub mod series;
+pub mod time;
+pub mod trace;
+pub mod wall;
+
+pub use commands::{Cli, run};

@@ -1,0 +1,104 @@
+//! `predict`: what comes after the latest data.
+
+use std::io::stdout;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::input::InputOptions;
+use crate::model_file::{self, Trained};
+use crate::options::Length;
+use crate::outlook::{Outlook, OutlookRow};
+use crate::report;
+use crate::series::Series;
+use crate::wall::{Drive, WallOptions};
+
+/// Forecasts what follows new data, or the training data, with a saved model
+///
+/// Prints series,model,time,forecast,lower,upper,wall,chance. The interval holds 90%. With --walls,
+/// chance is that of having reached the wall by that time.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  ssd-forecaster predict --model forecast/model.json today.csv --horizon 6h"
+)]
+pub(super) struct Args {
+    /// New data: traces, tables or iostat logs; - is standard input [default: the end of the training data]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The model.json from `train`
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+    /// How far to forecast: points, or a time such as 6h [default: as far as the model was trained for]
+    #[arg(long)]
+    horizon: Option<Length>,
+    /// Also draws the forecast in DIR/report.html
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    wall: WallOptions,
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let drive = args.wall.read()?;
+    let forecasters = model_file::read(&args.model)?;
+    let all = match args.inputs.as_slice() {
+        [] => forecasters
+            .iter()
+            .map(Trained::history)
+            .map(|series| Series {
+                meaning: args.input.meaning.or(series.meaning),
+                ..series
+            })
+            .collect(),
+        inputs => args.input.read_with(inputs, forecasters[0].grid.interval)?,
+    };
+    let is_one_to_one = forecasters.len() == 1 && all.len() == 1;
+    let outcomes = all.into_par_iter().map(|series| {
+        let name = series.name.clone();
+        let trained = model_file::find(&forecasters, &name).or(forecasters.first().filter(|_| is_one_to_one)).with_context(|| {
+            let names = forecasters.iter().map(|trained| &trained.series).join(", ");
+            format!("{name}: {} has no model of this series, only of {names:.300}; choose with --series", args.model.display())
+        })?;
+        predict(trained, series, drive.as_ref(), args).context(name)
+    });
+    let (outlooks, ending) = super::keep_successes(outcomes.collect())?;
+
+    let mut out = ssdwall_table::Writer::<OutlookRow, _>::new(stdout().lock())?;
+    for (series, outlook) in &outlooks {
+        outlook
+            .rows(&series.name)
+            .try_for_each(|row| out.push(&row))?;
+        out.flush()?;
+        if let Some(verdict) = outlook.verdict() {
+            eprintln!("{}: {verdict}", series.name);
+        }
+    }
+    if let Some(dir) = &args.out {
+        eprintln!(
+            "wrote {}",
+            report::of_outlooks(&outlooks).write(dir)?.display()
+        );
+    }
+    ending
+}
+
+fn predict(
+    trained: &Trained,
+    new: Series,
+    drive: Option<&Drive>,
+    args: &Args,
+) -> Result<(Series, Outlook)> {
+    let horizon = trained.check_horizon(
+        args.horizon
+            .map_or(trained.horizon, |horizon| horizon.points(&trained.grid)),
+    )?;
+    let (series, unseen) = trained.continued(new)?;
+    let mut fitted = trained.fitted.clone();
+    fitted.review(&series.values, unseen..series.values.len(), horizon)?;
+    let outlook = Outlook::new(trained.kind, &fitted, &series, horizon, drive)?;
+    Ok((series, outlook))
+}

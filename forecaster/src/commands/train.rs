@@ -1,0 +1,82 @@
+//! `train`: saves a model of each series.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use forecaster_models::Kind;
+use rayon::prelude::*;
+
+use crate::input::InputOptions;
+use crate::model_file::{self, MODEL_FILE, Trained};
+use crate::options::{Length, ModelOptions, Part};
+use crate::series::Series;
+use crate::time;
+
+/// A day of five-minute points.
+const DEFAULT_HORIZON: usize = 288;
+
+/// Trains a model on all of each series, and saves it as model.json
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ssd-forecaster train load.csv --out forecast")]
+pub(super) struct Args {
+    /// Traces, tables or iostat logs; - is standard input [default: a synthetic trace]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The folder for model.json
+    #[arg(long, value_name = "DIR", default_value = super::DEFAULT_OUT)]
+    out: PathBuf,
+    /// The kind of model
+    #[arg(long = "model", alias = "models", value_name = "MODEL", value_enum, ignore_case = true, default_value_t = Kind::Auto)]
+    kind: Kind,
+    /// The part on which errors are measured: a share or a count [default: 10%, or twice the horizon]
+    #[arg(long, value_name = "SIZE")]
+    validation: Option<Part>,
+    /// The furthest that it will be asked to forecast: points, or a time [default: half the validation part, up to 288]
+    #[arg(long)]
+    horizon: Option<Length>,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let all = super::read_or_example(&args.inputs, &args.input, args.model.seed)?;
+    std::fs::create_dir_all(&args.out)
+        .with_context(|| format!("cannot create {}", args.out.display()))?;
+    let outcomes = all
+        .par_iter()
+        .with_max_len(1)
+        .map(|series| train(series, args).context(series.name.clone()));
+    let (forecasters, ending) = super::keep_successes(outcomes.collect())?;
+    for trained in &forecasters {
+        let reach = time::span(trained.grid.interval.saturating_mul(trained.horizon as i64));
+        println!(
+            "{}: {} ({}), for up to {} points ({reach}) ahead",
+            trained.series,
+            trained.kind,
+            trained.fitted.model.summary(),
+            trained.horizon
+        );
+    }
+    let path = args.out.join(MODEL_FILE);
+    model_file::write(&path, forecasters)?;
+    eprintln!("wrote {}", path.display());
+    ending
+}
+
+fn train(series: &Series, args: &Args) -> Result<Trained> {
+    let asked = args
+        .horizon
+        .map(|horizon| horizon.horizon(&series.grid))
+        .transpose()?;
+    let validation = Part::validation(args.validation, series.values.len(), asked.unwrap_or(1));
+    let horizon = asked.unwrap_or((validation / 2).clamp(1, DEFAULT_HORIZON));
+    Trained::new(
+        series,
+        args.kind,
+        validation,
+        horizon,
+        args.model.settings(&series.grid),
+    )
+}

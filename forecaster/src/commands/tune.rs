@@ -1,0 +1,106 @@
+//! `tune`: the search for a network's hidden size.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use forecaster_models::{Kind, Trial, tune};
+use serde::Serialize;
+
+use crate::input::InputOptions;
+use crate::options::{ModelOptions, Part, count};
+use crate::report;
+
+/// Searches for the best hidden size of a network: coarsely, then finely
+///
+/// Sizes are compared on the validation part. The test part is not read, so that `evaluate` stays fair.
+/// Writes tuning.csv, and report.html with the error against the size.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ssd-forecaster tune load.csv --max-hidden 320 --out forecast")]
+pub(super) struct Args {
+    /// A trace, table or iostat log with one series; - is standard input [default: a synthetic trace]
+    #[arg(value_name = "INPUT")]
+    path: Option<PathBuf>,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR", default_value = super::DEFAULT_OUT)]
+    out: PathBuf,
+    /// The kind of network
+    #[arg(long = "model", alias = "models", value_name = "MODEL", default_value = "lstm",
+        value_parser = PossibleValuesParser::new(["lstm", "rnn"]).map(|name| if name == "rnn" { Kind::Rnn } else { Kind::Lstm }))]
+    kind: Kind,
+    /// The smallest size
+    #[arg(long, value_name = "UNITS", value_parser = count(1..=1_024), default_value_t = 8)]
+    min_hidden: usize,
+    /// The largest size
+    #[arg(long, value_name = "UNITS", value_parser = count(1..=1_024), default_value_t = 128)]
+    max_hidden: usize,
+    /// The part on which sizes are compared: a share or a count [default: 10%]
+    #[arg(long, value_name = "SIZE")]
+    validation: Option<Part>,
+    /// The part that is held back: a share or a count
+    #[arg(long, value_name = "SIZE", default_value = "10%")]
+    test: Part,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+#[derive(Default, Serialize)]
+struct Row {
+    hidden: usize,
+    search: &'static str,
+    rmse: f64,
+    mae: f64,
+    mape: f64,
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    ensure!(
+        args.min_hidden <= args.max_hidden,
+        "--min-hidden is above --max-hidden"
+    );
+    let series = super::only(super::read_or_example(
+        args.path.as_slice(),
+        &args.input,
+        args.model.seed,
+    )?)?;
+    std::fs::create_dir_all(&args.out)
+        .with_context(|| format!("cannot create {}", args.out.display()))?;
+    let points = series.values.len();
+    let known = &series.values[..points - args.test.of(points)];
+    let validation = known
+        .len()
+        .saturating_sub(Part::validation(args.validation, points, 1));
+    let settings = args.model.settings(&series.grid);
+    let progress = |trial: &Trial| {
+        eprintln!(
+            "hidden {}: MAE {}",
+            trial.hidden,
+            report::amount(trial.score.mae)
+        )
+    };
+    let trials = tune(
+        args.kind,
+        known,
+        validation,
+        args.min_hidden..=args.max_hidden,
+        &settings,
+        progress,
+    )
+    .context(series.name.clone())?;
+
+    let row = |&Trial {
+                   hidden,
+                   fine,
+                   score,
+               }: &Trial| Row {
+        hidden,
+        search: if fine { "fine" } else { "coarse" },
+        rmse: score.rmse,
+        mae: score.mae,
+        mape: score.mape,
+    };
+    ssdwall_table::write::<Row>(&args.out.join("tuning.csv"), trials.iter().map(row))?;
+    report::publish_trials(&series, args.kind, &trials, &args.out)
+}

@@ -1,0 +1,224 @@
+//! `watch`: the paper's loop on a live device. Forecast, take in the truth, move on.
+
+use std::io::stdout;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use forecaster_models::Forecast;
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::Serialize;
+use ssdwall_kernel::{Interval, Sysfs};
+
+use crate::live::Live;
+use crate::model_file::{self, Trained};
+use crate::options::{Length, ModelOptions};
+use crate::outlook::Outlook;
+use crate::series::{Meaning, Measure, Mix, Series, Unit};
+use crate::time::{self, Grid, SECOND};
+use crate::trace::Directions;
+use crate::wall::WallOptions;
+
+/// The horizon, in points, unless the model's is shorter.
+const DEFAULT_HORIZON: usize = 12;
+/// The wall is that for the mix of about the last twenty intervals.
+const MIX_FADE: f64 = 0.95;
+
+/// Forecasts a live device's load, one row of CSV each interval
+///
+/// A row has the load of the interval that just ended, the forecast that was made for it, and the forecast
+/// of the next. With --walls it also has the chance of reaching the wall within the horizon, and the likeliest wait.
+/// Without --model, `auto` learns from the device as it runs, and forecasts start after about 60 intervals.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ssd-forecaster watch nvme0n1 --horizon 1min --walls results")]
+pub(super) struct Args {
+    /// A block device by name or path, or a file on it
+    device: PathBuf,
+    /// The model.json from `train` [default: learn while watching]
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
+    /// The time between rows [default: the model's, or 1s]
+    #[arg(long, value_parser = time::parse_interval)]
+    interval: Option<i64>,
+    /// Stop after this many rows
+    #[arg(long)]
+    count: Option<usize>,
+    /// How far to look for the wall: points, or a time such as 1min [default: 12]
+    #[arg(long)]
+    horizon: Option<Length>,
+    #[command(flatten)]
+    meaning: Meaning,
+    #[command(flatten)]
+    wall: WallOptions,
+    #[command(flatten)]
+    learning: ModelOptions,
+}
+
+#[derive(Default, Serialize)]
+struct Row {
+    time: String,
+    device: String,
+    actual: f64,
+    forecast: Option<f64>,
+    lower: Option<f64>,
+    upper: Option<f64>,
+    next_forecast: Option<f64>,
+    wall: Option<f64>,
+    chance: Option<f64>,
+    seconds_to_wall: Option<f64>,
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let device = Sysfs::default().device(&args.device)?;
+    let drive = args.wall.read()?;
+    let trained = args
+        .model
+        .as_deref()
+        .map(|path| model_of(&model_file::read(path)?, &device.name))
+        .transpose()?;
+    let interval = args
+        .interval
+        .or(trained.as_ref().map(|trained| trained.grid.interval))
+        .unwrap_or(SECOND);
+    ensure!(
+        interval >= SECOND / 100,
+        "the kernel's counters cannot be followed faster than every 10ms; raise --interval"
+    );
+    let (mut live, unit) = start(args, &device.name, interval, trained.as_ref())?;
+    let direction = trained
+        .as_ref()
+        .and_then(|trained| trained.selection)
+        .unwrap_or_default()
+        .direction;
+
+    let mut out = ssdwall_table::Writer::<Row, _>::new(stdout().lock())?;
+    let (mut mix, mut expected, mut told_gap) = (Mix::default(), None::<Forecast>, None);
+    let step = Duration::from_nanos(interval.unsigned_abs());
+    let mut before = device.snapshot()?;
+    let mut due = before.taken;
+    for _ in 0..args.count.unwrap_or(usize::MAX) {
+        due += step;
+        std::thread::sleep(due.saturating_duration_since(Instant::now()));
+        // Intervals that were slept through, or spent on a slow forecast, are gaps.
+        while due + step <= Instant::now() {
+            due += step;
+            live.push(f64::NAN);
+            expected = None;
+        }
+        let now = device.snapshot()?;
+        let counted = now.since(&std::mem::replace(&mut before, now.clone()));
+        if let Some(counted) = &counted {
+            mix.fade(MIX_FADE);
+            mix.add(
+                counted.bytes() as f64,
+                counted.requests() as f64,
+                counted.reads as f64,
+            );
+        }
+        let actual = counted.map_or(f64::NAN, |counted| {
+            rate(&counted, unit, direction) / unit.rate(&live.series.grid)
+        });
+        live.push(actual);
+        live.series.meaning = Meaning {
+            unit: Some(unit),
+            ..args.meaning.or(mix.meaning())
+        };
+        // An idle device has no mix yet, and so no wall.
+        let drive = drive
+            .as_ref()
+            .filter(|drive| drive.limit(live.series.meaning, &live.series.grid).is_ok());
+        let outlook = live.forecast(drive)?;
+        out.push(&row(&live.series, expected, outlook.as_ref()))?;
+        out.flush()?;
+        expected = outlook.as_ref().map(|outlook| outlook.forecasts[0]);
+        let gap = outlook.and_then(|outlook| outlook.wall?.0.gap);
+        if let Some(gap) = gap.filter(|&gap| told_gap.replace(gap) != Some(gap)) {
+            eprintln!("warning: the wall is a guess: {gap}");
+        }
+    }
+    Ok(())
+}
+
+fn model_of(forecasters: &[Trained], device: &str) -> Result<Trained> {
+    let found = model_file::find(forecasters, device).or(forecasters.iter().exactly_one().ok());
+    found.cloned().with_context(|| format!("the file has models of several series, and none is called {device}; train on one, with --series"))
+}
+
+fn start(
+    args: &Args,
+    name: &str,
+    interval: i64,
+    trained: Option<&Trained>,
+) -> Result<(Live, Unit)> {
+    let grid = Grid {
+        start: Timestamp::now().as_millisecond() * time::MILLISECOND,
+        interval,
+        as_dates: true,
+    };
+    let series = Series::new(name, grid, Vec::new());
+    let asked = args
+        .horizon
+        .map(|horizon| horizon.horizon(&grid))
+        .transpose()?;
+    let Some(trained) = trained else {
+        let live = Live::learning(
+            series,
+            asked.unwrap_or(DEFAULT_HORIZON),
+            args.learning.settings(&grid),
+        );
+        return Ok((
+            live,
+            args.meaning.unit.unwrap_or(Measure::Bytes.per(interval)),
+        ));
+    };
+    let unit = trained.meaning.unit.or(args.meaning.unit);
+    let unit = unit.context(
+        "the model does not know what its values were; give --value-unit, such as bytes or MB/s",
+    )?;
+    let horizon = trained.check_horizon(asked.unwrap_or(DEFAULT_HORIZON.min(trained.horizon)))?;
+    let (series, _) = trained
+        .continued(Series {
+            values: vec![f64::NAN],
+            ..series
+        })
+        .context(name.to_owned())?;
+    let values = series.values[..series.values.len() - 1].to_vec();
+    Ok((
+        Live::with_model(Series { values, ..series }, horizon, trained),
+        unit,
+    ))
+}
+
+/// Bytes or requests per second.
+fn rate(counted: &Interval, unit: Unit, direction: Directions) -> f64 {
+    let (all, written) = match unit.measure {
+        Measure::Bytes => (counted.bytes(), counted.written_bytes()),
+        Measure::Requests => (counted.requests(), counted.writes),
+    };
+    let amount = match direction {
+        Directions::Both => all,
+        Directions::Read => all - written,
+        Directions::Write => written,
+    };
+    amount as f64 / counted.seconds
+}
+
+fn row(series: &Series, expected: Option<Forecast>, outlook: Option<&Outlook>) -> Row {
+    let last = series.values.len() - 1;
+    let wall = outlook.and_then(|outlook| outlook.wall.as_ref());
+    Row {
+        time: series.grid.label(last),
+        device: series.name.clone(),
+        actual: series.values[last],
+        forecast: expected.map(|forecast| forecast.value),
+        lower: expected.map(|forecast| forecast.lower),
+        upper: expected.map(|forecast| forecast.upper),
+        next_forecast: outlook.map(|outlook| outlook.forecasts[0].value),
+        wall: wall.map(|(limit, _)| limit.wall),
+        chance: wall.map(|(_, crossing)| crossing.chance()),
+        seconds_to_wall: wall
+            .and_then(|(_, crossing)| crossing.lead(0.5))
+            .map(|lead| (lead + 1) as f64 * series.grid.seconds()),
+    }
+}

@@ -1,0 +1,248 @@
+//! Backtests several models on a series, and says which differences are real.
+
+use std::fmt;
+use std::ops::Range;
+
+use anyhow::{Context, Result};
+use forecaster_models::{
+    Epoch, Fold, Forecast, Kind, Score, Settings, backtest, diebold_mariano, stats,
+};
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::outlook::Outlook;
+use crate::series::Series;
+
+/// A difference with a higher p-value is a tie.
+const SIGNIFICANT: f64 = 0.05;
+
+/// The models' results on one series.
+pub struct Evaluation {
+    /// The series.
+    pub series: Series,
+    /// Its splits. There is at least one.
+    pub folds: Vec<Fold>,
+    /// How many points ahead each forecast was made.
+    pub horizon: usize,
+    /// The cycles found before the test part, in points.
+    pub periods: Vec<usize>,
+    /// `naive` first, then `seasonal` and the others.
+    pub results: Vec<ModelResult>,
+    /// The forecast past the series' end, if a wall was given.
+    pub outlook: Option<Outlook>,
+}
+
+/// One model's forecasts of the test points.
+pub struct ModelResult {
+    /// The model.
+    pub kind: Kind,
+    /// What its last fit chose.
+    pub summary: String,
+    /// Its last fit's losses, if it is a network.
+    pub curve: Vec<Epoch>,
+    /// One for each test point.
+    pub forecasts: Vec<Forecast>,
+    /// Their errors.
+    pub score: Score,
+}
+
+/// How one model's absolute errors compare with another's.
+#[derive(Clone, Copy, Debug)]
+pub struct Comparison {
+    /// Of the Diebold-Mariano test.
+    pub p_value: f64,
+    is_lower: bool,
+}
+
+impl Comparison {
+    /// Whether the difference could be chance.
+    pub fn is_tie(self) -> bool {
+        self.p_value >= SIGNIFICANT
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let word = if self.is_tie() {
+            "tie"
+        } else if self.is_lower {
+            "better"
+        } else {
+            "worse"
+        };
+        if self.p_value < 0.001 {
+            write!(f, "{word} (p < 0.001)")
+        } else {
+            write!(f, "{word} (p = {:.3})", self.p_value)
+        }
+    }
+}
+
+impl Evaluation {
+    /// Backtests the two baselines and `kinds`.
+    pub fn run(
+        series: Series,
+        folds: Vec<Fold>,
+        horizon: usize,
+        kinds: &[Kind],
+        settings: &Settings,
+    ) -> Result<Self> {
+        let periods =
+            forecaster_models::periods(&series.values[..folds[0].validation.end], settings);
+        let mut evaluation = Self {
+            series,
+            folds,
+            horizon,
+            periods,
+            results: Vec::new(),
+            outlook: None,
+        };
+        let kinds = [Kind::Naive, Kind::Seasonal]
+            .iter()
+            .chain(kinds)
+            .copied()
+            .unique()
+            .collect_vec();
+        let result = |kind: Kind| {
+            let backtest = backtest(
+                kind,
+                &evaluation.series.values,
+                &evaluation.folds,
+                horizon,
+                settings,
+            )?;
+            Ok(ModelResult {
+                kind,
+                summary: backtest.model.summary(),
+                curve: backtest.model.training_curve().to_vec(),
+                score: evaluation.score(&backtest.forecasts, evaluation.test()),
+                forecasts: backtest.forecasts,
+            })
+        };
+        let results: Vec<Result<ModelResult>> = kinds.into_par_iter().map(result).collect();
+        evaluation.results = results.into_iter().try_collect()?;
+        stats::observed(evaluation.actual())
+            .next()
+            .context("the test part is all gaps; raise --test")?;
+        Ok(evaluation)
+    }
+
+    /// The test points of all folds.
+    pub fn test(&self) -> Range<usize> {
+        self.folds[0].test.start..self.series.values.len()
+    }
+
+    /// Their true values.
+    pub fn actual(&self) -> &[f64] {
+        &self.series.values[self.test()]
+    }
+
+    /// Scores a model's forecasts over some of the test points.
+    pub fn score(&self, forecasts: &[Forecast], part: Range<usize>) -> Score {
+        let values = &self.series.values;
+        Score::of(
+            &values[..part.start],
+            &values[part.clone()],
+            &forecasts[part.start - self.test().start..],
+        )
+    }
+
+    /// The last-value forecast.
+    pub fn naive(&self) -> &ModelResult {
+        &self.results[0]
+    }
+
+    /// The model with the lowest mean absolute error.
+    pub fn best(&self) -> &ModelResult {
+        self.results
+            .iter()
+            .min_by(|a, b| a.score.mae.total_cmp(&b.score.mae))
+            .unwrap_or(self.naive())
+    }
+
+    /// How `model` compares with `other`; `None` if they are the same.
+    pub fn compare(&self, model: &ModelResult, other: &ModelResult) -> Option<Comparison> {
+        (model.kind != other.kind).then(|| Comparison {
+            p_value: diebold_mariano(
+                self.actual(),
+                &model.forecasts,
+                &other.forecasts,
+                self.horizon,
+            ),
+            is_lower: model.score.mae < other.score.mae,
+        })
+    }
+
+    /// The outcome in a sentence or two.
+    pub fn verdict(&self) -> String {
+        let (best, naive) = (self.best(), self.naive());
+        let mut verdict = format!("{} has the lowest mean absolute error", best.kind);
+        if best.kind != naive.kind {
+            verdict += &format!(
+                ", {:.1}% below the last value's",
+                100.0 * (1.0 - best.score.mae / naive.score.mae)
+            );
+        }
+        let tied = self
+            .results
+            .iter()
+            .filter(|result| self.compare(result, best).is_some_and(Comparison::is_tie));
+        match tied.map(|result| result.kind).join(", ") {
+            tied if tied.is_empty() => {
+                format!("{verdict}. Its lead over every other model is significant.")
+            }
+            tied => format!(
+                "{verdict}. It is a tie with {tied}: on {} test points, the difference could be chance.",
+                best.score.points
+            ),
+        }
+    }
+}
+
+/// One model over several series.
+pub struct Overall {
+    /// The model.
+    pub kind: Kind,
+    /// The geometric mean of its MAE over `naive`'s.
+    pub mae_ratio: f64,
+    /// The same for RMSE.
+    pub rmse_ratio: f64,
+    /// Its highest MAE over `naive`'s.
+    pub worst_mae_ratio: f64,
+    /// The mean coverage of its intervals.
+    pub coverage: f64,
+}
+
+impl Overall {
+    /// Sums up each model. A series that some model forecast without any error has no ratio, and counts only for coverage.
+    pub fn of(evaluations: &[Evaluation]) -> Vec<Self> {
+        let overall = |(index, first): (usize, &ModelResult)| {
+            let ratios = |error: fn(&Score) -> f64| {
+                let usable = evaluations
+                    .iter()
+                    .filter(|evaluation| evaluation.best().score.mae > 0.0);
+                usable.map(move |evaluation| {
+                    error(&evaluation.results[index].score) / error(&evaluation.naive().score)
+                })
+            };
+            let geometric = |error| stats::mean(ratios(error).map(f64::ln)).exp();
+            Self {
+                kind: first.kind,
+                mae_ratio: geometric(|score| score.mae),
+                rmse_ratio: geometric(|score| score.rmse),
+                worst_mae_ratio: ratios(|score| score.mae).fold(f64::NAN, f64::max),
+                coverage: stats::mean(
+                    evaluations
+                        .iter()
+                        .map(|evaluation| evaluation.results[index].score.coverage),
+                ),
+            }
+        };
+        evaluations
+            .iter()
+            .take(1)
+            .flat_map(|first| first.results.iter().enumerate())
+            .map(overall)
+            .collect()
+    }
+}

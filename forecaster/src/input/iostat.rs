@@ -1,0 +1,118 @@
+//! An iostat log as a series for each device that did any work.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use memchr::memmem;
+
+use super::regular::Track;
+use super::{InputOptions, dates};
+use crate::series::{Meaning, Measure, Mix};
+use crate::time::SECOND;
+
+pub(super) fn is_log(head: &[u8]) -> bool {
+    let has = |text: &str| memmem::find(head, text.as_bytes()).is_some();
+    let is_header = |line: &[u8]| {
+        let mut words = line.split(u8::is_ascii_whitespace);
+        words.clone().any(|word| word.starts_with(b"Device"))
+            && words.any(|word| word == b"%util" || word == b"tps")
+    };
+    has("\"sysstat\"")
+        || has("avg-cpu:")
+        || has(" CPU)")
+        || head.split(|&byte| byte == b'\n').any(is_header)
+}
+
+#[derive(Default)]
+struct Device {
+    /// Each report's index and value.
+    points: Vec<(i64, f64)>,
+    mix: Mix,
+}
+
+pub(super) fn read(log: impl Read, options: &InputOptions) -> Result<Vec<Track>> {
+    let mut devices: BTreeMap<String, Device> = BTreeMap::new();
+    let mut stamps: Vec<Option<String>> = Vec::new();
+    let mut last_report = 0;
+    ssdwall_kernel::iostat::read(log, |reading| {
+        if std::mem::replace(&mut last_report, reading.report) != reading.report {
+            stamps.push(reading.time.map(str::to_owned));
+        }
+        let (device, statistics) = (
+            devices.entry(reading.device.to_owned()).or_default(),
+            reading.statistics,
+        );
+        let value = match options.trace.measure {
+            Measure::Bytes => statistics.bytes_per_s,
+            Measure::Requests => statistics.iops,
+        };
+        device.points.push((stamps.len() as i64 - 1, value));
+        device.mix.add(
+            statistics.bytes_per_s,
+            statistics.iops,
+            statistics.iops * statistics.read_ratio,
+        );
+        Ok(())
+    })?;
+
+    let (times, as_dates) = times(stamps, options)?;
+    let wanted = devices.into_iter().filter(|(name, device)| {
+        device.mix.meaning().request_bytes.is_some() || options.series.contains(name)
+    });
+    let track = |(label, Device { mut points, mix })| {
+        points
+            .iter_mut()
+            .for_each(|(time, _)| *time = times[*time as usize]);
+        Track {
+            label,
+            points,
+            as_dates,
+            meaning: Meaning {
+                unit: Some(options.trace.measure.per(SECOND)),
+                ..mix.meaning()
+            },
+        }
+    };
+    let tracks: Vec<Track> = wanted.map(track).collect();
+    ensure!(!tracks.is_empty(), "every device in the log was idle");
+    Ok(tracks)
+}
+
+/// The time of each report, and whether those are dates.
+fn times(stamps: Vec<Option<String>>, options: &InputOptions) -> Result<(Vec<i64>, bool)> {
+    let count = stamps.len() as i64;
+    let Some(stamps): Option<Vec<String>> = stamps.into_iter().collect() else {
+        let interval = options.interval.context("the log has no times; give the --interval that iostat ran with, or record with `iostat -x -t`")?;
+        return Ok((
+            (0..count)
+                .map(|report| report.saturating_mul(interval))
+                .collect(),
+            false,
+        ));
+    };
+    let readings =
+        dates::readings(&stamps, options.table.time_format.as_deref()).map_err(|report| {
+            anyhow!(
+                "the time `{:.60}` is not understood; give --time-format",
+                stamps[report]
+            )
+        })?;
+    // Where day and month could be swapped, the true reading has no leaps of a month. Its dates stay in doubt.
+    let as_dates = readings.len() == 1;
+    let span = |times: &Vec<i64>| {
+        times
+            .windows(2)
+            .map(|pair| u128::from(pair[1].abs_diff(pair[0])))
+            .sum::<u128>()
+    };
+    let mut times = readings
+        .into_iter()
+        .map(|(_, times)| times)
+        .min_by_key(span)
+        .unwrap_or_default();
+    if let (false, Some(&first)) = (as_dates, times.first()) {
+        times.iter_mut().for_each(|time| *time -= first);
+    }
+    Ok((times, as_dates))
+}

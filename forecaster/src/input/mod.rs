@@ -1,0 +1,215 @@
+//! Turns any input into series: a trace, a table or an iostat log; plain or compressed.
+
+mod columns;
+mod dates;
+mod frame;
+mod iostat;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod regular;
+mod source;
+mod text;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use itertools::Itertools;
+
+use crate::series::{Meaning, Series};
+use crate::time::{self, SECOND, TimeUnit};
+use crate::trace::{self, Dialect, Selection, TraceOptions};
+use source::Source;
+
+/// Stands between a file's stem and the name of one of its series.
+const JOINER: char = ':';
+
+/// How inputs are read.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Input")]
+pub struct InputOptions {
+    /// The length of one point, such as 1s or 5min [default: 1s for a trace, else the input's own]
+    #[arg(long, value_parser = time::parse_interval)]
+    pub interval: Option<i64>,
+    /// The unit of times that are plain numbers, where the input does not tell
+    #[arg(long)]
+    pub time_unit: Option<TimeUnit>,
+    /// Only these series of a table, or devices of an iostat log
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', alias = "device")]
+    pub series: Vec<String>,
+    /// What the values stand for
+    #[command(flatten)]
+    pub meaning: Meaning,
+    /// For tables
+    #[command(flatten)]
+    pub table: TableOptions,
+    /// For traces
+    #[command(flatten)]
+    pub trace: TraceOptions,
+}
+
+/// Which columns of a table hold what.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Tables")]
+pub struct TableOptions {
+    /// The column of times [default: one with a name like time or date, or year, month and day]
+    #[arg(long, value_name = "NAME")]
+    pub time_column: Option<String>,
+    /// A column of values; may be repeated [default: `value`, or else each column of numbers]
+    #[arg(long, value_name = "NAME")]
+    pub value_column: Vec<String>,
+    /// The column that says which series a row belongs to [default: series, unique_id, device, host and the like]
+    #[arg(long, value_name = "NAME")]
+    pub series_column: Option<String>,
+    /// How dates are written, as for strptime: '%d/%m/%Y %H:%M'
+    #[arg(long, value_name = "FORMAT")]
+    pub time_format: Option<String>,
+    /// What to make of rows with the same time [default: mean]
+    #[arg(long)]
+    pub repeats: Option<Repeats>,
+}
+
+/// What rows with the same time come to.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Repeats {
+    Mean,
+    Sum,
+    Last,
+}
+
+/// A series' name without its file's stem, if the file held several.
+pub fn name_in_file(name: &str) -> Option<&str> {
+    name.split_once(JOINER).map(|(_, name)| name)
+}
+
+impl InputOptions {
+    /// Reads the series of all `paths`, and tells on stderr what it found. `-` is standard input.
+    pub fn read_all(&self, paths: &[PathBuf]) -> Result<Vec<Series>> {
+        self.read_with(paths, SECOND)
+    }
+
+    /// As [`Self::read_all`], with another default for the interval of a trace.
+    pub fn read_with(&self, paths: &[PathBuf], trace_interval: i64) -> Result<Vec<Series>> {
+        let stems = paths.iter().map(|path| source::stem(path)).counts();
+        let mut all = Vec::new();
+        for path in paths {
+            let stem = source::stem(path);
+            let name = if stems[&stem] > 1 {
+                path.display().to_string()
+            } else {
+                stem
+            };
+            for series in self.read(path, &name, trace_interval)? {
+                series
+                    .notes
+                    .iter()
+                    .for_each(|note| eprintln!("{}: {note}", series.name));
+                all.push(series);
+            }
+        }
+        let twice = all.iter().map(|series| &series.name).duplicates().next();
+        ensure!(
+            twice.is_none(),
+            "the series {} is given twice",
+            twice.map_or("", String::as_str)
+        );
+        Ok(all)
+    }
+
+    fn read(&self, path: &Path, name: &str, trace_interval: i64) -> Result<Vec<Series>> {
+        let place = source::place(path);
+        let mut source = Source::open(path).with_context(|| format!("cannot read {place}"))?;
+        let is_parquet = source.head().starts_with(b"PAR1");
+        let is_iostat = iostat::is_log(source.head());
+        let names_columns = self.table.time_column.is_some() || !self.table.value_column.is_empty();
+        let dialect = match self.trace.format {
+            Some(format) => Some(Dialect::of(format, source.head())),
+            None if is_parquet || is_iostat || names_columns => None,
+            None => Dialect::detect(source.head()).context(place.clone())?,
+        };
+        if let Some(dialect) = dialect {
+            let interval = self.interval.unwrap_or(trace_interval);
+            let series = trace::read(name, source, dialect, interval, self.time_unit, &self.trace)
+                .context(place)?;
+            return Ok(vec![Series {
+                meaning: Meaning {
+                    unit: None,
+                    ..self.meaning
+                }
+                .or(series.meaning),
+                ..series
+            }]);
+        }
+        ensure!(
+            self.trace.selection == Selection::default(),
+            "{place} is not recognised as a trace, and --unit and --direction apply only to traces; name its --format, or use --series"
+        );
+        let tracks = if is_iostat {
+            iostat::read(source, self).context(place.clone())?
+        } else if is_parquet {
+            read_parquet(&place, &mut source, self)?
+        } else {
+            text::read(&place, &mut source, &self.table)?.tracks(self)?
+        };
+        let are_several = tracks.len() > 1;
+        let labels = tracks.iter().map(|track| &track.label).join(", ");
+        let chosen = tracks
+            .into_iter()
+            .filter(|track| self.series.is_empty() || self.series.contains(&track.label));
+        let regular = |track: regular::Track| {
+            let name = if are_several {
+                format!("{name}{JOINER}{}", track.label)
+            } else {
+                name.to_owned()
+            };
+            let place = if are_several {
+                format!("{place}, series {}", track.label)
+            } else {
+                place.clone()
+            };
+            track.into_series(&name, self).context(place)
+        };
+        let series: Vec<Series> = chosen.map(regular).try_collect()?;
+        ensure!(
+            !series.is_empty(),
+            "{place} has none of the series that --series names; it has {labels:.300}"
+        );
+        Ok(series)
+    }
+}
+
+#[cfg(feature = "parquet")]
+fn read_parquet(
+    place: &str,
+    source: &mut Source,
+    options: &InputOptions,
+) -> Result<Vec<regular::Track>> {
+    parquet::read(place, whole(place, source)?)
+        .with_context(|| format!("cannot read {place} as Parquet"))?
+        .tracks(options)
+}
+
+#[cfg(not(feature = "parquet"))]
+fn read_parquet(place: &str, _: &mut Source, _: &InputOptions) -> Result<Vec<regular::Track>> {
+    anyhow::bail!("{place} is Parquet, and this build was made without the `parquet` feature")
+}
+
+/// All of a table's bytes.
+fn whole(place: &str, source: &mut Source) -> Result<Vec<u8>> {
+    const MAX_BYTES: u64 = 512 << 20;
+    let too_large = || {
+        format!(
+            "{place} is not recognised as a trace, and a table may have at most 512 MiB; name its --format, or split it"
+        )
+    };
+    ensure!(source.stored_bytes <= MAX_BYTES, too_large());
+    let mut bytes = Vec::new();
+    source
+        .take(MAX_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .with_context(|| format!("cannot read {place}"))?;
+    ensure!(bytes.len() as u64 <= MAX_BYTES, too_large());
+    Ok(bytes)
+}

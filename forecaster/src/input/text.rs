@@ -1,0 +1,121 @@
+//! A table in text.
+
+use anyhow::Result;
+use itertools::Itertools;
+use ssdwall_table::{Row, Table};
+
+use super::frame::{Column, Frame};
+use super::source::Source;
+use super::{TableOptions, columns, dates};
+
+/// What monitoring tools and spreadsheets write for a missing value.
+const GAPS: [&str; 9] = [
+    "",
+    "-",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+    "undefined",
+];
+
+pub(super) fn read(source: &str, bytes: &mut Source, options: &TableOptions) -> Result<Frame> {
+    let mut text = String::from_utf8_lossy(&super::whole(source, bytes)?).into_owned();
+    if let Some(header) = missing_header(&text) {
+        // No line is added, so that messages keep their line numbers: a lone CR ends a row too.
+        text.insert_str(0, &format!("{header}\r"));
+    }
+    let table = Table::parse(source, text, |keys| columns::header_score(keys, options))?;
+    let keys = table.columns().to_vec();
+    let names = columns::series(&keys, options);
+    let mut columns = (0..keys.len())
+        .map(|index| {
+            if Some(index) == names {
+                Column::Texts(Vec::new())
+            } else {
+                Column::Numbers(Vec::new())
+            }
+        })
+        .collect_vec();
+    let mut rows = 0;
+    for row in table.rows() {
+        let row = row?;
+        columns
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, column)| push(column, &row, index));
+        rows += 1;
+    }
+    let place = move |index| {
+        table
+            .rows()
+            .flatten()
+            .nth(index)
+            .map(|row| row.place())
+            .unwrap_or_default()
+    };
+    Ok(Frame {
+        source: source.to_owned(),
+        keys,
+        columns,
+        rows,
+        place: Box::new(place),
+    })
+}
+
+/// A column is one of numbers if its first filled cell is a number.
+fn push(column: &mut Column, row: &Row, index: usize) {
+    let cell = row.text(index);
+    match column {
+        Column::Texts(texts) => texts.push(cell.to_owned()),
+        Column::Numbers(numbers) if GAPS.iter().any(|gap| cell.eq_ignore_ascii_case(gap)) => {
+            numbers.push(f64::NAN)
+        }
+        Column::Numbers(numbers) => match row.parse_number(cell) {
+            Ok(number) => numbers.push(number),
+            Err(_) if numbers.iter().all(|number| number.is_nan()) && !is_misspelt_number(cell) => {
+                let gaps = numbers.iter().map(|_| String::new());
+                *column = Column::Texts(gaps.chain([cell.to_owned()]).collect());
+            }
+            Err(_) => {
+                *column = Column::Broken(
+                    row.number(index)
+                        .err()
+                        .map(|cause| format!("{cause:#}"))
+                        .unwrap_or_default(),
+                )
+            }
+        },
+        Column::Instants(_) | Column::Broken(_) => {}
+    }
+}
+
+/// Such as `1,234`, where nothing in the table says whether that is a fraction.
+fn is_misspelt_number(cell: &str) -> bool {
+    cell.replacen([',', '.'], "", 1).parse::<f64>().is_ok()
+}
+
+/// The header that a table of bare values, or of times and values, lacks.
+fn missing_header(text: &str) -> Option<String> {
+    let line = text
+        .split(['\r', '\n'])
+        .find(|line| !line.trim().is_empty())?;
+    let separator = ['\t', ';', ',']
+        .into_iter()
+        .find(|&separator| line.contains(separator))
+        .unwrap_or(',');
+    let cells = line
+        .split(separator)
+        .map(|cell| cell.trim_matches([' ', '"']))
+        .collect_vec();
+    let is_number = |cell: &str| cell.replace(',', ".").parse::<f64>().is_ok();
+    match cells[..] {
+        [value] if is_number(value) => Some("value".into()),
+        [time, value] if is_number(value) && (is_number(time) || dates::is_date(time)) => {
+            Some(format!("time{separator}value"))
+        }
+        _ => None,
+    }
+}

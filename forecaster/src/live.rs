@@ -1,0 +1,138 @@
+//! A series that grows a point at a time, with a model that keeps up.
+
+use std::collections::VecDeque;
+use std::thread::{self, JoinHandle};
+
+use anyhow::{Result, anyhow};
+use forecaster_models::{Fitted, Kind, Settings, stats};
+
+use crate::model_file::Trained;
+use crate::options::Part;
+use crate::outlook::Outlook;
+use crate::series::Series;
+use crate::wall::Drive;
+
+/// Points before the first training, unless the horizon needs more.
+const FIRST_TRAINING: usize = 60;
+/// Older points are forgotten, unless the model reads them.
+const KEPT_POINTS: usize = 20_000;
+
+pub(crate) struct Live {
+    pub series: Series,
+    horizon: usize,
+    kind: Kind,
+    fitted: Option<Fitted>,
+    /// Forecast paths whose truth is still coming in, each with the number of values since.
+    pending: VecDeque<(Vec<f64>, usize)>,
+    learner: Option<Learner>,
+}
+
+/// Trains afresh, on another thread, each time the series has grown by a quarter.
+struct Learner {
+    settings: Settings,
+    points_until_due: usize,
+    job: Option<JoinHandle<Result<Fitted, forecaster_models::Error>>>,
+}
+
+impl Live {
+    pub(crate) fn with_model(series: Series, horizon: usize, trained: &Trained) -> Self {
+        Self {
+            series,
+            horizon,
+            kind: trained.kind,
+            fitted: Some(trained.fitted.clone()),
+            pending: VecDeque::new(),
+            learner: None,
+        }
+    }
+
+    pub(crate) fn learning(series: Series, horizon: usize, settings: Settings) -> Self {
+        let learner = Learner {
+            settings,
+            points_until_due: FIRST_TRAINING.max(4 * horizon),
+            job: None,
+        };
+        Self {
+            series,
+            horizon,
+            kind: Kind::Auto,
+            fitted: None,
+            pending: VecDeque::new(),
+            learner: Some(learner),
+        }
+    }
+
+    /// Takes in the next value, and scores the forecast that it completes.
+    pub(crate) fn push(&mut self, value: f64) {
+        let values = &mut self.series.values;
+        values.push(value);
+        self.pending.iter_mut().for_each(|(_, age)| *age += 1);
+        if let Some(fitted) = &mut self.fitted
+            && let Some((path, age)) = self.pending.pop_front_if(|(path, age)| *age == path.len())
+        {
+            fitted.record.add(&path, &values[values.len() - age..]);
+        }
+        let kept = self
+            .fitted
+            .as_ref()
+            .map_or(0, |fitted| fitted.model.memory())
+            .max(KEPT_POINTS)
+            .max(4 * self.horizon);
+        if values.len() > kept {
+            values.remove(0);
+            self.series.grid.start = self.series.grid.time(1);
+        }
+        if let Some(learner) = &mut self.learner {
+            learner.points_until_due = learner.points_until_due.saturating_sub(1);
+        }
+    }
+
+    /// The outlook from here, once there is a model and a value to start from.
+    pub(crate) fn forecast(&mut self, drive: Option<&Drive>) -> Result<Option<Outlook>> {
+        self.learn()?;
+        let Some((fitted, _)) = self
+            .fitted
+            .as_ref()
+            .zip(stats::observed(&self.series.values).next())
+        else {
+            return Ok(None);
+        };
+        let outlook = Outlook::new(self.kind, fitted, &self.series, self.horizon, drive)?;
+        self.pending.push_back((
+            outlook
+                .forecasts
+                .iter()
+                .map(|forecast| forecast.value)
+                .collect(),
+            0,
+        ));
+        Ok(Some(outlook))
+    }
+
+    fn learn(&mut self) -> Result<()> {
+        let Some(learner) = &mut self.learner else {
+            return Ok(());
+        };
+        if let Some(job) = learner.job.take_if(|job| job.is_finished()) {
+            match job.join().map_err(|_| anyhow!("the training failed"))? {
+                Ok(fitted) => self.fitted = Some(fitted),
+                Err(cause) => eprintln!("warning: not trained this time: {cause}"),
+            }
+        }
+        if learner.points_until_due == 0 && learner.job.is_none() {
+            let (values, horizon, settings) = (
+                self.series.values.clone(),
+                self.horizon,
+                learner.settings.clone(),
+            );
+            let validation = values.len() - Part::validation(None, values.len(), horizon);
+            learner.points_until_due = values.len() / 4;
+            // A pool of its own, so that the forecasts meanwhile do not queue behind it.
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+            learner.job = Some(thread::spawn(move || {
+                pool.install(|| Fitted::new(Kind::Auto, &values, validation, horizon, &settings))
+            }));
+        }
+        Ok(())
+    }
+}

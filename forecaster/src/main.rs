@@ -1,0 +1,5 @@
+//! `ssd-forecaster`.
+
+fn main() -> std::process::ExitCode {
+    ssdwall_cli::run(forecaster::run)
+}

@@ -1,0 +1,208 @@
+//! `model.json`: a trained model for each series.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use forecaster_models::{Fitted, Kind, Settings};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::input::name_in_file;
+use crate::series::{Meaning, Series};
+use crate::time::{self, Grid};
+use crate::trace::Selection;
+
+/// The file's name in an output folder.
+pub const MODEL_FILE: &str = "model.json";
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct ModelFile {
+    format_version: u32,
+    /// Weights that were edited could not be told from good ones in any other way.
+    checksum: u32,
+    forecasters: Vec<Trained>,
+}
+
+/// A model, and what it was trained on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trained {
+    /// The series' name.
+    pub series: String,
+    /// The kind of model.
+    pub kind: Kind,
+    /// How far ahead its errors were measured, in points.
+    pub horizon: usize,
+    points: usize,
+    settings: Settings,
+    /// What the series' values stood for.
+    pub meaning: Meaning,
+    /// Which of a trace's requests were counted.
+    pub selection: Option<Selection>,
+    /// The times of `history`.
+    pub grid: Grid,
+    /// The end of the series: as much as a forecast reads.
+    history: Vec<Option<f64>>,
+    /// The model itself.
+    pub fitted: Fitted,
+}
+
+impl Trained {
+    /// Trains on `series`, of which the last `validation` points are the validation part.
+    pub fn new(
+        series: &Series,
+        kind: Kind,
+        validation: usize,
+        horizon: usize,
+        settings: Settings,
+    ) -> Result<Self> {
+        let points = series.values.len();
+        let fitted = Fitted::new(
+            kind,
+            &series.values,
+            points.saturating_sub(validation),
+            horizon,
+            &settings,
+        )?;
+        let start = points.saturating_sub(fitted.model.memory());
+        let start = series.values[..=start]
+            .iter()
+            .rposition(|value| !value.is_nan())
+            .unwrap_or(0);
+        Ok(Self {
+            series: series.name.clone(),
+            kind,
+            horizon,
+            points,
+            settings,
+            meaning: series.meaning,
+            selection: series.selection,
+            grid: Grid {
+                start: series.grid.time(start),
+                ..series.grid
+            },
+            history: series.values[start..]
+                .iter()
+                .map(|&value| (!value.is_nan()).then_some(value))
+                .collect(),
+            fitted,
+        })
+    }
+
+    /// The end of the series that it was trained on.
+    pub fn history(&self) -> Series {
+        let values = self
+            .history
+            .iter()
+            .map(|value| value.unwrap_or(f64::NAN))
+            .collect();
+        Series {
+            meaning: self.meaning,
+            ..Series::new(&self.series, self.grid, values)
+        }
+    }
+
+    /// Brings `new` to the model's unit and, if it goes on from the history, puts that before it.
+    /// Also returns the first point that the model was not trained on.
+    pub fn continued(&self, mut new: Series) -> Result<(Series, usize)> {
+        let (own, other) = (
+            time::span(self.grid.interval),
+            time::span(new.grid.interval),
+        );
+        ensure!(
+            own == other,
+            "its points are {other} apart, and the model's {own}; give --interval '{own}', or train again"
+        );
+        if let (Some(own), Some(other)) = (self.selection, new.selection) {
+            ensure!(
+                own == other,
+                "it counts {other}, and the model was trained on {own}; give the same --unit and --direction"
+            );
+        }
+        if let (Some(own), Some(other)) = (self.meaning.unit, new.meaning.unit) {
+            ensure!(
+                own.measure == other.measure,
+                "it is in {}, and the model in {}; see --measure",
+                other.label(&new.grid),
+                own.label(&self.grid)
+            );
+            let factor = other.rate(&new.grid) / own.rate(&self.grid);
+            new.values.iter_mut().for_each(|value| *value *= factor);
+        }
+        new.meaning = Meaning {
+            unit: self.meaning.unit.or(new.meaning.unit),
+            ..new.meaning.or(self.meaning)
+        };
+
+        let (offset, known) = (self.grid.nearest(new.grid.start), self.history.len() as i64);
+        let unseen = if offset > 0 && offset <= 2 * known {
+            let mut values = self.history().values;
+            values.resize(offset as usize, f64::NAN);
+            new.values.splice(..0, values);
+            new.grid.start -= offset * self.grid.interval;
+            known
+        } else {
+            known - offset
+        };
+        let unseen = unseen.clamp(1, new.values.len() as i64) as usize;
+        Ok((new, unseen))
+    }
+
+    /// A horizon that the model's errors were measured for.
+    pub fn check_horizon(&self, horizon: usize) -> Result<usize> {
+        ensure!(
+            horizon <= self.horizon,
+            "the model's errors were measured only {} points ahead; lower --horizon, or train again with --horizon {horizon}",
+            self.horizon
+        );
+        Ok(horizon)
+    }
+}
+
+/// The model of the series called `name`: by that name, or by its name within its file.
+pub fn find<'a>(forecasters: &'a [Trained], name: &str) -> Option<&'a Trained> {
+    let short = |name| name_in_file(name).unwrap_or(name);
+    let exact = forecasters.iter().find(|trained| trained.series == name);
+    exact.or_else(|| {
+        forecasters
+            .iter()
+            .filter(|trained| short(&trained.series) == short(name))
+            .exactly_one()
+            .ok()
+    })
+}
+
+fn checksum(forecasters: &[Trained]) -> Result<u32> {
+    let mut sum = flate2::Crc::new();
+    for trained in forecasters {
+        sum.update(&serde_json::to_vec(trained)?);
+    }
+    Ok(sum.sum())
+}
+
+/// Writes the models to `path`.
+pub fn write(path: &Path, forecasters: Vec<Trained>) -> Result<()> {
+    let file = ModelFile {
+        format_version: FORMAT_VERSION,
+        checksum: checksum(&forecasters)?,
+        forecasters,
+    };
+    ssdwall_table::write_atomically(path, |out| Ok(serde_json::to_writer(out, &file)?))
+}
+
+/// Reads the models in a file, or in the [`MODEL_FILE`] of a folder. There is at least one.
+pub fn read(path: &Path) -> Result<Vec<Trained>> {
+    let path = if path.is_dir() {
+        path.join(MODEL_FILE)
+    } else {
+        path.to_owned()
+    };
+    let file: ModelFile = ssdwall_table::read_json(&path, FORMAT_VERSION)?;
+    if file.checksum != checksum(&file.forecasters)? || file.forecasters.is_empty() {
+        bail!(
+            "{} was changed after `ssd-forecaster train` wrote it; train again",
+            path.display()
+        );
+    }
+    Ok(file.forecasters)
+}

@@ -1,0 +1,114 @@
+//! The forecast past a series' end, and its chance of reaching a wall.
+
+use anyhow::Result;
+use forecaster_models::{Crossing, Fitted, Forecast, Kind};
+use serde::Serialize;
+
+use crate::series::Series;
+use crate::time::{self, Grid};
+use crate::wall::{Drive, Limit};
+
+/// What is expected next.
+#[derive(Clone, Debug)]
+pub struct Outlook {
+    /// The model behind it.
+    pub kind: Kind,
+    /// The times of the forecasts.
+    pub grid: Grid,
+    /// One for each step of the horizon.
+    pub forecasts: Vec<Forecast>,
+    /// The wall and the chances of reaching it.
+    pub wall: Option<(Limit, Crossing)>,
+}
+
+/// One step of an outlook, as `predict` prints it.
+#[derive(Default, Serialize)]
+pub struct OutlookRow {
+    series: String,
+    model: String,
+    time: String,
+    forecast: f64,
+    lower: f64,
+    upper: f64,
+    wall: Option<f64>,
+    /// Of having reached the wall by the end of this step.
+    chance: Option<f64>,
+}
+
+impl Outlook {
+    /// Forecasts the `horizon` points after `series`.
+    pub fn new(
+        kind: Kind,
+        fitted: &Fitted,
+        series: &Series,
+        horizon: usize,
+        drive: Option<&Drive>,
+    ) -> Result<Self> {
+        let origin = series.values.len();
+        let path = fitted
+            .model
+            .paths(&series.values, &[origin], horizon)?
+            .remove(0);
+        let limit = drive
+            .map(|drive| drive.limit(series.meaning, &series.grid))
+            .transpose()?;
+        let wall = limit.map(|limit| {
+            let crossing = fitted.record.crossing(&path, limit.threshold());
+            (limit, crossing)
+        });
+        Ok(Self {
+            kind,
+            grid: Grid {
+                start: series.grid.time(origin),
+                ..series.grid
+            },
+            forecasts: fitted.record.surround(&path),
+            wall,
+        })
+    }
+
+    /// Its table.
+    pub fn rows(&self, series: &str) -> impl Iterator<Item = OutlookRow> {
+        self.forecasts
+            .iter()
+            .enumerate()
+            .map(move |(lead, forecast)| OutlookRow {
+                series: series.to_owned(),
+                model: self.kind.to_string(),
+                time: self.grid.label(lead),
+                forecast: forecast.value,
+                lower: forecast.lower,
+                upper: forecast.upper,
+                wall: self.wall.as_ref().map(|(limit, _)| limit.wall),
+                chance: self
+                    .wall
+                    .as_ref()
+                    .map(|(_, crossing)| crossing.chance_by[lead]),
+            })
+    }
+
+    /// The chance of reaching the wall, and when, in a sentence.
+    pub fn verdict(&self) -> Option<String> {
+        let (limit, crossing) = self.wall.as_ref()?;
+        let after = |lead: usize| time::span(self.grid.interval.saturating_mul(lead as i64 + 1));
+        let (wall, horizon) = (&limit.description, after(self.forecasts.len() - 1));
+        let mut verdict = match [0.1, 0.5, 0.9].map(|share| crossing.lead(share)) {
+            [Some(early), Some(likely), Some(late)] => format!(
+                "{} chance of reaching {wall} within {horizon}; if so, most likely after {} (at {}), and in 8 cases of 10 after {} to {}.",
+                ssdwall_report::percent(crossing.chance()),
+                after(likely),
+                self.grid.label(likely),
+                after(early),
+                after(late)
+            ),
+            _ => format!(
+                "None of {} scenarios reaches {wall} within {horizon}.",
+                crossing.scenarios
+            ),
+        };
+        if let Some(gap) = limit.gap {
+            verdict += &format!(" That wall is a guess: {gap}.");
+        }
+        Some(verdict)
+    }
+}

@@ -1,0 +1,250 @@
+//! The tables that both the terminal and the page show.
+
+use std::fmt;
+
+use forecaster_models::Trial;
+use itertools::Itertools;
+use ssdwall_report::{Page, percent};
+
+use crate::evaluation::{Comparison, Evaluation, ModelResult, Overall};
+use crate::time;
+
+pub(super) const OVERALL: &str = "each model's error over the last value's, as a geometric mean";
+/// Stands for what is undefined.
+const NOTHING: &str = "-";
+
+/// Rows of text under a header.
+pub(crate) struct TextTable {
+    header: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+impl TextTable {
+    pub(crate) fn new(
+        header: impl IntoIterator<Item = impl ToString>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> Self {
+        Self {
+            header: header.into_iter().map(|name| name.to_string()).collect(),
+            rows: rows.into_iter().collect(),
+        }
+    }
+
+    pub(super) fn add_to(&self, page: &mut Page) {
+        page.table(&self.header, &self.rows);
+    }
+}
+
+impl fmt::Display for TextTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines = || [&self.header].into_iter().chain(&self.rows);
+        let width = |column: usize| {
+            lines()
+                .map(|line| line[column].chars().count())
+                .max()
+                .unwrap_or(0)
+        };
+        for line in lines() {
+            let rest = line
+                .iter()
+                .enumerate()
+                .skip(1)
+                .map(|(column, cell)| format!("{cell:>0$}", width(column)))
+                .join("  ");
+            writeln!(f, "{:<1$}  {rest}", line[0], width(0))?;
+        }
+        Ok(())
+    }
+}
+
+/// A value to four significant digits or more, with its thousands apart.
+pub(crate) fn amount(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        0.0..1e3 => format!(
+            "{value:.0$}",
+            (3.0 - value.abs().log10().floor()).min(12.0) as usize
+        ),
+        1e3..1e9 => format!("{value:.0}")
+            .as_bytes()
+            .rchunks(3)
+            .rev()
+            .map(String::from_utf8_lossy)
+            .join(","),
+        1e9..f64::INFINITY => format!("{value:.3e}"),
+        _ => NOTHING.into(),
+    }
+}
+
+fn finite(value: f64, format: impl Fn(f64) -> String) -> String {
+    if value.is_finite() {
+        format(value)
+    } else {
+        NOTHING.into()
+    }
+}
+
+fn ratio(value: f64) -> String {
+    finite(value, |value| format!("{value:.3}"))
+}
+
+/// By how many percent `value` is above `base`.
+fn change(value: f64, base: f64) -> String {
+    finite(100.0 * (value / base - 1.0), |percent| {
+        format!("{percent:+.1}%")
+    })
+}
+
+/// How a series was divided and scored.
+pub(super) fn split(evaluation: &Evaluation) -> String {
+    let (series, score) = (&evaluation.series, &evaluation.naive().score);
+    let mut text = format!(
+        "{} points of {}; {} were scored, each forecast {} ahead",
+        series.values.len(),
+        time::span(series.grid.interval),
+        score.points,
+        evaluation.horizon
+    );
+    if evaluation.folds.len() > 1 {
+        text += &format!(", in {} folds", evaluation.folds.len());
+    }
+    if score.zeros > 0 {
+        text += &format!("; MAPE skips {} zeros", score.zeros);
+    }
+    text
+}
+
+pub(super) fn errors(evaluation: &Evaluation) -> TextTable {
+    let naive = evaluation.naive();
+    let row = |result: &ModelResult| {
+        let score = result.score;
+        vec![
+            result.kind.to_string(),
+            amount(score.rmse),
+            change(score.rmse, naive.score.rmse),
+            amount(score.mae),
+            change(score.mae, naive.score.mae),
+            finite(score.mape, percent),
+            ratio(score.mase),
+            finite(score.coverage, percent),
+            evaluation
+                .compare(result, evaluation.best())
+                .as_ref()
+                .map_or("best".into(), Comparison::to_string),
+        ]
+    };
+    let header = [
+        "model",
+        "RMSE",
+        "vs naive",
+        "MAE",
+        "vs naive",
+        "MAPE",
+        "MASE",
+        "in 90% interval",
+        "against the best",
+    ];
+    TextTable::new(header, evaluation.results.iter().map(row))
+}
+
+/// Each model's MAE against each other's, in percent.
+pub(super) fn pairs(evaluation: &Evaluation) -> TextTable {
+    let row = |result: &ModelResult| {
+        let cell = |other: &ModelResult| match evaluation.compare(result, other) {
+            None => String::new(),
+            Some(comparison) => {
+                change(result.score.mae, other.score.mae)
+                    + if comparison.is_tie() { " (tie)" } else { "" }
+            }
+        };
+        [result.kind.to_string()]
+            .into_iter()
+            .chain(evaluation.results.iter().map(cell))
+            .collect()
+    };
+    TextTable::new(
+        with_models("MAE of", evaluation, "against "),
+        evaluation.results.iter().map(row),
+    )
+}
+
+/// Each model's MAE in each fold.
+pub(super) fn folds(evaluation: &Evaluation) -> TextTable {
+    let rows = evaluation.folds.iter().enumerate().map(|(index, fold)| {
+        let errors = evaluation
+            .results
+            .iter()
+            .map(|result| amount(evaluation.score(&result.forecasts, fold.test.clone()).mae));
+        [(index + 1).to_string()]
+            .into_iter()
+            .chain(errors)
+            .collect()
+    });
+    TextTable::new(with_models("fold", evaluation, "MAE of "), rows)
+}
+
+/// Each model's MAE over `naive`'s, for each series.
+pub(super) fn by_series(evaluations: &[Evaluation]) -> TextTable {
+    let row = |evaluation: &Evaluation| {
+        let cell = |result: &ModelResult| {
+            let is_tie = evaluation
+                .compare(result, evaluation.naive())
+                .is_some_and(Comparison::is_tie);
+            ratio(result.score.mae / evaluation.naive().score.mae)
+                + if is_tie { " (tie)" } else { "" }
+        };
+        [evaluation.series.name.clone()]
+            .into_iter()
+            .chain(evaluation.results.iter().map(cell))
+            .collect()
+    };
+    TextTable::new(
+        with_models("series", &evaluations[0], ""),
+        evaluations.iter().map(row),
+    )
+}
+
+fn with_models(first: &str, evaluation: &Evaluation, prefix: &str) -> Vec<String> {
+    [first.to_owned()]
+        .into_iter()
+        .chain(
+            evaluation
+                .results
+                .iter()
+                .map(|result| format!("{prefix}{}", result.kind)),
+        )
+        .collect()
+}
+
+pub(super) fn overall(evaluations: &[Evaluation]) -> TextTable {
+    let row = |all: Overall| {
+        vec![
+            all.kind.to_string(),
+            ratio(all.mae_ratio),
+            ratio(all.rmse_ratio),
+            ratio(all.worst_mae_ratio),
+            percent(all.coverage),
+        ]
+    };
+    TextTable::new(
+        ["model", "MAE", "RMSE", "worst MAE", "in 90% interval"],
+        Overall::of(evaluations).into_iter().map(row),
+    )
+}
+
+pub(super) fn trials(trials: &[Trial]) -> TextTable {
+    let row = |trial: &Trial| {
+        let search = if trial.fine { "fine" } else { "coarse" };
+        vec![
+            trial.hidden.to_string(),
+            search.into(),
+            amount(trial.score.rmse),
+            amount(trial.score.mae),
+            finite(trial.score.mape, percent),
+        ]
+    };
+    TextTable::new(
+        ["hidden", "search", "RMSE", "MAE", "MAPE"],
+        trials.iter().map(row),
+    )
+}

@@ -1,0 +1,213 @@
+//! A load over time.
+
+use clap::{Args, ValueEnum};
+use serde::{Deserialize, Serialize};
+
+use crate::time::{self, Grid, SECOND};
+use crate::trace::{Requests, Selection};
+
+/// The most points in a series: 57 days of seconds.
+pub const MAX_POINTS: usize = 5_000_000;
+
+/// Evenly spaced values, none negative.
+#[derive(Clone, Debug)]
+pub struct Series {
+    /// Its file's stem, and its name within the file if that holds several.
+    pub name: String,
+    /// When each value's interval starts.
+    pub grid: Grid,
+    /// The load. A gap is NaN.
+    pub values: Vec<f64>,
+    /// What the values stand for, as far as that is known.
+    pub meaning: Meaning,
+    /// The requests behind it, if it comes from a trace.
+    pub requests: Option<Requests>,
+    /// Which requests were counted, if it comes from a trace.
+    pub selection: Option<Selection>,
+    /// What the reader found and did, for the user.
+    pub notes: Vec<String>,
+}
+
+impl Series {
+    /// A series of which nothing else is known.
+    pub fn new(name: &str, grid: Grid, values: Vec<f64>) -> Self {
+        Self {
+            name: name.to_owned(),
+            grid,
+            values,
+            meaning: Meaning::default(),
+            requests: None,
+            selection: None,
+            notes: Vec::new(),
+        }
+    }
+}
+
+/// What is counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Measure {
+    #[default]
+    Bytes,
+    Requests,
+}
+
+impl Measure {
+    /// The unit of a count per `interval`.
+    pub fn per(self, interval: i64) -> Unit {
+        Unit {
+            measure: self,
+            size: 1.0,
+            per_ns: Some(interval),
+        }
+    }
+}
+
+/// The unit of a series' values.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unit {
+    /// What is counted.
+    pub measure: Measure,
+    /// How many of those a value of 1 stands for.
+    pub size: f64,
+    /// The time that they are counted over; `None` for the series' own interval.
+    pub per_ns: Option<i64>,
+}
+
+impl Unit {
+    /// The bytes or requests per second that a value of 1 stands for.
+    pub fn rate(&self, grid: &Grid) -> f64 {
+        self.size * SECOND as f64 / self.per_ns.unwrap_or(grid.interval) as f64
+    }
+
+    /// Its name on an axis.
+    pub fn label(&self, grid: &Grid) -> String {
+        let counted = match self.measure {
+            Measure::Requests => "requests".to_owned(),
+            Measure::Bytes => SIZES
+                .iter()
+                .find(|size| size.1 == self.size)
+                .map_or("bytes", |size| size.0)
+                .to_owned(),
+        };
+        format!(
+            "{counted} per {}",
+            time::span(self.per_ns.unwrap_or(grid.interval))
+        )
+    }
+}
+
+const SIZES: [(&str, f64); 8] = [
+    ("bytes", 1.0),
+    ("B", 1.0),
+    ("kB", 1e3),
+    ("MB", 1e6),
+    ("GB", 1e9),
+    ("KiB", 1024.0),
+    ("MiB", 1_048_576.0),
+    ("GiB", 1_073_741_824.0),
+];
+
+fn parse_unit(text: &str) -> Result<Unit, String> {
+    let text = text.to_lowercase().replace("iops", "requests/s");
+    let (counted, per_ns) = text
+        .strip_suffix("/s")
+        .map_or((text.as_str(), None), |counted| (counted, Some(SECOND)));
+    let (measure, size) = match SIZES
+        .iter()
+        .find(|size| size.0.eq_ignore_ascii_case(counted))
+    {
+        Some(&(_, size)) => (Measure::Bytes, size),
+        None if counted == "requests" => (Measure::Requests, 1.0),
+        None => {
+            return Err(
+                "give bytes, kB, MB, GB, KiB, MiB, GiB or requests, with /s for a rate".into(),
+            );
+        }
+    };
+    Ok(Unit {
+        measure,
+        size,
+        per_ns,
+    })
+}
+
+fn parse_request_size(text: &str) -> anyhow::Result<f64> {
+    Ok(ssdwall_dataset::parse_size(text)? as f64)
+}
+
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let percent = text
+        .trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|percent| (0.0..=100.0).contains(percent));
+    percent
+        .map(|percent: f64| percent / 100.0)
+        .ok_or("it must be from 0 to 100")
+}
+
+/// What ties a series' values to a drive's bandwidth. Traces and iostat logs tell it themselves.
+#[derive(Args, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Meaning {
+    /// What a table's values are: bytes or requests in each row's interval, or a rate such as KiB/s, MB/s or iops
+    #[arg(id = "value_unit", long = "value-unit", value_name = "UNIT", value_parser = parse_unit)]
+    pub unit: Option<Unit>,
+    /// The load's mean request size, such as 16k [default: from the trace or log]
+    #[arg(long = "request-size", value_name = "SIZE", value_parser = parse_request_size)]
+    pub request_bytes: Option<f64>,
+    /// The share of its requests that are reads [default: from the trace or log]
+    #[arg(long = "read-percent", value_name = "PERCENT", value_parser = parse_percent)]
+    pub read_ratio: Option<f64>,
+}
+
+impl Meaning {
+    /// What this knows, and for the rest what `other` does.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            unit: self.unit.or(other.unit),
+            request_bytes: self.request_bytes.or(other.request_bytes),
+            read_ratio: self.read_ratio.or(other.read_ratio),
+        }
+    }
+}
+
+/// Running totals that give a load's mean request size and share of reads.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mix {
+    bytes: f64,
+    requests: f64,
+    reads: f64,
+}
+
+impl Mix {
+    /// Adds some requests, of which `reads` were reads.
+    pub fn add(&mut self, bytes: f64, requests: f64, reads: f64) {
+        *self = Self {
+            bytes: self.bytes + bytes,
+            requests: self.requests + requests,
+            reads: self.reads + reads,
+        };
+    }
+
+    /// Lets all that was added so far count only by this share.
+    pub fn fade(&mut self, share: f64) {
+        *self = Self {
+            bytes: self.bytes * share,
+            requests: self.requests * share,
+            reads: self.reads * share,
+        };
+    }
+
+    /// The means, once there has been a request.
+    pub fn meaning(&self) -> Meaning {
+        let mean = |total: f64| self.requests.is_normal().then(|| total / self.requests);
+        Meaning {
+            unit: None,
+            request_bytes: mean(self.bytes),
+            read_ratio: mean(self.reads),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Times, as whole nanoseconds from a trace's start or from 1970.
+
+use std::time::Duration;
+
+use clap::ValueEnum;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// Nanoseconds in a millisecond.
+pub const MILLISECOND: i64 = 1_000_000;
+/// Nanoseconds in a second.
+pub const SECOND: i64 = 1_000 * MILLISECOND;
+/// Nanoseconds in a day.
+pub const DAY: i64 = 86_400 * SECOND;
+
+/// The unit of a time that is a plain number.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum TimeUnit {
+    Ns,
+    Us,
+    Ms,
+    S,
+    Min,
+    H,
+    D,
+}
+
+impl TimeUnit {
+    /// Its length.
+    pub fn nanoseconds(self) -> i64 {
+        [
+            1,
+            1_000,
+            MILLISECOND,
+            SECOND,
+            60 * SECOND,
+            3_600 * SECOND,
+            DAY,
+        ][self as usize]
+    }
+}
+
+/// Whether a time counts from 1970 rather than from the start of a recording.
+pub fn is_date(time: i64) -> bool {
+    time >= 10 * 365 * DAY
+}
+
+/// A length of time for people, such as `5m` or `1h 30m`.
+pub fn span(nanoseconds: i64) -> String {
+    humantime::format_duration(Duration::from_nanos(nanoseconds.unsigned_abs())).to_string()
+}
+
+/// Parses an interval such as `1s` or `5min`. A bare number is seconds.
+pub fn parse_interval(text: &str) -> Result<i64, String> {
+    let seconds = text
+        .parse()
+        .or_else(|_| humantime::parse_duration(text).map(|duration| duration.as_secs_f64()));
+    let nanoseconds = (seconds.map_err(|error| error.to_string())? * 1e6).round() * 1e3;
+    let is_sane = (1e3..=366.0 * DAY as f64).contains(&nanoseconds);
+    is_sane
+        .then_some(nanoseconds as i64)
+        .ok_or_else(|| "it must be from 1us to a year".into())
+}
+
+/// Evenly spaced times.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grid {
+    /// The time of the first point.
+    #[serde(rename = "start_ns")]
+    pub start: i64,
+    /// The time from one point to the next.
+    #[serde(rename = "interval_ns")]
+    pub interval: i64,
+    /// Whether times are written as dates, because they were read so.
+    pub as_dates: bool,
+}
+
+impl Grid {
+    /// The time of a point.
+    pub fn time(&self, index: usize) -> i64 {
+        self.start
+            .saturating_add(self.interval.saturating_mul(index as i64))
+    }
+
+    /// The point nearest to `time`, which may lie before the first.
+    pub fn nearest(&self, time: i64) -> i64 {
+        time.saturating_sub(self.start)
+            .saturating_add(self.interval / 2)
+            .div_euclid(self.interval)
+    }
+
+    /// The time of a point as it is written in tables: seconds, or a date.
+    pub fn label(&self, index: usize) -> String {
+        let time = self.time(index);
+        match Timestamp::from_nanosecond(time.into()) {
+            Ok(date) if self.as_dates => date.to_string(),
+            _ if time % SECOND == 0 => (time / SECOND).to_string(),
+            _ => {
+                let (sign, size) = (if time < 0 { "-" } else { "" }, time.saturating_abs());
+                format!("{sign}{}.{:09}", size / SECOND, size % SECOND)
+                    .trim_end_matches('0')
+                    .into()
+            }
+        }
+    }
+
+    /// The interval in seconds.
+    pub fn seconds(&self) -> f64 {
+        self.interval as f64 / SECOND as f64
+    }
+
+    /// A day and a week, in points.
+    pub fn calendar(&self) -> Vec<usize> {
+        [DAY, 7 * DAY]
+            .map(|cycle| (cycle as f64 / self.interval as f64).round() as usize)
+            .into()
+    }
+}

@@ -1,0 +1,91 @@
+//! The table of trace formats.
+
+use clap::ValueEnum;
+
+use crate::time::{MILLISECOND, SECOND};
+
+/// A block trace's format.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Format {
+    /// Storage Performance Council, as in the UMass repository
+    Spc,
+    /// MSR Cambridge
+    Msr,
+    /// Alibaba block traces, 2020
+    Alibaba,
+    /// fio's bandwidth log
+    Fio,
+    /// Tencent CBS
+    Tencent,
+    /// DiskSim or MQSim ascii; needs --time-unit
+    Disksim,
+    /// blkparse's default text
+    Blkparse,
+}
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Field {
+    /// A number that is not needed.
+    Number,
+    /// A word that is not needed.
+    Word,
+    Time,
+    Unit,
+    /// A unit as `major,minor`.
+    Device,
+    Bytes,
+    Sectors,
+    /// KiB/s since the entry before.
+    Rate,
+    /// `R`, `W`, `Read` or `Write`.
+    Letter,
+    /// The digit `read`, the other of 0 and 1 for a write, or 2 for a trim.
+    Digit {
+        read: u8,
+    },
+    /// What happened to the request, its flags, and perhaps `sector + count`.
+    Event,
+}
+
+pub(super) struct Layout {
+    pub name: &'static str,
+    /// As the format's makers write it. Spreadsheets' separators are read too.
+    pub separator: &'static str,
+    /// Any later columns are passed over.
+    pub columns: &'static [(&'static str, Field)],
+    /// Nanoseconds in a unit of time, unless that differs from file to file.
+    pub tick: Option<i64>,
+    /// The format's time at the start of 1970.
+    pub epoch: u64,
+}
+
+impl Format {
+    #[rustfmt::skip]
+    pub(super) fn layout(self) -> Layout {
+        use Field::*;
+        let layout = |name, separator, tick, columns| Layout { name, separator, columns, tick, epoch: 0 };
+        match self {
+            Self::Spc => layout("SPC", ",", Some(SECOND),
+                &[("ASU", Unit), ("LBA", Number), ("Size", Bytes), ("Opcode", Letter), ("Timestamp", Time)]),
+            Self::Msr => Layout { epoch: 116_444_736_000_000_000, ..layout("MSR Cambridge", ",", Some(100),
+                &[("Timestamp", Time), ("Hostname", Word), ("DiskNumber", Unit), ("Type", Letter), ("Offset", Number), ("Size", Bytes)]) },
+            Self::Alibaba => layout("Alibaba", ",", Some(1_000),
+                &[("device_id", Unit), ("opcode", Letter), ("offset", Number), ("length", Bytes), ("timestamp", Time)]),
+            Self::Fio => layout("fio bandwidth", ", ", Some(MILLISECOND),
+                &[("time", Time), ("value", Rate), ("direction", Digit { read: 0 }), ("block size", Bytes)]),
+            Self::Tencent => layout("Tencent CBS", ",", Some(SECOND),
+                &[("Timestamp", Time), ("Offset", Number), ("Size", Sectors), ("IOType", Digit { read: 0 }), ("VolumeID", Unit)]),
+            Self::Disksim => layout("DiskSim", " ", None,
+                &[("time", Time), ("device", Unit), ("LBA", Number), ("size", Sectors), ("op", Digit { read: 1 })]),
+            Self::Blkparse => layout("blkparse", " ", Some(SECOND),
+                &[("device", Device), ("cpu", Number), ("sequence", Number), ("time", Time), ("pid", Number), ("action", Event)]),
+        }
+    }
+}
+
+impl Layout {
+    pub(super) fn has(&self, field: Field) -> bool {
+        self.columns.iter().any(|column| column.1 == field)
+    }
+}

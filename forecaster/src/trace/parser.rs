@@ -1,0 +1,180 @@
+//! Parses a line of any format, as its layout says.
+
+use super::cursor::Cursor;
+use super::format::{Field, Layout};
+use crate::time::SECOND;
+
+/// No request is larger. The bound keeps sums from overflowing.
+const MAX_BYTES: u64 = 1 << 40;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Direction {
+    Read,
+    Write,
+}
+
+/// One line of a trace.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Record {
+    /// In nanoseconds.
+    pub time: i64,
+    pub unit: u64,
+    /// `None` for what moves no data, which only shows that the trace was running.
+    pub direction: Option<Direction>,
+    pub bytes: u64,
+    /// Bytes per second, in a fio log.
+    pub rate: u64,
+}
+
+/// The number by which the device `major,minor` is known.
+pub(super) fn device_number(major: u64, minor: u64) -> u64 {
+    major << 32 | minor
+}
+
+pub(super) struct Parser {
+    pub layout: Layout,
+    /// A blank stands for any run of blanks and tabs.
+    pub separator: u8,
+    /// Nanoseconds in a unit of time.
+    pub tick: i64,
+    /// The blkparse action that counts.
+    pub action: u8,
+}
+
+impl Parser {
+    /// Parses the line at `cursor`, and moves to the next. Empty lines and comments give `None`.
+    /// The error is the name of the first column that is wrong, and leaves `cursor` alone.
+    #[inline(always)]
+    pub(super) fn line(&self, cursor: &mut Cursor) -> Result<Option<Record>, &'static str> {
+        let mut line = *cursor;
+        let mut record = Record::default();
+        for (index, &(name, field)) in self.layout.columns.iter().enumerate() {
+            line.skip_padding();
+            if self.field(field, &mut line, &mut record).is_none() || !self.ends_field(&mut line) {
+                return if index == 0 && self.skip_remark(cursor) {
+                    Ok(None)
+                } else {
+                    Err(name)
+                };
+            }
+        }
+        line.finish_line();
+        *cursor = line;
+        Ok(Some(record))
+    }
+
+    #[inline(always)]
+    fn ends_field(&self, line: &mut Cursor) -> bool {
+        line.eat(self.separator) || line.at_line_end() || {
+            let padded = line.skip_padding();
+            (padded && self.separator == b' ') || line.eat(self.separator) || line.at_line_end()
+        }
+    }
+
+    /// Steps over a line that is no record: an empty one, a comment, or part of blkparse's summary.
+    fn skip_remark(&self, cursor: &mut Cursor) -> bool {
+        let mut after = *cursor;
+        let first = after
+            .finish_line()
+            .iter()
+            .find(|byte| !b" \t\",;\x1a".contains(byte));
+        let is_remark = first.is_none_or(|&first| {
+            first == b'#' || (self.layout.has(Field::Event) && !first.is_ascii_digit())
+        });
+        if is_remark {
+            *cursor = after;
+        }
+        is_remark
+    }
+
+    #[inline(always)]
+    fn field(&self, field: Field, line: &mut Cursor, record: &mut Record) -> Option<()> {
+        match field {
+            Field::Number => _ = line.whole()?,
+            Field::Word => _ = line.word(self.separator).first()?,
+            Field::Time => record.time = self.time(line)?,
+            Field::Unit => record.unit = line.whole()?,
+            Field::Device => {
+                let major = line.whole()?;
+                record.unit = device_number(major, line.eat(b',').then(|| line.whole())??);
+            }
+            Field::Bytes => record.bytes = size(line, 1)?,
+            Field::Sectors => record.bytes = size(line, 512)?,
+            Field::Rate => record.rate = size(line, 1024)?,
+            Field::Letter => {
+                let (first, rest) = line.word(self.separator).split_first()?;
+                let is_read = first.eq_ignore_ascii_case(&b'r');
+                let spelled = || rest.eq_ignore_ascii_case(if is_read { b"ead" } else { b"rite" });
+                ((is_read | first.eq_ignore_ascii_case(&b'w')) && (rest.is_empty() || spelled()))
+                    .then_some(())?;
+                record.direction = Some(if is_read {
+                    Direction::Read
+                } else {
+                    Direction::Write
+                });
+            }
+            Field::Digit { read } => {
+                let digit = line.whole().filter(|&digit| digit <= 2)?;
+                record.direction = (digit < 2).then_some(if digit == u64::from(read) {
+                    Direction::Read
+                } else {
+                    Direction::Write
+                });
+            }
+            Field::Event => self.event(line, record)?,
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn time(&self, line: &mut Cursor) -> Option<i64> {
+        let whole = line.whole()?;
+        let has_fraction = line.eat(b'.') || (self.separator != b',' && line.eat(b','));
+        let billionths = if has_fraction {
+            line.fraction() as i64
+        } else {
+            0
+        };
+        if line.eat(b'e') || line.eat(b'E') {
+            // Scripts print tiny times so. A large one has been rounded by a spreadsheet, and is refused.
+            let exponent = line.eat(b'-').then(|| line.whole())??;
+            let ticks = (whole as f64 + billionths as f64 / 1e9) / 10_f64.powf(exponent as f64);
+            return Some((ticks * self.tick as f64).round() as i64);
+        }
+        let ticks = i64::try_from(whole.checked_sub(self.layout.epoch).unwrap_or(whole)).ok()?;
+        ticks
+            .checked_mul(self.tick)?
+            .checked_add(billionths.checked_mul(self.tick)? / SECOND)
+    }
+
+    fn event(&self, line: &mut Cursor, record: &mut Record) -> Option<()> {
+        let action = line.word(b' ');
+        action.first().filter(|first| first.is_ascii_alphabetic())?;
+        if action != [self.action] {
+            return Some(());
+        }
+        line.skip_padding();
+        let flags = line.word(b' ');
+        flags.first()?;
+        // Flushes and raw commands have no `sector + count`.
+        let mut extent = *line;
+        extent.skip_padding();
+        if extent.whole().is_some() && extent.skip_padding() && extent.eat(b'+') {
+            extent.skip_padding();
+            record.bytes = size(&mut extent, 512)?;
+            let directions = [(b'R', Direction::Read), (b'W', Direction::Write)];
+            record.direction = directions
+                .into_iter()
+                .find(|(flag, _)| flags.contains(flag))
+                .map(|(_, direction)| direction);
+        }
+        Some(())
+    }
+}
+
+#[inline(always)]
+fn size(line: &mut Cursor, unit: u64) -> Option<u64> {
+    line.whole()
+        .filter(|&count| count <= MAX_BYTES / unit)
+        .map(|count| count * unit)
+}

@@ -1,0 +1,218 @@
+//! Sums requests per interval. Sums are whole numbers, so the order of the chunks cannot change them.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use anyhow::{Result, ensure};
+
+use super::parser::{Direction, Record};
+use crate::series::MAX_POINTS;
+use crate::time::{self, MILLISECOND, SECOND};
+
+/// Size classes: the first ends at one byte, and each other at twice the one before.
+pub(super) const SIZE_CLASSES: usize = 41;
+/// How many unit numbers are kept to suggest.
+const MAX_UNITS: usize = 20;
+
+/// What counts, and over what time.
+#[derive(Clone, Copy)]
+pub(super) struct Filter {
+    pub interval: i64,
+    pub unit: Option<u64>,
+    pub direction: Option<Direction>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Totals {
+    pub bytes: u64,
+    pub requests: u64,
+}
+
+/// What is counted over a whole trace.
+pub(super) struct Counts {
+    pub records: u64,
+    pub sizes: [u64; SIZE_CLASSES],
+    pub read_requests: u64,
+    pub read_bytes: u64,
+    /// Some of the units that the filter left out.
+    pub other_units: BTreeSet<u64>,
+}
+
+impl Default for Counts {
+    fn default() -> Self {
+        Self {
+            records: 0,
+            sizes: [0; SIZE_CLASSES],
+            read_requests: 0,
+            read_bytes: 0,
+            other_units: BTreeSet::new(),
+        }
+    }
+}
+
+/// The records of one chunk, as runs that share an interval.
+pub(super) struct Runs {
+    filter: Filter,
+    /// The start of the latest run's interval.
+    start: i64,
+    latest: Totals,
+    runs: Vec<(i64, Totals)>,
+    counts: Counts,
+    /// For a fio log: where the last window of reads, and of writes, ended.
+    window_ends: [i64; 2],
+}
+
+impl Runs {
+    pub(super) fn new(filter: Filter) -> Self {
+        Self {
+            filter,
+            start: i64::MIN,
+            latest: Totals::default(),
+            runs: Vec::new(),
+            counts: Counts::default(),
+            window_ends: [0; 2],
+        }
+    }
+
+    #[inline(always)]
+    fn move_to(&mut self, time: i64) {
+        if time.wrapping_sub(self.start) as u64 >= self.filter.interval as u64 {
+            self.close();
+            self.start = time - time % self.filter.interval;
+        }
+    }
+
+    fn close(&mut self) {
+        if self.start >= 0 {
+            self.runs.push((
+                self.start / self.filter.interval,
+                std::mem::take(&mut self.latest),
+            ));
+        }
+        self.start = i64::MIN;
+    }
+
+    #[inline(always)]
+    pub(super) fn add_request(&mut self, record: Record) {
+        self.move_to(record.time);
+        self.counts.records += 1;
+        if self.filter.unit.is_some_and(|unit| unit != record.unit) {
+            if self.counts.records <= 10 * MAX_UNITS as u64 {
+                self.counts.other_units.insert(record.unit);
+            }
+        } else if self.counts(record.direction) {
+            self.latest.requests += 1;
+            self.counts.sizes[record.bytes.next_power_of_two().ilog2() as usize] += 1;
+            self.counts.read_requests += u64::from(record.direction == Some(Direction::Read));
+            self.add_bytes(record.bytes, record.direction);
+        }
+    }
+
+    /// Spreads a fio log's mean rate over the time since the entry before it.
+    pub(super) fn add_rate(&mut self, record: Record) {
+        let Some(direction) = record.direction else {
+            return;
+        };
+        let interval = self.filter.interval;
+        // fio writes its entries a few milliseconds early or late.
+        let edge = (record.time as f64 / interval as f64).round() as i64;
+        let edge = edge.saturating_mul(interval);
+        let end = if (record.time - edge).abs() <= (interval / 20).min(20 * MILLISECOND) {
+            edge
+        } else {
+            record.time
+        };
+        let mut from = std::mem::replace(&mut self.window_ends[direction as usize], end);
+        if from > end {
+            from = 0; // Another job's log follows.
+        }
+        if from == 0 && time::is_date(end) || (end - from) / interval > MAX_POINTS as i64 {
+            from = end; // The window's start is unknown.
+        }
+        self.counts.records += 1;
+        while from < end {
+            self.move_to(from);
+            let until = end.min(self.start.saturating_add(interval));
+            if self.counts(record.direction) {
+                self.add_bytes(
+                    (record.rate as f64 * (until - from) as f64 / SECOND as f64).round() as u64,
+                    record.direction,
+                );
+            }
+            from = until;
+        }
+        self.move_to(end);
+    }
+
+    #[inline(always)]
+    fn counts(&self, direction: Option<Direction>) -> bool {
+        direction.is_some()
+            && self
+                .filter
+                .direction
+                .is_none_or(|wanted| direction == Some(wanted))
+    }
+
+    #[inline(always)]
+    fn add_bytes(&mut self, bytes: u64, direction: Option<Direction>) {
+        self.latest.bytes = self.latest.bytes.saturating_add(bytes);
+        self.counts.read_bytes = self
+            .counts
+            .read_bytes
+            .saturating_add(bytes * u64::from(direction == Some(Direction::Read)));
+    }
+}
+
+/// Every interval from a trace's first record to its last.
+#[derive(Default)]
+pub(super) struct Tally {
+    /// The number of the first interval, counted from time 0.
+    pub first: i64,
+    pub intervals: VecDeque<Totals>,
+    pub counts: Counts,
+}
+
+impl Tally {
+    /// Takes over the contents of `runs`.
+    pub(super) fn absorb(&mut self, runs: &mut Runs) -> Result<()> {
+        runs.close();
+        for (number, totals) in runs.runs.drain(..) {
+            let sum = self.reach(number)?;
+            sum.bytes = sum.bytes.saturating_add(totals.bytes);
+            sum.requests += totals.requests;
+        }
+        let (sum, counts) = (&mut self.counts, std::mem::take(&mut runs.counts));
+        sum.records += counts.records;
+        sum.read_requests += counts.read_requests;
+        sum.read_bytes = sum.read_bytes.saturating_add(counts.read_bytes);
+        sum.sizes
+            .iter_mut()
+            .zip(counts.sizes)
+            .for_each(|(sum, count)| *sum += count);
+        sum.other_units = sum
+            .other_units
+            .union(&counts.other_units)
+            .copied()
+            .take(MAX_UNITS)
+            .collect();
+        Ok(())
+    }
+
+    /// Grows to hold the interval `number`.
+    pub(super) fn reach(&mut self, number: i64) -> Result<&mut Totals> {
+        if self.intervals.is_empty() {
+            self.first = number;
+        }
+        let last = number.max(self.first + self.intervals.len() as i64 - 1);
+        ensure!(
+            last - number.min(self.first) <= MAX_POINTS as i64,
+            "the trace spans more than the limit of {MAX_POINTS} intervals; raise --interval, or look for a record with a wrong time"
+        );
+        while number < self.first {
+            self.intervals.push_front(Totals::default());
+            self.first -= 1;
+        }
+        self.intervals
+            .resize((last - self.first + 1) as usize, Totals::default());
+        Ok(&mut self.intervals[(number - self.first) as usize])
+    }
+}
