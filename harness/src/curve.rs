@@ -155,6 +155,7 @@ impl<'a> Curve<'a> {
         let seconds = self.points.iter().filter(at_top).map(|point| point.seconds);
         Pace::Precise {
             min_seconds: 0.5 * seconds.fold(0.0, f64::max),
+            saturated_from: wall::SATURATED_SHARE * self.estimate().top.value,
         }
     }
 

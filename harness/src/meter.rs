@@ -85,11 +85,16 @@ impl<'a> Meter<'a> {
             min_seconds: plan.min_seconds,
             max_seconds: plan.max_seconds,
             precision: ROUGH,
+            saturated_from: 0.0,
             write_allowance,
         };
         match step.pace {
             Pace::Rough => rough,
-            Pace::Precise { min_seconds } => Window {
+            Pace::Precise {
+                min_seconds,
+                saturated_from,
+            } => Window {
+                saturated_from,
                 min_seconds: plan.min_seconds.max(min_seconds),
                 precision: PRECISE,
                 ..rough

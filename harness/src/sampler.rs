@@ -23,6 +23,8 @@ pub(crate) struct Window {
     pub(crate) max_seconds: f64,
     /// It may end early once the bandwidth's standard error is this share of it.
     pub(crate) precision: f64,
+    /// Or once the bandwidth is plainly under this, where its exact value matters less.
+    pub(crate) saturated_from: f64,
     /// It ends before this much is written.
     pub(crate) write_allowance: u64,
 }
@@ -52,7 +54,9 @@ impl Recording {
 
     fn reason_to_stop(&self, window: &Window) -> Option<Stop> {
         let has_run = |seconds| (self.samples.len() as f64 + 0.5) * window.sample_seconds > seconds;
-        let is_tight = |error| error < window.precision * self.bytes_per_s();
+        let mean = self.bytes_per_s();
+        let room = (window.saturated_from - mean).min(0.1 * mean);
+        let is_tight = |error| error < window.precision * mean || 2.5 * error < room;
         if has_run(window.max_seconds) {
             Some(Stop::Time)
         } else {

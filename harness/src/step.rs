@@ -21,8 +21,11 @@ pub(crate) struct Step {
 pub(crate) enum Pace {
     /// A closed loop, far enough from the wall that a rough figure will do.
     Rough,
-    /// A closed loop, until its bandwidth is known closely.
-    Precise { min_seconds: f64 },
+    /// A closed loop, until its bandwidth is known closely, or is plainly under `saturated_from`.
+    Precise {
+        min_seconds: f64,
+        saturated_from: f64,
+    },
     /// Poisson arrivals. Below the wall, the drive must keep up with them.
     Open { rate: Rate, is_below_wall: bool },
 }
