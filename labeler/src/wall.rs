@@ -5,6 +5,7 @@ mod fit;
 mod level;
 mod shape;
 mod slope;
+mod sums;
 mod sustained;
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 //!
 //! Loads and bandwidths are natural logarithms here, so a difference of 0.05 is about 5%.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{LN_2, PI};
 use std::ops::Range;
 
 use itertools::{Itertools, iproduct};
@@ -15,6 +15,9 @@ const SPIKE_ODDS: f64 = 0.15;
 /// The usual size of a spike, and of one step of a fall.
 const SPIKE_SIZE: f64 = 0.25;
 const FALL_STEP: f64 = 0.15;
+/// How closely a step of a stall keeps to its course, and one of a fall that has come to rest.
+const STALL_STEP: f64 = 0.06;
+const RESTING_STEP: f64 = 0.005;
 /// A highest load that beats the one before by more than this is a jump, and not luck.
 const LUCKIEST_END: f64 = 0.35;
 
@@ -40,7 +43,7 @@ pub(super) struct Division {
 pub(super) fn divisions(loads: &[f64], rates: &[f64], is_final: bool) -> Vec<Division> {
     let ln_odds = |odds: f64| (odds / rates.len().min(12) as f64).ln();
     let starts = [0].into_iter().chain(jumps(loads, rates));
-    let falls = peaks(rates).flat_map(|peak| Fall::after(peak, loads, rates));
+    let falls = peaks(rates).flat_map(|peak| Fall::after(peak, rates));
     let falls = [None].into_iter().chain(falls.map(Some)).collect_vec();
     let spikes = [None].into_iter().chain(spikes(rates, is_final).map(Some));
     let spikes = spikes.collect_vec();
@@ -49,7 +52,7 @@ pub(super) fn divisions(loads: &[f64], rates: &[f64], is_final: bool) -> Vec<Div
         let fits = spike.is_none_or(|at| smooth.contains(&at) && smooth.len() > 2);
         let (stall, fallen) = (&rates[..start], &rates[smooth.end..]);
         let detours = [
-            (start > 0).then(|| ln_odds(STALL_ODDS) + stall_ln_density(&loads[..=start])),
+            (start > 0).then(|| ln_odds(STALL_ODDS) + stall_ln_density(&loads[..=start], rates)),
             fall.map(|fall| ln_odds(FALL_ODDS) + fall.ln_density),
             spike.map(|_| ln_odds(SPIKE_ODDS)),
         ];
@@ -73,10 +76,26 @@ pub(super) fn spike_ln_density(size: f64) -> f64 {
     -size.abs() / SPIKE_SIZE - (2.0 * SPIKE_SIZE).ln()
 }
 
-/// In a stall, each step may do anything from sinking a little to rising with the load.
-fn stall_ln_density(loads: &[f64]) -> f64 {
-    let gaps = loads.iter().tuple_windows().map(|(from, to)| to - from);
-    gaps.map(|gap| -(0.2 + 1.2 * gap).ln()).sum()
+/// Up to a jump, most steps either keep pace with the load or stand still. Some do neither.
+fn stall_ln_density(loads: &[f64], rates: &[f64]) -> f64 {
+    let density = |(gap, step): (f64, f64)| {
+        (cauchy(step - gap, STALL_STEP) + cauchy(step, STALL_STEP) + cauchy(step - gap / 2.0, gap))
+            / 3.0
+    };
+    steps(loads)
+        .zip(steps(rates))
+        .map(density)
+        .map(f64::ln)
+        .sum()
+}
+
+fn steps(values: &[f64]) -> impl Iterator<Item = f64> {
+    values.iter().tuple_windows().map(|(from, to)| to - from)
+}
+
+/// A density with heavy tails, for sizes that are mostly about `scale` and sometimes far more.
+fn cauchy(value: f64, scale: f64) -> f64 {
+    scale / PI / (scale * scale + value * value)
 }
 
 /// The two clearest levels at which the curve, after slowing, rises faster again to a new high.
@@ -138,49 +157,36 @@ struct Fall {
 }
 
 impl Fall {
-    fn after(peak: usize, loads: &[f64], rates: &[f64]) -> impl Iterator<Item = Self> + use<> {
-        let accounts = [
-            Some(Self::wandering(peak, rates)),
-            Self::steady(peak, loads, rates),
-        ];
+    fn after(peak: usize, rates: &[f64]) -> impl Iterator<Item = Self> + use<> {
+        let accounts = [Some(Self::wandering(peak, rates)), Self::level(peak, rates)];
         accounts.into_iter().flatten()
     }
 
     /// Steps of any size, which tell nothing of the noise.
     fn wandering(peak: usize, rates: &[f64]) -> Self {
-        let steps = rates[peak..]
-            .iter()
-            .tuple_windows()
-            .map(|(from, to)| to - from);
-        // Student's t with one degree of freedom: controllers can collapse to a fraction.
         let density =
-            |step: f64| FALL_STEP / std::f64::consts::PI / (FALL_STEP.powi(2) + step.powi(2));
+            |step: f64| 0.75 * cauchy(step, FALL_STEP) + 0.25 * cauchy(step, RESTING_STEP);
         Self {
             start: peak + 1,
-            ln_density: steps.map(|step| density(step).ln()).sum(),
+            ln_density: steps(&rates[peak..]).map(density).map(f64::ln).sum(),
             squares: 0.0,
             freedom: 0,
         }
     }
 
-    /// A straight line, level or sinking, with the same noise as the rest of the curve.
-    fn steady(peak: usize, loads: &[f64], rates: &[f64]) -> Option<Self> {
-        let start = peak + 1;
-        let (xs, ys) = (&loads[start..], &rates[start..]);
-        let (x_mean, y_mean) = (mean(xs), mean(ys));
-        let centred = || xs.iter().zip(ys).map(|(x, y)| (x - x_mean, y - y_mean));
-        let spread: f64 = centred().map(|(x, _)| x * x).sum();
-        let slope = centred().map(|(x, y)| x * y).sum::<f64>() / spread;
-        // One high level before a level line is a spike; a peak needs a decline or a second level.
-        let is_alone = peak == 0 || rates[peak - 1] < rates[peak] - 0.1;
-        let is_fall = xs.len() > 2 && slope < if is_alone { -0.02 } else { 0.05 };
-        // Both the line's height and its slope are known beforehand to within about 0.3.
-        let ln_density = -2.0 * 0.3_f64.ln() - 0.5 * (spread * xs.len() as f64).ln();
-        is_fall.then(|| Self {
-            start,
-            ln_density,
-            squares: centred().map(|(x, y)| (y - slope * x).powi(2)).sum(),
-            freedom: xs.len() - 2,
+    /// A lower plateau, with the same noise as the rest of the curve.
+    fn level(peak: usize, rates: &[f64]) -> Option<Self> {
+        let fallen = &rates[peak + 1..];
+        let level = mean(fallen);
+        // One high level before a plateau is a spike: a peak is sustained over two.
+        let is_sustained = peak > 0 && rates[peak - 1] > level + 0.04;
+        let squares: f64 = fallen.iter().map(|rate| (rate - level).powi(2)).sum();
+        let is_level = squares < FALL_STEP.powi(2) * fallen.len() as f64;
+        (is_sustained && is_level).then(|| Self {
+            start: peak + 1,
+            ln_density: -SPIKE_SIZE.ln() - 0.5 * (fallen.len() as f64).ln(),
+            squares,
+            freedom: fallen.len() - 1,
         })
     }
 }

@@ -5,23 +5,27 @@
 //! with flat priors. Bandwidths are natural logarithms here.
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
 use itertools::Itertools;
 
 use super::Level;
 use super::detour::{Division, spike_ln_density};
 use super::shape::Shape;
+use super::sums::{Solution, Sums};
 
 /// No drive follows a formula on its way up. A level may stray from the shape by the noise times
-/// its shortfall times one of these, so a precise curve is read as measured and a noisy one is
+/// its looseness times one of these, so a precise curve is read as measured and a noisy one is
 /// smoothed.
-const ROUGHNESSES: [f64; 3] = [0.0, 8.0, 60.0];
-/// How far a level strays at most, as a rule, in shares of its shortfall.
-const USUAL_STRAY: f64 = 0.3;
+const ROUGHNESSES: [f64; 4] = [0.0, 2.0, 9.0, 40.0];
+/// How far real levels stray from the best shape, as a rule.
+const USUAL_STRAY: Range<f64> = 0.04..0.3;
+/// A shape that needs more bending than this is better tried as another shape.
+const MOST_BEND: [f64; 2] = [0.12, 0.2];
 /// No bandwidth repeats better than this.
-const LEAST_NOISE: f64 = 0.002;
+const LEAST_NOISE: f64 = 0.001;
 /// More noise than this is rare.
-const HIGH_NOISE: f64 = 0.15;
+pub(super) const HIGH_NOISE: f64 = 0.15;
 /// A fall must end up this far under the wall, besides the noise.
 const LEAST_FALL: f64 = 0.02;
 /// Accounts this far behind the best, in natural logarithms of weight, are dropped.
@@ -68,32 +72,10 @@ pub(super) struct Account<'a> {
     pub shape: &'a Shape,
     pub division: &'a Division,
     pub roughness: f64,
-    /// The shape's height at the highest load, and its variance in units of the noise's.
-    pub height: f64,
-    pub height_variance: f64,
+    pub solution: Solution,
     /// The noise of one reading, and the degrees of freedom behind that figure.
     pub noise: f64,
     pub freedom: usize,
-}
-
-/// Weighted sums of the heights that levels imply.
-#[derive(Clone, Copy, Default)]
-struct Sums([f64; 4]);
-
-impl Sums {
-    fn of(height: f64, variance: f64) -> Self {
-        let weight = variance.recip();
-        Self([
-            weight,
-            weight * height,
-            weight * height * height,
-            weight.ln(),
-        ])
-    }
-
-    fn plus(self, sign: f64, other: Self) -> Self {
-        Self(std::array::from_fn(|i| self.0[i] + sign * other.0[i]))
-    }
 }
 
 /// The accounts that are not negligible. The plain division makes sure of at least one.
@@ -110,21 +92,24 @@ pub(super) fn accounts<'a>(
     let mut best = f64::NEG_INFINITY;
     for (shape, roughness) in shapes.iter().cartesian_product(ROUGHNESSES) {
         let implied = |at: usize| observed.rates[at] + shape.shortfalls[at];
+        // A rough curve may also be bent as a whole.
+        let slack = [0.7 + 3.0 * roughness, 0.3 + 0.7 * roughness];
         for at in 0..observed.rates.len() {
             let variance = observed.variances[at] + (roughness * shape.looseness(at)).powi(2);
-            running[at + 1] = running[at].plus(1.0, Sums::of(implied(at) - origin, variance));
+            let level = Sums::of(shape.bends(at), implied(at) - origin, variance);
+            running[at + 1] = running[at].plus(1.0, level);
         }
         let between = |start: usize, end: usize| running[end].plus(-1.0, running[start]);
         for division in divisions {
             let Division { smooth, spike, .. } = division;
             let spike_sums = spike.map_or_else(Sums::default, |at| between(at, at + 1));
-            let Sums([weight, first, second, ln_weights]) =
-                between(smooth.start, smooth.end).plus(-1.0, spike_sums);
-            let height = origin + first / weight;
+            let sums = between(smooth.start, smooth.end).plus(-1.0, spike_sums);
+            let mut solution = sums.solve(slack);
+            solution.height += origin;
+            let height = solution.height;
             let smooth_freedom = smooth.len() - usize::from(spike.is_some()) - 1;
             let freedom = smooth_freedom + division.freedom + observed.repeat_freedom;
-            let squares =
-                second - first * first / weight + division.squares + observed.repeat_squares;
+            let squares = solution.squares + division.squares + observed.repeat_squares;
             let variance = (squares / freedom.max(1) as f64).max(observed.stated_noise.powi(2))
                 + LEAST_NOISE.powi(2);
             let noise = variance.sqrt();
@@ -133,10 +118,11 @@ pub(super) fn accounts<'a>(
             }
             let ln_weight = shape.ln_prior
                 + division.ln_weight
-                + spike.map_or(0.0, |at| spike_ln_density(implied(at) - height))
-                - 0.5 * (roughness * noise / USUAL_STRAY).powi(2)
-                - 0.5 * (noise / HIGH_NOISE).powi(2)
-                + 0.5 * (ln_weights - weight.ln())
+                + spike.map_or(0.0, |at| {
+                    spike_ln_density(observed.rates[at] - shape.rate(at, &solution))
+                })
+                + ln_plausibility(noise, roughness, solution.bends)
+                + solution.ln_volume
                 + ln_gammas[freedom]
                 - 0.5 * freedom as f64 * (PI * variance * freedom.max(1) as f64).ln();
             best = best.max(ln_weight);
@@ -146,8 +132,7 @@ pub(super) fn accounts<'a>(
                     shape,
                     division,
                     roughness,
-                    height,
-                    height_variance: weight.recip(),
+                    solution,
                     noise,
                     freedom,
                 });
@@ -156,6 +141,18 @@ pub(super) fn accounts<'a>(
     }
     accounts.retain(|account| account.ln_weight > best - NEGLIGIBLE);
     accounts
+}
+
+/// The priors that the closed form leaves out, taken at the best fit.
+fn ln_plausibility(noise: f64, roughness: f64, bends: [f64; 2]) -> f64 {
+    let too_smooth = (noise * (1.0 + roughness) / USUAL_STRAY.start).min(1.0);
+    let excesses = [
+        noise / HIGH_NOISE,
+        noise * roughness / USUAL_STRAY.end,
+        (bends[0] / MOST_BEND[0]).powi(2),
+        (bends[1] / MOST_BEND[1]).powi(2),
+    ];
+    2.0 * too_smooth.ln() - 0.5 * excesses.iter().map(|x| x * x).sum::<f64>()
 }
 
 /// A stall or a fall is one only if it stays under the top, and a fall follows the knee.

@@ -50,7 +50,7 @@ fn pooled(repeats: &[Reading]) -> Level {
         host_limited: mean(&|r| f64::from(r.host_limited)) >= 0.5,
         repeats: repeats.len(),
         scatter: mean(&|r| (r.bytes_per_s.ln() - centre).powi(2)) * repeats.len() as f64,
-        stated_noise: stated.is_finite().then_some(stated.abs()),
+        stated_noise: stated.is_finite().then_some(stated.abs().min(1.0)),
     }
 }
 

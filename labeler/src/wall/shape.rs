@@ -4,16 +4,19 @@
 
 use itertools::{Itertools, iproduct};
 
+use super::sums::Solution;
+
 /// The slope far below the knee. It is 1 where every added request finds a free channel.
 const SLOPES: [(f64, f64); 4] = [(1.0, 0.55), (0.6, 0.2), (0.3, 0.15), (0.12, 0.1)];
 /// How abruptly the slope ends: 1 is a single queue, N / (N + k), and 40 a corner.
-const SHARPNESSES: [(f64, f64); 6] = [
-    (0.7, 0.03),
-    (1.0, 0.1),
-    (1.7, 0.17),
-    (3.0, 0.25),
+const SHARPNESSES: [(f64, f64); 7] = [
+    (0.7, 0.02),
+    (1.0, 0.07),
+    (1.5, 0.08),
+    (2.2, 0.13),
+    (3.0, 0.17),
     (6.0, 0.2),
-    (40.0, 0.25),
+    (40.0, 0.33),
 ];
 /// Contention can wear a plateau down: from this far past the knee, by this slope.
 const DECLINE_STARTS: [f64; 3] = [0.0, 0.8, 2.0];
@@ -24,7 +27,7 @@ const DECLINE_ODDS: f64 = 0.005;
 /// How often the knee lies below, among and above the measured loads.
 const KNEE_PLACES: [f64; 3] = [0.1, 0.65, 0.25];
 /// Knees are tried this far apart, and closer where the loads are.
-const KNEE_STEP: f64 = 0.2;
+const KNEE_STEP: f64 = 0.3;
 /// At most about this many gaps between loads get knees of their own.
 const MAX_GAPS: usize = 48;
 
@@ -51,9 +54,21 @@ impl Shape {
         }
     }
 
+    /// What moving the knee, and tilting the rise, do to the level at `index`.
+    pub(super) fn bends(&self, index: usize) -> [f64; 2] {
+        let shortfall = self.shortfalls[index];
+        [shortfall / (0.35 + shortfall), shortfall]
+    }
+
+    /// The bandwidth at `index`, once the shape is fitted.
+    pub(super) fn rate(&self, index: usize, fitted: &Solution) -> f64 {
+        let [shift, tilt] = self.bends(index);
+        fitted.height - self.shortfalls[index] + shift * fitted.bends[0] + tilt * fitted.bends[1]
+    }
+
     /// How far the level at `index` strays from the shape, in units of noise times roughness.
     pub(super) fn looseness(&self, index: usize) -> f64 {
-        self.shortfalls[index] / (1.0 + self.shortfalls[index])
+        self.shortfalls[index] / (0.1 + self.shortfalls[index])
     }
 }
 

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use ssdwall_dataset::Status;
 
-use super::fit::{Account, Observed, accounts};
+use super::fit::{Account, HIGH_NOISE, Observed, accounts};
 use super::{Bounded, Estimate, Level, SATURATED_SHARE, detour, lowest_load_of, shape};
 
 /// How many true curves are drawn.
@@ -20,8 +20,9 @@ const PLATEAU_SPAN: f64 = 1.2;
 const PLATEAU_DEPTH: f64 = 0.06;
 /// With less noise than this, doubt about a wall comes from the curve's shape.
 const QUIET: f64 = 0.03;
-/// A wall whose interval spans more than this ratio is no answer.
-const WIDEST_INTERVAL: f64 = 1.4;
+/// With more noise than this, or an interval that spans more than this ratio, a wall is no answer.
+const MOST_NOISE: f64 = 0.2;
+const WIDEST_INTERVAL: f64 = 1.6;
 
 pub(super) fn estimate(levels: &[Level]) -> Estimate {
     let observed = Observed::new(levels);
@@ -36,12 +37,18 @@ pub(super) fn estimate(levels: &[Level]) -> Estimate {
     let draws = draws.collect_vec();
 
     let levelled = draws.iter().filter(|draw| draw.has_levelled).count() as f64 / DRAWS as f64;
-    let top = bounds(draws.iter().map(|draw| draw.top.exp()));
+    let mut top = bounds(draws.iter().map(|draw| draw.top.exp()));
+    // The truth may lie above every reading, but only what was seen is called sustained.
+    top.value = top
+        .value
+        .min(levels.iter().map(|l| l.bytes_per_s).fold(0.0, f64::max));
+    top.low = top.low.min(top.value);
     let knee = bounds(draws.iter().map(|draw| draw.knee));
-    let is_quiet = bounds(draws.iter().map(|draw| draw.noise)).value < QUIET;
-    let status = if levelled >= SURE && top.high <= WIDEST_INTERVAL * top.low {
+    let noise = bounds(draws.iter().map(|draw| draw.noise)).value;
+    let is_clear = noise <= MOST_NOISE && top.high <= WIDEST_INTERVAL * top.low;
+    let status = if levelled >= SURE && is_clear {
         Status::Reached
-    } else if levelled < 0.5 || (levelled < SURE && is_quiet) {
+    } else if levelled < 0.5 || (levelled < SURE && noise < QUIET) {
         Status::NotReached
     } else {
         Status::Unstable
@@ -95,9 +102,10 @@ impl Draw {
             shape, division, ..
         } = account;
         let noise = account.noise / chi_ratio(account.freedom, rng);
-        let height = account.height + noise * account.height_variance.sqrt() * normal(rng);
+        let noise = noise.min(HIGH_NOISE.max(1.5 * account.noise));
+        let lift = noise * account.solution.height_variance.sqrt() * normal(rng);
         let true_rate = |at: usize| {
-            let (shortfall, variance) = (shape.shortfalls[at], observed.variances[at]);
+            let variance = observed.variances[at];
             let stray = (account.roughness * shape.looseness(at)).powi(2);
             // How far the reading is believed over the shape.
             let trust = match at {
@@ -105,7 +113,8 @@ impl Draw {
                 _ if division.spike == Some(at) => 0.0,
                 _ => stray / (stray + variance),
             };
-            let expected = (1.0 - trust) * (height - shortfall) + trust * observed.rates[at];
+            let expected = (1.0 - trust) * (shape.rate(at, &account.solution) + lift)
+                + trust * observed.rates[at];
             expected + noise * (trust * variance).sqrt() * normal(rng)
         };
         let rates = (0..division.smooth.end.min(shape.peak + 1))
