@@ -1,0 +1,194 @@
+//! No point is used unless it is real (field reports 4, 5, 7, 9, 11, 13, 14, 16, 18, 19 and 24).
+
+use std::fs::{self, File};
+
+use duct::cmd;
+use model_drive::{ModelDrive, Settings};
+use ssdwall_dataset::{Finding, Point};
+
+use crate::support::{Lab, ONE_CURVE, Said};
+
+fn drive() -> ModelDrive {
+    ModelDrive::start(&Settings::default()).unwrap()
+}
+
+/// Runs one curve at `loads`, with fio's runs tampered with by these shell lines.
+fn tampered(lines: &str, loads: &str) -> (Said, Vec<Point>, Lab) {
+    let (lab, drive) = (Lab::new(), drive());
+    lab.before_each_point(lines);
+    let said = lab.sweep(drive.path(), &format!("{ONE_CURVE} --loads {loads}"));
+    (said, lab.dataset().points, lab)
+}
+
+fn all_have(points: &[Point], finding: Finding) -> bool {
+    !points.is_empty() && points.iter().all(|point| point.findings == [finding])
+}
+
+#[test]
+#[ignore = "needs root"]
+fn reads_of_holes_are_not_taken_for_a_fast_drive() {
+    let (lab, drive) = (Lab::new(), drive());
+    let mounted = lab.ext4_on(drive.path());
+    let sparse = mounted.0.join("sparse");
+    File::create(&sparse).unwrap().set_len(32 << 20).unwrap();
+    lab.sweep(&sparse, ONE_CURVE)
+        .failed()
+        .saying("the file has holes");
+    assert!(all_have(&lab.dataset().points, Finding::BytesMissing));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn reading_never_written_space_is_said_in_the_report() {
+    let (said, _, lab) = tampered(":", "1");
+    said.succeeded();
+    assert!(
+        lab.report()
+            .contains("100% of the target read as never-written")
+    );
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_depth_that_the_kernel_never_sees_is_excluded_and_reported_missing() {
+    let (said, mut points, lab) = tampered("export ENGINE=psync", "1,16");
+    said.succeeded().saying("no usable point at load 16");
+    points.retain(|point| point.load == 16);
+    assert!(all_have(&points, Finding::LoadNotReached));
+    assert!(lab.report().contains(&Finding::LoadNotReached.to_string()));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_job_out_of_cpu_is_flagged_and_gets_company() {
+    let spin = r#"exec $FIO "$@" <<< "$(cat; echo thinktime=900; echo thinktime_spin=900)""#;
+    let (said, points, _) = tampered(spin, "16");
+    said.succeeded();
+    assert_eq!(
+        (points[0].jobs, &points[0].findings[..]),
+        (1, &[Finding::HostLimited][..])
+    );
+    assert_eq!((points[1].load, points[1].jobs), (16, 2));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_run_that_ends_early_is_rejected() {
+    let (said, points, _) = tampered("export RUNTIME_MS=200", "4");
+    said.failed().saying("ended early");
+    assert!(all_have(&points, Finding::EndedEarly));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn messages_before_the_json_do_no_harm_and_are_kept() {
+    let (said, points, lab) = tampered("echo 'note: {braces} and all'", "4");
+    said.succeeded();
+    assert_eq!(points[0].findings, []);
+    let log = lab
+        .path("out")
+        .join(&points[0].source)
+        .with_extension("log");
+    assert!(fs::read_to_string(log).unwrap().contains("{braces}"));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_crashed_fio_is_recorded_and_retried() {
+    let crash_once = "ulimit -c 0; mkdir crashed 2>/dev/null && (sleep 0.35; kill -SEGV $$) &";
+    let (said, points, _) = tampered(crash_once, "4");
+    said.succeeded().saying("Excluded point 1");
+    assert!(all_have(&points[..1], Finding::FioFailed));
+    assert_eq!((points[1].load, &points[1].findings[..]), (4, &[][..]));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_failure_that_fio_exits_zero_on_is_still_a_failure() {
+    let (said, points, _) = tampered("echo 'fio: pid=7, got signal=11'", "4");
+    said.failed().saying("got signal=11");
+    assert!(all_have(&points, Finding::FioFailed));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn output_without_latencies_stops_the_sweep_at_its_first_point() {
+    let renamed = r#"RUNTIME_MS=100 $FIO "$@" | sed s/lat_ns/lat_ps/; exit"#;
+    let (said, points, _) = tampered(renamed, "1,2,4");
+    said.failed().saying("lat");
+    assert!(all_have(&points, Finding::FioFailed) && points.iter().all(|p| p.load == 4));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn counters_that_stand_still_stop_the_sweep() {
+    let (lab, drive) = (Lab::new(), drive());
+    let elsewhere = lab.loop_device("disk", 128);
+    lab.before_each_point(&format!("export TARGET={}", elsewhere.path().display()));
+    lab.sweep(drive.path(), ONE_CURVE)
+        .failed()
+        .saying("counts its I/O on another device");
+
+    let accounting = elsewhere.sysfs().join("queue/iostats");
+    fs::write(&accounting, "0").unwrap();
+    let said = lab.sweep(elsewhere.path(), ONE_CURVE);
+    fs::write(&accounting, "1").unwrap();
+    said.failed().saying("queue/iostats");
+}
+
+#[test]
+#[ignore = "needs root"]
+fn points_are_excluded_while_someone_else_uses_the_drive() {
+    let (lab, drive) = (Lab::new(), drive());
+    let file = format!("--filename={}", drive.path().display());
+    let flags = "--readonly --thread --name=other --direct=1 --bs=16k --time_based --runtime=60";
+    let other = cmd("fio", flags.split(' ').chain([file.as_str()]))
+        .stdout_null()
+        .unchecked();
+    let other = other.start().unwrap();
+    let said = lab.sweep(drive.path(), &format!("{ONE_CURVE} --loads 4"));
+    other.kill().and(other.wait()).unwrap();
+    said.saying("something else was using the drive");
+    assert!(all_have(&lab.dataset().points, Finding::OtherIo));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn threads_add_up_every_load_is_run_and_the_ramp_is_left_out() {
+    let settings = Settings {
+        read_ms: 5.0,
+        ..Settings::default()
+    };
+    let (lab, drive) = (Lab::new(), ModelDrive::start(&settings).unwrap());
+    lab.write(
+        "plan.toml",
+        "load_by = 'threads'\nramp_seconds = 0.4\npatterns = ['sequential']",
+    );
+    lab.sweep(
+        drive.path(),
+        &format!("{ONE_CURVE} --plan plan.toml --loads 1,3,5"),
+    )
+    .succeeded();
+    let dataset = lab.dataset();
+    for load in [1, 3, 5] {
+        let point = dataset
+            .points
+            .iter()
+            .find(|point| point.load == load)
+            .unwrap();
+        assert_eq!(point.jobs, load);
+        let iops_per_thread = point.iops / f64::from(load);
+        assert!((180.0..202.0).contains(&iops_per_thread), "{point:?}");
+        assert!(
+            (5.0..5.6).contains(&point.latency_p50_ms.unwrap()),
+            "{point:?}"
+        );
+    }
+    assert!(dataset.samples.len() >= 9);
+    assert!(
+        dataset
+            .samples
+            .iter()
+            .all(|s| s.time_s - s.interval.seconds >= 0.399)
+    );
+}

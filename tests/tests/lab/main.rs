@@ -1,0 +1,9 @@
+//! The real programs, with real fio, on loop devices and model drives. Every test needs root.
+//!
+//! `cargo test --workspace -- --ignored --test-threads 1` builds the programs and runs these.
+
+mod checks;
+mod guards;
+mod resuming;
+mod support;
+mod walls;
