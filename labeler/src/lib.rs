@@ -1,4 +1,68 @@
 //! Finds each workload's bandwidth wall and labels samples.
+//!
+//! [`read`] turns datasets and tables into [`Drive`]s, whose [`Curve`]s are read by [`wall::find`].
+//! [`run`] does that and writes the results.
 
 pub mod capacity;
+mod compare;
+mod curve;
+mod drive;
+mod input;
+pub mod report;
+mod summary;
 pub mod wall;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use ssdwall_dataset::{LABELED_FILE, Labeled, WALLS_FILE, Wall};
+use ssdwall_report::Page;
+
+pub use curve::Curve;
+pub use drive::Drive;
+pub use input::{find_datasets, read};
+pub use summary::Summary;
+use wall::Method;
+
+/// Labels `inputs`, and writes the tables and the report to `out`.
+pub fn run(inputs: &[PathBuf], out: &Path, method: Method) -> Result<Summary> {
+    refuse_to_replace(inputs, out)?;
+    let drives = read(inputs, method)?;
+    write_tables(&drives, out)?;
+    let mut page = Page::new(match &drives[..] {
+        [drive] => format!("Bandwidth walls of {}", drive.name),
+        all => format!("Bandwidth walls of {} drives", all.len()),
+    });
+    page.finding(report::finding(&drives));
+    report::add_sections(&mut page, &drives);
+    let report = page.write(out)?;
+    Ok(Summary { drives, report })
+}
+
+/// Writes `walls.csv`, `labeled.csv` and, for several drives, `comparison.csv` to `out`.
+pub fn write_tables(drives: &[Drive], out: &Path) -> Result<()> {
+    ssdwall_table::write::<Wall>(&out.join(WALLS_FILE), drives.iter().flat_map(Drive::walls))?;
+    let labeled = drives.iter().flat_map(Drive::labeled);
+    ssdwall_table::write::<Labeled>(&out.join(LABELED_FILE), labeled)?;
+    if drives.len() > 1 {
+        let differences = compare::differences(drives);
+        ssdwall_table::write::<compare::Difference>(&out.join(compare::FILE), differences)?;
+    }
+    Ok(())
+}
+
+/// A user's own table may well be called `walls.csv`.
+fn refuse_to_replace(inputs: &[PathBuf], out: &Path) -> Result<()> {
+    let outputs =
+        [WALLS_FILE, LABELED_FILE, compare::FILE].map(|n| out.join(n).canonicalize().ok());
+    for input in inputs {
+        ensure!(
+            !input
+                .canonicalize()
+                .is_ok_and(|path| outputs.contains(&Some(path))),
+            "{} would be replaced by the results: give another folder with --out",
+            input.display()
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,104 @@
+//! A dataset with its curves read.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use ssdwall_dataset::{Dataset, Labeled, Point, Wall, Workload};
+
+use crate::Curve;
+use crate::wall::Method;
+
+/// One drive's measurements and walls.
+#[derive(Clone, Debug)]
+pub struct Drive {
+    /// Its name, unique among the drives that were read together.
+    pub name: String,
+    /// What was measured.
+    pub dataset: Dataset,
+    /// How the walls were found.
+    pub method: Method,
+    /// One curve for each workload: by pattern, from reads to writes, and by block size.
+    pub curves: Vec<Curve>,
+}
+
+/// The order in which people list workloads.
+pub(crate) fn workload_order(workload: Workload) -> impl Ord {
+    (
+        workload.pattern,
+        Reverse(workload.read_percent),
+        workload.block_bytes,
+    )
+}
+
+impl Drive {
+    /// Finds the walls in `dataset`.
+    pub fn new(dataset: Dataset, method: Method) -> Self {
+        let by_workload = dataset.points.iter().into_group_map_by(|p| p.workload);
+        let mut curves: Vec<_> = (by_workload.into_par_iter())
+            .map(|(workload, points)| Curve::new(workload, &points, method))
+            .collect();
+        curves.sort_by_key(|curve| workload_order(curve.workload));
+        let name = dataset.manifest.drive.name.clone();
+        Self {
+            name,
+            dataset,
+            method,
+            curves,
+        }
+    }
+
+    /// The curve of `workload`, if it was run.
+    pub fn curve(&self, workload: Workload) -> Option<&Curve> {
+        let order = |curve: &Curve| workload_order(curve.workload);
+        let found = self
+            .curves
+            .binary_search_by_key(&workload_order(workload), order);
+        found.ok().map(|index| &self.curves[index])
+    }
+
+    /// Each point with its workload's curve.
+    pub fn points(&self) -> impl Iterator<Item = (&Point, &Curve)> {
+        (self.dataset.points.iter()).filter_map(|point| Some((point, self.curve(point.workload)?)))
+    }
+
+    /// Its rows of `walls.csv`.
+    pub fn walls(&self) -> impl Iterator<Item = Wall> {
+        self.curves.iter().map(|curve| {
+            let (wall, load) = (curve.estimate.wall(), curve.estimate.critical_load());
+            Wall {
+                drive: self.name.clone(),
+                workload: curve.workload,
+                status: curve.estimate.status,
+                critical_load: load.map(|load| load.value),
+                wall_bytes_per_s: wall.map(|wall| wall.value),
+                critical_load_low: load.map(|load| load.low),
+                critical_load_high: load.map(|load| load.high),
+                wall_low_bytes_per_s: wall.map(|wall| wall.low),
+                wall_high_bytes_per_s: wall.map(|wall| wall.high),
+            }
+        })
+    }
+
+    /// Its rows of `labeled.csv`: the samples of every point that is not excluded.
+    pub fn labeled(&self) -> impl Iterator<Item = Labeled> {
+        let used = self.points().filter(|(point, curve)| curve.uses(point));
+        let labels: HashMap<_, _> = used
+            .map(|(p, curve)| (p.point, (p, curve.label(p))))
+            .collect();
+        self.dataset.samples.iter().filter_map(move |sample| {
+            let &(point, saturated) = labels.get(&sample.point)?;
+            Some(Labeled {
+                drive: self.name.clone(),
+                point: point.point.to_string(),
+                workload: point.workload,
+                load: (!point.is_open_loop()).then_some(point.load),
+                time_s: sample.time_s,
+                statistics: sample.interval.statistics(),
+                saturated,
+                offered_bytes_per_s: point.offered_bytes_per_s,
+            })
+        })
+    }
+}

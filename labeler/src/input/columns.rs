@@ -1,0 +1,167 @@
+//! What the columns of a table of curves mean.
+
+use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
+
+use super::unit;
+
+/// What a column holds.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Role {
+    Load,
+    Depth,
+    Jobs,
+    /// Part of the drive's name.
+    Name,
+    /// Words on the workload.
+    Workload,
+    /// fio's `rw` option, where `read` alone is sequential.
+    FioMode,
+    ReadPercent,
+    /// With the bytes in its unit.
+    BlockSize(u64),
+    Rate(Rate),
+}
+
+/// A column of results.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Rate {
+    pub unit: Unit,
+    /// The rest of its heading, which tells it from other such columns.
+    pub label: String,
+}
+
+/// From the most to the least telling.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Unit {
+    BytesPerS(f64),
+    Unstated,
+    Iops,
+}
+
+/// Headings that mark a statistic of the results, and not another curve.
+const STATISTICS: [&str; 14] = [
+    "min", "max", "std", "stddev", "stdev", "sd", "dev", "error", "err", "low", "high", "offered",
+    "percent", "%",
+];
+const BANDWIDTH_WORDS: [&str; 5] = ["bandwidth", "bw", "throughput", "speed", "rate"];
+
+/// The role of the column whose key is `key`.
+pub(super) fn role(key: &str) -> Option<Role> {
+    let words = key
+        .split(|c: char| "_()[],:".contains(c))
+        .filter(|w| !w.is_empty())
+        .collect_vec();
+    // A remark in brackets, as in `Load (depth x jobs)`, changes no role.
+    let head = key.split(['(', '[']).next().unwrap_or(key).replace('_', "");
+    Some(match head.as_str() {
+        "load" | "outstanding" | "outstandingio" | "outstandingios" | "oio" | "concurrency" => {
+            Role::Load
+        }
+        "depth" | "iodepth" | "queuedepth" | "qd" | "qdepth" => Role::Depth,
+        "jobs" | "numjobs" | "threads" | "workers" => Role::Jobs,
+        "drive" | "device" | "disk" | "ssd" | "model" | "serial" | "firmware" | "host" | "name"
+        | "curve" | "series" | "label" => Role::Name,
+        "workload" | "pattern" | "access" | "accesspattern" | "type" | "iotype" | "operation"
+        | "direction" | "test" | "mode" => Role::Workload,
+        "rw" => Role::FioMode,
+        "readpercent" | "readpct" | "read%" | "%read" | "rwmixread" => Role::ReadPercent,
+        "blockkib" | "blockkb" | "blocksizekib" | "blocksizekb" | "bskib" | "bskb" => {
+            Role::BlockSize(1024)
+        }
+        "blockbytes" | "blocksize" | "blocksizebytes" | "block" | "bs" | "iosize"
+        | "requestsize" | "size" => {
+            let in_kib = words.iter().any(|word| ["k", "kb", "kib"].contains(word));
+            Role::BlockSize(if in_kib { 1024 } else { 1 })
+        }
+        _ => Role::Rate(rate(words)?),
+    })
+}
+
+fn rate(mut words: Vec<&str>) -> Option<Rate> {
+    if words.iter().any(|word| STATISTICS.contains(word)) {
+        return None;
+    }
+    // A unit may span words, as in `mb_per_s`.
+    let spans = (0..words.len())
+        .cartesian_product([3, 2, 1])
+        .map(|(at, length)| at..at + length);
+    let mut spans = spans.filter(|span| span.end <= words.len());
+    let stated =
+        spans.find_map(|span| Some((unit::bytes_per_s(&words[span.clone()].concat())?, span)));
+    let unit = match stated {
+        Some((scale, span)) => {
+            words.drain(span);
+            Unit::BytesPerS(scale)
+        }
+        None if words.contains(&"iops") => Unit::Iops,
+        None if words.iter().any(|word| BANDWIDTH_WORDS.contains(word)) => Unit::Unstated,
+        None => return None,
+    };
+    let fillers = ["iops", "in", "bytes", "mean", "avg", "average", "total"];
+    words.retain(|word| !BANDWIDTH_WORDS.contains(word) && !fillers.contains(word));
+    Some(Rate {
+        unit,
+        label: words.join(" "),
+    })
+}
+
+/// The columns that are read, by position.
+pub(super) struct Columns {
+    /// All but the results.
+    pub settings: Vec<(usize, Role)>,
+    /// One for each curve that a row adds to.
+    pub rates: Vec<(usize, Rate)>,
+}
+
+impl Columns {
+    pub(super) fn new(keys: &[String]) -> Result<Self> {
+        let roles = keys
+            .iter()
+            .enumerate()
+            .filter_map(|(at, key)| Some((at, role(key)?)));
+        let (mut rates, settings): (Vec<_>, Vec<_>) =
+            roles.partition_map(|(at, role)| match role {
+                Role::Rate(rate) => itertools::Either::Left((at, rate)),
+                setting => itertools::Either::Right((at, setting)),
+            });
+        let is_load =
+            |(_, role): &(usize, Role)| matches!(role, Role::Load | Role::Depth | Role::Jobs);
+        if rates.is_empty() || !settings.iter().any(is_load) {
+            bail!(
+                "a table of curves needs a heading for load (`load`, `iodepth` or `threads`) and \
+                 one for bandwidth (`MB/s`, `bytes_per_s` or `IOPS`); found: {:.300}",
+                keys.join(", ")
+            );
+        }
+        for pair in settings.iter().array_combinations() {
+            let [(first, role), (second, other)] = pair;
+            let may_repeat =
+                matches!(role, Role::Name | Role::Workload) && keys[*first] != keys[*second];
+            ensure!(
+                role != other || may_repeat,
+                "the columns `{}` and `{}` mean the same: remove one",
+                keys[*first],
+                keys[*second]
+            );
+        }
+        if let Some(key) = rates.iter().map(|(at, _)| &keys[*at]).duplicates().next() {
+            bail!("two columns are called `{key}`: name each for its curve");
+        }
+        // The same results often stand in several units, or as a total beside its parts.
+        let rank = |(_, rate): &(usize, Rate)| {
+            (
+                rate.unit == Unit::Iops,
+                rate.unit == Unit::Unstated,
+                !rate.label.is_empty(),
+            )
+        };
+        let best = rates.iter().map(rank).min();
+        rates.retain(|rate| Some(rank(rate)) == best);
+        let rates = rates
+            .into_iter()
+            .unique_by(|(_, rate)| rate.label.clone())
+            .collect();
+        Ok(Self { settings, rates })
+    }
+}

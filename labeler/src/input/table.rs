@@ -1,0 +1,256 @@
+//! A plain table of load and bandwidth, as saved from a spreadsheet.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use ssdwall_dataset::{Dataset, Pattern, Point, parse_size};
+use ssdwall_table::{Row, Table};
+
+use super::columns::{Columns, Rate, Role, Unit, role};
+use super::description::Description;
+use super::unit;
+
+/// Far more than a lab measures: 100 drives with 100 curves of 100 points.
+const MAX_ROWS: usize = 1_000_000;
+const MAX_CURVES: usize = 20_000;
+const MAX_LOAD: f64 = 16_777_216.0;
+/// What people put where nothing was measured.
+const BLANKS: [&str; 8] = ["", "-", "–", "—", "na", "n/a", "#n/a", "nan"];
+
+/// One dataset, without samples, for each drive that the table names. The name may be empty.
+pub(super) fn read(path: &Path) -> Result<Vec<Dataset>> {
+    let table = Table::open(path, |keys| keys.iter().filter_map(|key| role(key)).count())?;
+    let source = || path.display().to_string();
+    let columns = Columns::new(table.columns()).with_context(source)?;
+    let mut gathered = Gathered::default();
+    for (count, row) in table.rows().enumerate() {
+        ensure!(
+            count < MAX_ROWS,
+            "{}: more than the limit of {MAX_ROWS} rows",
+            source()
+        );
+        let row = row?;
+        let cells = Cells {
+            row: &row,
+            keys: table.columns(),
+        };
+        gathered
+            .add(&cells, &columns)
+            .with_context(|| row.place())?;
+    }
+    ensure!(
+        !gathered.datasets.is_empty(),
+        "{}: there are no results under the headings",
+        source()
+    );
+    for dataset in &mut gathered.datasets {
+        dataset
+            .manifest
+            .gaps
+            .extend(gathered.notes.iter().map(|&note| note.to_owned()));
+    }
+    Ok(gathered.datasets)
+}
+
+#[derive(Default)]
+struct Gathered {
+    datasets: Vec<Dataset>,
+    by_name: HashMap<String, usize>,
+    curves: BTreeSet<(usize, ssdwall_dataset::Workload)>,
+    /// What had to be assumed.
+    notes: BTreeSet<&'static str>,
+    /// The text last seen in each column: a spreadsheet names a curve on its first row only.
+    carried: HashMap<usize, String>,
+}
+
+impl Gathered {
+    fn add(&mut self, cells: &Cells, columns: &Columns) -> Result<()> {
+        let is_measured = |(at, _): &&(usize, Rate)| {
+            !BLANKS
+                .iter()
+                .any(|blank| cells.row.text(*at).eq_ignore_ascii_case(blank))
+        };
+        let description = self.describe(cells, columns)?;
+        for (at, rate) in columns.rates.iter().filter(is_measured) {
+            let mut description = description.clone();
+            // A lone column's heading may say what was run, but names no drive.
+            let named = description.name.len();
+            description.learn(&rate.label);
+            if columns.rates.len() == 1 {
+                description.name.truncate(named);
+            }
+            let (load, jobs) = cells.load_and_jobs(columns)?;
+            let bytes_per_s = self.bandwidth(cells, *at, rate.unit, &description);
+            let bytes_per_s = bytes_per_s.with_context(|| cells.column(*at))?;
+            let workload = description.workload();
+            if description.pattern.is_none() || description.read_percent.is_none() {
+                self.notes.insert(
+                    "The table does not give both pattern and direction, so random and read stand \
+                     in for what is missing.",
+                );
+            }
+            self.push(
+                &description,
+                Point {
+                    workload,
+                    load,
+                    jobs,
+                    bytes_per_s,
+                    ..Point::default()
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    fn describe(&mut self, cells: &Cells, columns: &Columns) -> Result<Description> {
+        let mut description = Description::default();
+        let mut read_percent = None;
+        for (at, role) in &columns.settings {
+            if matches!(role, Role::Load | Role::Depth | Role::Jobs) {
+                continue;
+            }
+            let text = self.carried.entry(*at).or_default();
+            if !cells.row.text(*at).is_empty() {
+                cells.row.text(*at).clone_into(text);
+            }
+            match role {
+                _ if text.is_empty() => {}
+                Role::Name => description.name.push(text.clone()),
+                Role::BlockSize(unit) => {
+                    let size = cells
+                        .block_size(text, *unit)
+                        .with_context(|| cells.column(*at))?;
+                    description.block_bytes = Some(size);
+                }
+                Role::ReadPercent => {
+                    let percent = cells.whole(text.trim_end_matches('%').trim(), 0.0, 100.0);
+                    read_percent = Some(percent.with_context(|| cells.column(*at))? as u8);
+                }
+                Role::FioMode => {
+                    description.pattern.get_or_insert(Pattern::Sequential);
+                    description.learn(text);
+                }
+                _ => description.learn(text),
+            }
+        }
+        // As in fio, a share of reads matters only to a mix.
+        if !matches!(description.read_percent, Some(0 | 100)) {
+            description.read_percent = read_percent.or(description.read_percent);
+        }
+        Ok(description)
+    }
+
+    fn bandwidth(
+        &mut self,
+        cells: &Cells,
+        at: usize,
+        unit: Unit,
+        curve: &Description,
+    ) -> Result<f64> {
+        let text = cells.row.text(at);
+        let number = text.trim_end_matches(|c: char| c.is_alphabetic() || "/ ".contains(c));
+        let (number, scale) = match (unit::bytes_per_s(&text[number.len()..]), unit) {
+            (Some(scale), _) => (number, scale),
+            (None, Unit::BytesPerS(scale)) => (text, scale),
+            (None, Unit::Iops) => {
+                let needed = "IOPS need a block size: add a column `block size`";
+                (text, curve.block_bytes.context(needed)? as f64)
+            }
+            (None, Unit::Unstated) => {
+                self.notes.insert(
+                    "The table gives no unit of bandwidth, so its figures are shown as bytes per \
+                     second. Put the unit in the heading, as in `Bandwidth (MB/s)`.",
+                );
+                (text, 1.0)
+            }
+        };
+        let bytes_per_s = cells.row.parse_number(number)? * scale;
+        ensure!(
+            (0.0..1e18).contains(&bytes_per_s),
+            "`{text}` cannot be a bandwidth"
+        );
+        Ok(bytes_per_s)
+    }
+
+    fn push(&mut self, description: &Description, point: Point) -> Result<()> {
+        let index = *self
+            .by_name
+            .entry(description.name.join(" "))
+            .or_insert_with_key(|name| {
+                let mut dataset = Dataset::default();
+                dataset.manifest.drive.name.clone_from(name);
+                self.datasets.push(dataset);
+                self.datasets.len() - 1
+            });
+        self.curves.insert((index, point.workload));
+        ensure!(
+            self.curves.len() <= MAX_CURVES,
+            "more than the limit of {MAX_CURVES} curves"
+        );
+        let points = &mut self.datasets[index].points;
+        points.push(Point {
+            point: points.len() as u32 + 1,
+            ..point
+        });
+        Ok(())
+    }
+}
+
+/// A row, with the headings that errors name.
+struct Cells<'a> {
+    row: &'a Row<'a>,
+    keys: &'a [String],
+}
+
+impl Cells<'_> {
+    fn column(&self, at: usize) -> String {
+        format!("column `{}`", self.keys[at])
+    }
+
+    fn whole(&self, text: &str, least: f64, most: f64) -> Result<u32> {
+        let number = self.row.parse_number(text)?;
+        let is_valid = number.fract() == 0.0 && (least..=most).contains(&number);
+        ensure!(
+            is_valid,
+            "`{text}` is not a whole number from {least} to {most}"
+        );
+        Ok(number as u32)
+    }
+
+    fn load_and_jobs(&self, columns: &Columns) -> Result<(u32, u32)> {
+        let count = |wanted: Role| {
+            let column = columns.settings.iter().find(|(_, role)| *role == wanted);
+            let read = |&(at, _): &(usize, Role)| {
+                let text = self
+                    .row
+                    .text(at)
+                    .trim_start_matches(['Q', 'q', 'D', 'd', ' ']);
+                self.whole(text, 1.0, MAX_LOAD)
+                    .with_context(|| self.column(at))
+            };
+            column.map(read).transpose()
+        };
+        let (depth, jobs) = (
+            count(Role::Depth)?.unwrap_or(1),
+            count(Role::Jobs)?.unwrap_or(1),
+        );
+        Ok((
+            count(Role::Load)?.unwrap_or(depth.saturating_mul(jobs)),
+            jobs,
+        ))
+    }
+
+    fn block_size(&self, text: &str, unit: u64) -> Result<u64> {
+        let Ok(number) = self.row.parse_number(text) else {
+            return parse_size(text);
+        };
+        let bytes = number * unit as f64;
+        ensure!(
+            bytes >= 512.0 && bytes.fract() == 0.0,
+            "`{text}` is not a block size in bytes: write its unit, as in `4k`"
+        );
+        Ok(bytes as u64)
+    }
+}

@@ -1,0 +1,41 @@
+//! The `ssd-labeler` command.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use labeler::wall::Method;
+use ssdwall_dataset::MANIFEST_FILE;
+
+/// Finds each workload's bandwidth wall, labels the samples, and compares drives
+#[derive(Parser)]
+#[command(name = "ssd-labeler", version, after_help = EXAMPLES)]
+struct Args {
+    /// Datasets, folders of datasets, or tables with a column of load and one of bandwidth
+    #[arg(required = true, value_name = "DIR|TABLE")]
+    inputs: Vec<PathBuf>,
+    /// Where to write walls.csv, labeled.csv and report.html [default: a single dataset's own
+    /// folder, or else ./walls]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// How a wall is found
+    #[arg(long, value_enum, default_value_t)]
+    method: Method,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  ssd-labeler results/drive-a
+  ssd-labeler old-firmware new-firmware --out comparison
+  ssd-labeler curves.csv --method slope";
+
+fn main() -> ExitCode {
+    ssdwall_cli::run(|args: Args| {
+        let out = args.out.unwrap_or_else(|| match &args.inputs[..] {
+            [dataset] if dataset.join(MANIFEST_FILE).exists() => dataset.clone(),
+            _ => "walls".into(),
+        });
+        println!("{}", labeler::run(&args.inputs, &out, args.method)?);
+        Ok(())
+    })
+}
