@@ -127,7 +127,7 @@ fn check(dataset: &Dataset) -> Result<()> {
 }
 
 /// Two drives of one model often share a name. Each gets the first thing that sets it apart.
-fn tell_apart(drives: &mut [Drive], sources: &[&Path]) {
+pub fn tell_apart(drives: &mut [Drive], sources: &[&Path]) {
     let marks = |(index, drive): (usize, &Drive)| {
         let identity = drive.dataset.manifest.drive.clone();
         let [folder, two, three] = [1, 2, 3].map(|parts| Some(short_name(sources[index], parts)));

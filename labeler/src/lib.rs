@@ -20,7 +20,7 @@ use ssdwall_report::Page;
 
 pub use curve::Curve;
 pub use drive::Drive;
-pub use input::{find_datasets, read};
+pub use input::{find_datasets, read, tell_apart};
 pub use summary::Summary;
 use wall::Method;
 

@@ -1,0 +1,194 @@
+//! Nested cross-validation: every sample is scored by models that were scaled, tuned and fitted without
+//! its fold.
+
+use std::cell::LazyCell;
+use std::fmt;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::Serialize;
+use ssdwall_kernel::Statistics;
+
+use crate::best::{self, Scorer};
+use crate::corpus::Sample;
+use crate::features;
+use crate::folds::{self, Folds};
+use crate::learn::{Examples, lasso, svm, threshold};
+use crate::profile::Run;
+
+/// `%util` claims to be the used share of the drive, so it is held to the share that defines saturation.
+pub(crate) const BUSY_PERCENT: f64 = 100.0 * labeler::wall::SATURATED_SHARE;
+/// The queue size above which node_exporter's stock alert fires.
+const STOCK_ALERT_QUEUE: f64 = 10.0;
+
+/// A way to tell saturation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    /// What `model.json` uses.
+    #[default]
+    Best,
+    /// The paper's L1 logistic regression.
+    Lasso,
+    /// The paper's RBF SVM.
+    Svm,
+    /// `%util`.
+    Util,
+    /// The best single threshold on the queue size.
+    Queue,
+    /// A queue size above 10, on any drive.
+    Queue10,
+}
+
+impl Method {
+    /// Every method, in the order of reports.
+    pub const ALL: [Self; 6] = [
+        Self::Best,
+        Self::Lasso,
+        Self::Svm,
+        Self::Util,
+        Self::Queue,
+        Self::Queue10,
+    ];
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What a method said of a sample.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Call {
+    /// Higher is more saturated: log odds for the models, and the statistic itself for the rivals.
+    pub score: f32,
+    /// Whether it called the sample saturated.
+    pub saturated: bool,
+}
+
+impl Call {
+    fn new(score: f64, threshold: f64) -> Self {
+        Self {
+            score: score as f32,
+            saturated: score >= threshold,
+        }
+    }
+}
+
+/// Samples with the fold of each.
+#[derive(Clone, Debug, Default)]
+pub struct Folded<'a> {
+    /// The samples.
+    pub samples: Vec<&'a Sample>,
+    /// The fold that holds each one out.
+    pub folds: Vec<u8>,
+}
+
+impl Folded<'_> {
+    /// The samples for which `keep`, given a sample and its fold, is true.
+    pub fn filter(&self, keep: impl Fn(&Sample, u8) -> bool) -> Self {
+        let pairs = self.samples.iter().copied().zip(self.folds.iter().copied());
+        let (samples, folds) = pairs.filter(|&(sample, fold)| keep(sample, fold)).unzip();
+        Self { samples, folds }
+    }
+
+    /// Each sample's label.
+    pub fn labels(&self) -> Vec<bool> {
+        self.samples.iter().map(|sample| sample.saturated).collect()
+    }
+
+    /// Their features, with folds for tuning.
+    pub fn examples<const WIDTH: usize>(
+        &self,
+        features: fn(&Statistics) -> [f64; WIDTH],
+    ) -> Examples {
+        // One block size or drive cannot be split further, but its points can.
+        let folds = if self.folds.iter().all_equal() {
+            &Folds::Point.deal(&self.samples, 0)
+        } else {
+            &self.folds
+        };
+        let rows = self.samples.iter().zip(folds::inner(folds));
+        Examples::new(
+            rows.map(|(sample, fold)| (features(&sample.statistics), sample.saturated, fold)),
+        )
+    }
+
+    /// Each sample's call by `method`, trained on the other folds.
+    pub fn cross_validate(&self, method: Method, seed: u64) -> Vec<Call> {
+        let hold_out = |fold: u8| {
+            let (seen, unseen) = (
+                self.filter(|_, other| other != fold),
+                self.filter(|_, other| other == fold),
+            );
+            seen.call(method, &unseen.samples, seed).into_iter()
+        };
+        let last = self.folds.iter().copied().max().unwrap_or(0);
+        let mut calls: Vec<_> = (0..=last).into_par_iter().map(hold_out).collect();
+        self.folds
+            .iter()
+            .filter_map(|&fold| calls[usize::from(fold)].next())
+            .collect()
+    }
+
+    /// Trains `method` on these samples, and calls the `unseen` ones.
+    fn call(&self, method: Method, unseen: &[&Sample], seed: u64) -> Vec<Call> {
+        let rows = |features: fn(&Statistics) -> [f64; 7]| {
+            unseen
+                .iter()
+                .flat_map(|sample| features(&sample.statistics))
+                .collect_vec()
+        };
+        let queues = |samples: &[&Sample]| {
+            samples
+                .iter()
+                .map(|sample| sample.statistics.queue_size)
+                .collect_vec()
+        };
+        let (scores, threshold) = match method {
+            _ if unseen.is_empty() => Default::default(),
+            Method::Best => (self.best_scores(unseen, seed), 0.0),
+            Method::Lasso => {
+                let (lasso, calibration) = lasso::tuned(&self.examples(features::paper));
+                (calibration.apply(lasso.scores(&rows(features::paper))), 0.0)
+            }
+            Method::Svm => {
+                let (machine, calibration) = svm::tuned(&self.examples(features::general));
+                (
+                    calibration.apply(machine.scores(&rows(features::general))),
+                    0.0,
+                )
+            }
+            Method::Util => (
+                unseen
+                    .iter()
+                    .map(|sample| sample.statistics.util_percent)
+                    .collect(),
+                BUSY_PERCENT,
+            ),
+            Method::Queue => (
+                queues(unseen),
+                threshold::fit(&queues(&self.samples), &self.labels()),
+            ),
+            Method::Queue10 => (queues(unseen), STOCK_ALERT_QUEUE.next_up()),
+        };
+        scores
+            .into_iter()
+            .map(|score| Call::new(score, threshold))
+            .collect()
+    }
+
+    fn best_scores(&self, unseen: &[&Sample], seed: u64) -> Vec<f64> {
+        let profiles = best::profiles(&Run::all(&self.samples));
+        let measured = LazyCell::new(|| Scorer::measured(&self.samples, seed));
+        let general = LazyCell::new(|| Scorer::general(&self.samples, seed));
+        let score = |&Sample {
+                         drive, statistics, ..
+                     }: &Sample| match profiles.get(&drive) {
+            Some(profile) => measured.log_odds(&features::queueing(&statistics, profile)),
+            None => general.log_odds(&features::general(&statistics)),
+        };
+        unseen.iter().copied().map(score).collect()
+    }
+}

@@ -1,0 +1,61 @@
+//! Rows of features. All come from kernel statistics alone, and none from `%util`.
+
+use ssdwall_kernel::Statistics;
+
+use crate::profile::Profile;
+
+/// The names of the [`paper`]'s features.
+pub const PAPER_NAMES: [&str; 7] = [
+    "read ratio",
+    "IOPS",
+    "bandwidth",
+    "request size",
+    "queue size",
+    "await",
+    "merges",
+];
+/// How many [`general`] features there are.
+pub(crate) const GENERAL: usize = 7;
+/// How many [`queueing`] features there are.
+pub(crate) const QUEUEING: usize = 7;
+
+/// The seven statistics of Kim, Park and Park.
+pub fn paper(s: &Statistics) -> [f64; 7] {
+    [
+        s.read_ratio,
+        s.iops,
+        s.bytes_per_s,
+        s.request_bytes,
+        s.queue_size,
+        s.await_ms,
+        s.merges_per_s,
+    ]
+}
+
+/// The same on logarithmic scales, where a queue of 4 is as far from 8 as one of 64 is from 128.
+pub fn general(s: &Statistics) -> [f64; GENERAL] {
+    let log = |value: f64, floor: f64| value.max(floor).ln();
+    [
+        log(s.queue_size, 0.1),
+        s.read_ratio,
+        log(s.iops, 10.0),
+        log(s.bytes_per_s, 1e5),
+        log(s.request_bytes, 512.0),
+        log(s.await_ms, 0.005),
+        (s.merges_per_s / s.iops.max(1.0)).ln_1p(),
+    ]
+}
+
+/// A sample against its drive's limits.
+pub(crate) fn queueing(statistics: &Statistics, profile: &Profile) -> [f64; QUEUEING] {
+    let [a, b] = profile.ratios(statistics);
+    [
+        a.bandwidth,
+        b.bandwidth,
+        a.queue.ln(),
+        b.queue.ln(),
+        a.wait.ln(),
+        b.wait.ln(),
+        statistics.read_ratio,
+    ]
+}

@@ -1,0 +1,59 @@
+//! The `ssd-classifier` command.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+use classifier::{predict, train, watch};
+
+/// Tells from kernel statistics whether a drive is saturated, and how much room it has left
+#[derive(Parser)]
+#[command(name = "ssd-classifier", version)]
+#[command(
+    after_help = "Example: ssd-classifier train results --out results\n         ssd-classifier watch --model results/model.json nvme0n1"
+)]
+enum Command {
+    /// Train a model on labelled samples, and report how well it and its rivals do
+    #[command(
+        after_help = "Example: ssd-classifier train rack/drive-a rack/drive-b --out model --folds drive"
+    )]
+    Train {
+        /// Dataset folders, or tables like their labeled.csv
+        #[arg(required = true, value_name = "INPUT")]
+        inputs: Vec<PathBuf>,
+        /// The folder for model.json, metrics.csv, scores.csv and report.html
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        #[command(flatten)]
+        options: train::Options,
+    },
+    Predict(predict::Options),
+    Watch(watch::Options),
+}
+
+fn main() -> ExitCode {
+    ssdwall_cli::run(run)
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Train {
+            inputs,
+            out,
+            options,
+        } => {
+            let summary = train::run(&inputs, &out, &options)?;
+            if let Some(why) = &summary.untrained {
+                bail!(
+                    "no model was trained, because {why}. Any walls are in {}",
+                    summary.report.display()
+                );
+            }
+            println!("{summary}");
+            Ok(())
+        }
+        Command::Predict(options) => predict::run(&options),
+        Command::Watch(options) => watch::run(&options),
+    }
+}

@@ -1,0 +1,215 @@
+//! `model.json`: what was learned, and on which drives.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use labeler::capacity::Capacity;
+use serde::{Deserialize, Serialize};
+use ssdwall_kernel::Statistics;
+
+use crate::best::Scorer;
+use crate::features;
+use crate::profile::Profile;
+use crate::verdict::Note;
+
+/// The model format that this build writes.
+pub const FORMAT_VERSION: u32 = 1;
+/// No burst or error of interpolation takes a drive this far past its wall.
+const IMPOSSIBLE_SHARE: f64 = 1.6;
+
+/// All that prediction needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    /// The [`FORMAT_VERSION`] that it was written in.
+    pub format_version: u32,
+    /// The version of ssdwall that wrote it.
+    pub product_version: String,
+    /// How many labelled samples it was trained on.
+    pub samples: usize,
+    /// The drives that they came from.
+    pub drives: Vec<Drive>,
+    /// Scores a sample against the profile of its drive.
+    pub(crate) measured: Scorer,
+    /// Guesses for a drive without a profile. It takes several drives to learn.
+    pub(crate) general: Option<Scorer>,
+}
+
+/// A drive that the model knows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Drive {
+    /// Its name, unique in the model.
+    pub name: String,
+    /// What it told of itself; `None` if its samples came without a manifest.
+    pub identity: Option<Identity>,
+    /// The kernel that it was measured under.
+    pub kernel_version: Option<String>,
+    /// Its measured walls: a capacity for each pattern.
+    pub walls: Vec<Capacity>,
+    pub(crate) profile: Option<Profile>,
+}
+
+/// What a device tells of itself. Virtual devices tell nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    /// The drive's model.
+    pub model: Option<String>,
+    /// Its serial number.
+    pub serial: Option<String>,
+}
+
+impl Identity {
+    /// The identity in a dataset's manifest; `None` for imported results, whose drive was never asked.
+    pub fn of(manifest: &ssdwall_dataset::Manifest) -> Option<Self> {
+        let ssdwall_dataset::Drive { model, serial, .. } = manifest.drive.clone();
+        (model.is_some() || !manifest.plan.is_null()).then_some(Self { model, serial })
+    }
+}
+
+impl Model {
+    /// Reads a model file.
+    pub fn read(path: &Path) -> Result<Self> {
+        let model: Self = ssdwall_table::read_json(path, FORMAT_VERSION).with_context(|| {
+            format!(
+                "{} is not a model that `ssd-classifier train` wrote",
+                path.display()
+            )
+        })?;
+        let is_whole = model.measured.accepts(features::QUEUEING)
+            && model
+                .general
+                .iter()
+                .all(|scorer| scorer.accepts(features::GENERAL));
+        ensure!(is_whole, "{} is damaged: train it again", path.display());
+        Ok(model)
+    }
+
+    /// The names of its drives, for messages.
+    pub fn drive_names(&self) -> String {
+        format!(
+            "{:.300}",
+            self.drives.iter().map(|drive| &drive.name).join(", ")
+        )
+    }
+
+    /// Judges as the drive of this name.
+    pub fn judge_as(&self, name: &str) -> Result<Judge<'_>> {
+        let drive = self.drives.iter().find(|drive| drive.name == name);
+        ensure!(
+            drive.is_some(),
+            "the model has no drive `{name}`; it has {}",
+            self.drive_names()
+        );
+        Ok(Judge { model: self, drive })
+    }
+
+    /// Judges as the drive that a device's name and identity point to: the same unit, or else the first
+    /// of the same model. A model of one drive applies unless the identity speaks against it.
+    pub fn judge_for(&self, name: &str, identity: Option<&Identity>) -> Judge<'_> {
+        let evidence = |drive: &Drive| {
+            let (mut same_model, mut same_unit) = (false, false);
+            if let (Some(ours), Some(theirs)) = (&drive.identity, identity) {
+                (ours.model == theirs.model).then_some(())?;
+                same_model = ours.model.is_some();
+                same_unit = ours.serial.is_some() && ours.serial == theirs.serial;
+            }
+            let signs = [
+                same_unit,
+                drive.name == name,
+                same_model,
+                self.drives.len() == 1,
+            ];
+            signs.contains(&true).then_some(signs)
+        };
+        let candidates = self
+            .drives
+            .iter()
+            .rev()
+            .filter_map(|drive| Some((evidence(drive)?, drive)));
+        Judge {
+            model: self,
+            drive: candidates
+                .max_by_key(|&(signs, _)| signs)
+                .map(|(_, drive)| drive),
+        }
+    }
+}
+
+/// A model, applied to one device.
+#[derive(Clone, Copy, Debug)]
+pub struct Judge<'a> {
+    model: &'a Model,
+    /// The measured drive that the device is taken for.
+    pub drive: Option<&'a Drive>,
+}
+
+/// What one sample shows by itself.
+pub(crate) enum Assessment {
+    Known { probability: f64, headroom: f64 },
+    Unknown { why: Note, guess: Option<f64> },
+}
+
+impl Judge<'_> {
+    /// Assesses a sample in which requests completed.
+    pub(crate) fn assess(&self, statistics: &Statistics) -> Assessment {
+        let Some(drive) = self.drive else {
+            let guess = self
+                .model
+                .general
+                .as_ref()
+                .map(|scorer| scorer.probability(&features::general(statistics)));
+            return Assessment::Unknown {
+                why: Note::OtherDrive,
+                guess,
+            };
+        };
+        let known = drive.used_share(statistics).and_then(|share| {
+            let features =
+                features::queueing(statistics, drive.profile.as_ref().ok_or(Note::NoWall)?);
+            Ok(Assessment::Known {
+                probability: self.model.measured.probability(&features),
+                headroom: (1.0 - share).max(0.0),
+            })
+        });
+        known.unwrap_or_else(|why| Assessment::Unknown { why, guess: None })
+    }
+
+    /// What the user should hear once about applying the model to `device` under this kernel.
+    pub fn warning(&self, device: &str, kernel: Option<&str>) -> Option<String> {
+        let Some(drive) = self.drive else {
+            let names = self.model.drive_names();
+            return Some(format!(
+                "{device} is not known to be one of the model's drives ({names}), so it gets no verdict; --drive NAME applies one anyway"
+            ));
+        };
+        let (then, now) = drive.kernel_version.as_deref().zip(kernel)?;
+        (then != now).then(|| format!("{} was measured under Linux {then}, and this is {now}: %util may mean something else, though no verdict rests on it", drive.name))
+    }
+}
+
+impl Drive {
+    /// Bandwidth over the wall. The pattern cannot be seen, so the lowest wall counts that the
+    /// bandwidth has not clearly passed.
+    fn used_share(&self, statistics: &Statistics) -> Result<f64, Note> {
+        let Statistics {
+            request_bytes,
+            read_ratio,
+            bytes_per_s,
+            ..
+        } = *statistics;
+        let gap = |wall: &Capacity| wall.gap(request_bytes, read_ratio);
+        let known = self.walls.iter().filter(|wall| gap(wall).is_none());
+        let shares = known
+            .map(|wall| bytes_per_s / wall.bytes_per_s(request_bytes, read_ratio))
+            .sorted_by(|a, b| b.total_cmp(a));
+        match shares.into_iter().find_or_last(|&share| share < 1.1) {
+            Some(share) if share < IMPOSSIBLE_SHARE => Ok(share),
+            Some(_) => Err(Note::TooFast),
+            None => Err(self
+                .walls
+                .iter()
+                .find_map(gap)
+                .map_or(Note::NoWall, Note::Outside)),
+        }
+    }
+}

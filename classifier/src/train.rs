@@ -1,0 +1,210 @@
+//! `ssd-classifier train`: cross-validate, fit the model, and write the lab job's report.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use labeler::capacity::Capacity;
+use rayon::prelude::*;
+use ssdwall_dataset::Pattern;
+use ssdwall_report::percent;
+
+use crate::best::{self, Scorer};
+use crate::corpus::{Corpus, Sample};
+use crate::evaluate::Folded;
+use crate::folds::Folds;
+use crate::input::{self, Source};
+use crate::metrics::{self, Group, Metric, Scored};
+use crate::model::{self, Identity, Model};
+use crate::profile::{Profile, Run};
+use crate::report;
+
+const METRICS_FILE: &str = "metrics.csv";
+const SCORES_FILE: &str = "scores.csv";
+const MODEL_FILE: &str = "model.json";
+
+/// How to cross-validate.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Options {
+    /// What cross-validation holds out
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub folds: Folds,
+    /// The seed of the folds
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+/// What a run found. Its `Display` is the summary for a terminal.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// Why no model could be trained, if none could. The report then holds only the walls.
+    pub untrained: Option<String>,
+    /// The rows of `metrics.csv`.
+    pub metrics: Vec<Metric>,
+    /// The page.
+    pub report: PathBuf,
+    finding: String,
+}
+
+/// Trains on labelled dataset folders or tables, and writes `metrics.csv`, `scores.csv`, `model.json`
+/// and `report.html` to `out`. Too little data is no error: see [`Summary::untrained`].
+pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary> {
+    let (sources, drives) = input::read(inputs)?;
+    fs::create_dir_all(out).with_context(|| format!("cannot make the folder {}", out.display()))?;
+    let corpus = Corpus::new(&sources);
+    let samples = corpus.samples.iter().collect_vec();
+    if let Some(shortage) = metrics::shortage(&samples) {
+        return untrained(&drives, out, &shortage);
+    }
+    let Options { folds, seed } = *options;
+    let folded = Folded {
+        folds: folds.assign(&samples, seed)?,
+        samples: samples.clone(),
+    };
+    eprintln!(
+        "Training on {} samples of {} points",
+        samples.len(),
+        corpus.points.len()
+    );
+
+    let (all, model) = rayon::join(
+        || Scored::all(folded, folds, seed),
+        || fit(&sources, &samples, seed),
+    );
+    let present = Group::ALL[1..]
+        .par_iter()
+        .filter(|group| samples.iter().any(|sample| group.holds(sample)));
+    let parts: Vec<_> = present
+        .map(|&group| all.part(group, folds, seed).map_err(|why| (group, why)))
+        .collect();
+    let (results, skipped): (Vec<_>, Vec<_>) =
+        [Ok(all)].into_iter().chain(parts).partition_result();
+
+    let metrics = results
+        .iter()
+        .flat_map(|scored| scored.metrics.clone())
+        .collect_vec();
+    let outcome = report::Outcome {
+        drives: &drives,
+        model: &model,
+        results: &results,
+        skipped: &skipped,
+        options,
+    };
+    let (page, written) = rayon::join(
+        || outcome.page(),
+        || metrics::write_scores(&out.join(SCORES_FILE), &corpus, &results),
+    );
+    written?;
+    ssdwall_table::write::<Metric>(&out.join(METRICS_FILE), &metrics)?;
+    ssdwall_table::write_json(&out.join(MODEL_FILE), &model)?;
+    Ok(Summary {
+        untrained: None,
+        metrics,
+        report: page.write(out)?,
+        finding: outcome.finding(),
+    })
+}
+
+fn untrained(drives: &[labeler::Drive], out: &Path, shortage: &str) -> Result<Summary> {
+    // An earlier run's files would pass for this one's.
+    for path in [METRICS_FILE, SCORES_FILE, MODEL_FILE].map(|name| out.join(name)) {
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            outcome => outcome.with_context(|| format!("cannot remove {}", path.display()))?,
+        }
+    }
+    let why = format!(
+        "{shortage}; training needs points on both sides of a wall, so sweep more loads or workloads"
+    );
+    let finding = format!("No model was trained, because {why}.");
+    let report = report::walls_only(drives, &finding).write(out)?;
+    Ok(Summary {
+        untrained: Some(why),
+        metrics: Vec::new(),
+        report,
+        finding,
+    })
+}
+
+/// The model of all samples.
+fn fit(sources: &[Source], samples: &[&Sample], seed: u64) -> Model {
+    let mut profiles = best::profiles(&Run::all(samples));
+    let drives = sources.iter().enumerate().map(|(index, source)| {
+        let profile = profiles.remove(&index);
+        let of = |pattern| {
+            Capacity::from_walls(
+                source
+                    .walls
+                    .iter()
+                    .filter(|wall| wall.workload.pattern == pattern),
+            )
+        };
+        let measured = [Pattern::Random, Pattern::Sequential]
+            .into_iter()
+            .filter_map(of)
+            .collect_vec();
+        model::Drive {
+            name: source.name.clone(),
+            identity: source.manifest.as_ref().and_then(Identity::of),
+            kernel_version: source
+                .manifest
+                .as_ref()
+                .and_then(|manifest| manifest.kernel_version.clone()),
+            walls: if measured.is_empty() {
+                profile.iter().flat_map(Profile::walls).collect()
+            } else {
+                measured
+            },
+            profile,
+        }
+    });
+    Model {
+        format_version: model::FORMAT_VERSION,
+        product_version: env!("CARGO_PKG_VERSION").to_owned(),
+        samples: samples.len(),
+        drives: drives.collect(),
+        measured: Scorer::measured(samples, seed),
+        general: (sources.len() > 1).then(|| Scorer::general(samples, seed)),
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}\n", self.finding)?;
+        let groups = self
+            .metrics
+            .chunk_by(|a, b| a.io_type == b.io_type)
+            .collect_vec();
+        let row = |name: &dyn fmt::Display, cells: &mut dyn Iterator<Item = String>| {
+            format!(
+                "{:11}{}",
+                name.to_string(),
+                cells.map(|cell| format!("{cell:>14}")).join("")
+            )
+        };
+        if let Some(first) = groups.first() {
+            writeln!(
+                f,
+                "{}",
+                row(
+                    &"AUC, error",
+                    &mut first.iter().map(|metric| metric.model.to_string())
+                )
+            )?;
+            for metrics in &groups {
+                let mut cells = metrics
+                    .iter()
+                    .map(|metric| format!("{:.3} {:>5}", metric.auc, percent(metric.error)));
+                writeln!(f, "{}", row(&metrics[0].io_type, &mut cells))?;
+            }
+            writeln!(
+                f,
+                "\nModel:  {}",
+                self.report.with_file_name(MODEL_FILE).display()
+            )?;
+        }
+        write!(f, "Report: {}", self.report.display())
+    }
+}
