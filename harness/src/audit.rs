@@ -15,7 +15,7 @@ const HOUSEKEEPING_BYTES: f64 = 256.0 * 1024.0;
 /// The kernel never sees the whole load, since some requests are always with fio.
 const LEAST_QUEUE_SHARE: f64 = 0.3;
 /// A core that is this busy holds requests back.
-const BUSY_CORE_PERCENT: f64 = 90.0;
+pub(crate) const BUSY_CORE_PERCENT: f64 = 90.0;
 
 /// What bounds a run on this machine.
 #[derive(Clone, Copy, Debug)]

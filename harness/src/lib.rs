@@ -10,6 +10,7 @@ mod curve;
 mod describe;
 pub mod fio;
 mod health;
+pub mod import;
 mod interrupt;
 mod meter;
 mod plan;

@@ -24,12 +24,18 @@ enum Command {
     /// Run the lab job (the default)
     #[command(after_help = EXAMPLES)]
     Run(harness::run::Args),
+    /// Turn existing fio results into a dataset; needs neither fio nor root
+    #[command(
+        after_help = "Example:\n  ssd-harness import old-results/ --drive 860pro --out 860pro && ssd-labeler 860pro"
+    )]
+    Import(harness::import::Args),
 }
 
 fn main() -> ExitCode {
     ssdwall_cli::run(
         |args: Cli| match args.command.unwrap_or(Command::Run(args.run)) {
             Command::Run(args) => harness::run::run(&args),
+            Command::Import(args) => harness::import::run(&args),
         },
     )
 }

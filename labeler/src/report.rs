@@ -31,7 +31,9 @@ pub(crate) fn wall_row(curve: &Curve) -> [String; 6] {
     let [wall, interval, load, loads] = match status {
         Status::Reached => [
             bandwidth(top.value),
-            format!("{} to {}", bandwidth(top.low), bandwidth(top.high)),
+            [top.low, top.high]
+                .map(|end| format!("{:+.1}%", 100.0 * (end / top.value - 1.0)))
+                .join(" to "),
             knee.value.to_string(),
             [knee.low, knee.high].iter().dedup().join(" to "),
         ],

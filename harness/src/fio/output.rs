@@ -54,6 +54,8 @@ pub struct Group {
     pub ios: u64,
     /// How long the longest job ran, after its ramp.
     pub runtime: Duration,
+    /// Whole seconds from the start of fio to the report, from fio 2.2 on.
+    pub elapsed_s: Option<u64>,
     /// The latency of reads and writes together.
     pub latency: Latency,
     /// The CPU use of one job, in percent of a core: the busiest, where fio lists each.
@@ -178,6 +180,7 @@ impl Group {
             written_bytes: total(|entry| entry.write.io_bytes).saturating_mul(unit),
             ios: total(|entry| entry.read.ios().saturating_add(entry.write.ios())),
             runtime: Duration::from_millis(runtime_ms),
+            elapsed_s: entries.iter().filter_map(|entry| entry.elapsed).max(),
             latency: Latency::of(directions())
                 .with_context(|| format!("fio's result for job `{}`", first.jobname))?,
             cpu_percent: cpu_percents.fold(0.0, f64::max),

@@ -57,6 +57,8 @@ pub(super) struct Entry {
     options: Option<Value>,
     pub read: Direction,
     pub write: Direction,
+    /// Whole seconds since fio started.
+    pub elapsed: Option<u64>,
     pub job_runtime: Option<u64>,
     pub usr_cpu: f64,
     pub sys_cpu: f64,
@@ -106,10 +108,10 @@ pub struct Disk {
     pub read_merges: u64,
     /// Writes merged.
     pub write_merges: u64,
-    /// The summed time of reads.
-    pub read_ticks: u64,
+    /// The summed time of reads. It can be negative, or near 2^64, if the counter wrapped.
+    pub read_ticks: i128,
     /// The summed time of writes.
-    pub write_ticks: u64,
+    pub write_ticks: i128,
     /// Percent of the time that it was busy.
     pub util: f64,
 }
