@@ -82,7 +82,7 @@ impl<'a> Meter<'a> {
         let rough = Window {
             ramp_seconds: plan.ramp_seconds,
             sample_seconds: plan.sample_seconds,
-            min_seconds: plan.min_seconds,
+            min_seconds: plan.min_seconds * 2.0 / 3.0,
             max_seconds: plan.max_seconds,
             precision: ROUGH,
             saturated_from: 0.0,

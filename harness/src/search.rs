@@ -8,7 +8,7 @@ const RESOLUTION: f64 = 0.12;
 /// It is in doubt while its interval reaches further than one request, or this share of it.
 const LOAD_TOLERANCE: f64 = 0.15;
 /// The wall is in doubt while its interval is wider than this share of it.
-const WALL_TOLERANCE: f64 = 0.05;
+const WALL_TOLERANCE: f64 = 0.06;
 /// More runs of one load than this would tell little.
 const MAX_REPEATS: usize = 3;
 /// The far probe asks for about this much work at once, so that it ends promptly.
