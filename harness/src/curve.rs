@@ -48,13 +48,10 @@ impl<'a> Curve<'a> {
         self.points.iter().map(Reading::from).collect()
     }
 
-    /// What the curve shows. It shows nothing if the drive never held still.
+    /// What the labeler makes of the curve so far.
     pub(crate) fn estimate(&self) -> Estimate {
-        let mut estimate = wall::find(&self.readings(), Method::Sustained);
-        if self.has_drifted() {
-            estimate.status = ssdwall_dataset::Status::Unstable;
-        }
-        estimate
+        let points = self.points.iter().collect_vec();
+        labeler::Curve::new(self.workload, &points, Method::Sustained).estimate
     }
 
     pub(crate) fn has_drifted(&self) -> bool {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
+use classifier::train;
 use labeler::wall::Method;
 use ssdwall_dataset::{Manifest, Pattern, size_name};
 
@@ -146,7 +147,7 @@ pub fn run(args: &Args) -> Result<()> {
         format!("the sweep stopped with {kept} points kept; the same command with --out {out} resumes it")
     })?;
     let written = store.dataset.points.iter().map(|p| p.written_bytes).sum();
-    println!("\nThe points wrote {}.", size_name(written));
+    println!("\nThe points wrote {}.\n", size_name(written));
     drop(target);
     analyse(&out, args)
 }
@@ -188,6 +189,18 @@ fn measure(sweep: &Sweep, meter: &Meter, store: &mut Store) -> Result<()> {
 }
 
 fn analyse(out: &Path, args: &Args) -> Result<()> {
-    let _ = (out, args, Method::Sustained);
+    let dataset = [out.to_owned()];
+    if args.no_train {
+        println!("{}", labeler::run(&dataset, out, Method::Sustained)?);
+        return Ok(());
+    }
+    let drives = labeler::read(&dataset, Method::Sustained)?;
+    labeler::write_tables(&drives, out)?;
+    drives.iter().for_each(|drive| println!("{drive}"));
+    let options = train::Options {
+        seed: args.seed,
+        ..train::Options::default()
+    };
+    println!("{}", train::run(&dataset, out, &options)?);
     Ok(())
 }
