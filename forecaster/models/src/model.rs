@@ -177,13 +177,16 @@ impl Model {
                 };
                 let examples = windows.examples(training, 0..validation, MAX_WINDOWS);
                 let held_out = windows.examples(values, validation..values.len(), MAX_WINDOWS / 5);
-                let (network, curve) = Network::train(
-                    shape,
-                    &examples,
-                    &held_out,
-                    &settings.training,
-                    settings.seed,
-                );
+                // From inside the pool, a batch is shared out without waking a thread.
+                let (network, curve) = rayon::scope(|_| {
+                    Network::train(
+                        shape,
+                        &examples,
+                        &held_out,
+                        &settings.training,
+                        settings.seed,
+                    )
+                });
                 Method::Network {
                     windows,
                     network,

@@ -127,9 +127,9 @@ impl Frame {
             .position(|&value| value < 0.0 || value > MAX_VALUE)
         {
             Some(row) => bail!(
-                "{}: {:e} cannot be a load, which is from 0 to 1e30; leave the cell empty for a gap",
+                "{}: {:.40} cannot be a load, which is from 0 to 1e30; leave the cell empty for a gap",
                 self.at(row, column),
-                values[row]
+                values[row].to_string()
             ),
             None => Ok(values),
         }

@@ -24,6 +24,8 @@ use source::Source;
 
 /// Stands between a file's stem and the name of one of its series.
 const JOINER: char = ':';
+/// The most points in all the series of one file.
+const MAX_TABLE_POINTS: usize = 50_000_000;
 
 /// How inputs are read.
 #[derive(Args, Clone, Debug, Default)]
@@ -101,13 +103,21 @@ impl InputOptions {
             } else {
                 stem
             };
-            for series in self.read(path, &name, trace_interval)? {
+            let found = self.read(path, &name, trace_interval)?;
+            let is_common = |note: &&String| found.iter().all(|series| series.notes.contains(note));
+            found[0]
+                .notes
+                .iter()
+                .filter(is_common)
+                .for_each(|note| eprintln!("{name}: {note}"));
+            for series in &found {
                 series
                     .notes
                     .iter()
+                    .filter(|note| !is_common(note))
                     .for_each(|note| eprintln!("{}: {note}", series.name));
-                all.push(series);
             }
+            all.extend(found);
         }
         let twice = all.iter().map(|series| &series.name).duplicates().next();
         ensure!(
@@ -171,7 +181,16 @@ impl InputOptions {
             };
             track.into_series(&name, self).context(place)
         };
-        let series: Vec<Series> = chosen.map(regular).try_collect()?;
+        let (mut series, mut points) = (Vec::new(), 0);
+        for track in chosen {
+            let one = regular(track)?;
+            points += one.values.len();
+            ensure!(
+                points <= MAX_TABLE_POINTS,
+                "{place} holds more than the limit of {MAX_TABLE_POINTS} points, gaps included; choose fewer series with --series"
+            );
+            series.push(one);
+        }
         ensure!(
             !series.is_empty(),
             "{place} has none of the series that --series names; it has {labels:.300}"

@@ -24,7 +24,7 @@ const GAPS: [&str; 9] = [
 pub(super) fn read(source: &str, bytes: &mut Source, options: &TableOptions) -> Result<Frame> {
     let mut text = String::from_utf8_lossy(&super::whole(source, bytes)?).into_owned();
     if let Some(header) = missing_header(&text) {
-        // No line is added, so that messages keep their line numbers: a lone CR ends a row too.
+        // A lone CR ends the row without adding a line, so messages keep their line numbers.
         text.insert_str(0, &format!("{header}\r"));
     }
     let table = Table::parse(source, text, |keys| columns::header_score(keys, options))?;
@@ -94,7 +94,7 @@ fn push(column: &mut Column, row: &Row, index: usize) {
 
 /// Such as `1,234`, where nothing in the table says whether that is a fraction.
 fn is_misspelt_number(cell: &str) -> bool {
-    cell.replacen([',', '.'], "", 1).parse::<f64>().is_ok()
+    cell.replacen([',', '.'], "", 1).parse::<u64>().is_ok()
 }
 
 /// The header that a table of bare values, or of times and values, lacks.

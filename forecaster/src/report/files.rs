@@ -135,11 +135,14 @@ pub(super) fn write_all(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
             .iter()
             .flat_map(|outlook| outlook.rows(&evaluation.series.name))
     });
-    if evaluations
-        .iter()
-        .any(|evaluation| evaluation.outlook.is_some())
+    let path = dir.join("outlook.csv");
+    // One from an earlier run is emptied, or it would pass for this run's.
+    if path.exists()
+        || evaluations
+            .iter()
+            .any(|evaluation| evaluation.outlook.is_some())
     {
-        write::<OutlookRow>(&dir.join("outlook.csv"), outlooks)?;
+        write::<OutlookRow>(&path, outlooks)?;
     }
     Ok(())
 }

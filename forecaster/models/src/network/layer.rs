@@ -126,7 +126,7 @@ impl WithSimd for Forward<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
+    fn with_simd<S: Simd>(self, simd: S) {
         let Self(layer, weights) = self;
         let (samples, units, width, gate_width) = (
             layer.samples,
@@ -152,7 +152,7 @@ impl WithSimd for Forward<'_> {
             ) {
                 layer
                     .cell
-                    .forward(gates, before, memory, &mut next_row[..units]);
+                    .forward(simd, gates, before, memory, &mut next_row[..units]);
             }
         }
     }
@@ -164,7 +164,7 @@ impl WithSimd for Backward<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
+    fn with_simd<S: Simd>(self, simd: S) {
         let Self(layer) = self;
         let (units, gate_width) = (layer.units, layer.gate_width());
         let block = layer.samples * units;
@@ -184,7 +184,7 @@ impl WithSimd for Backward<'_> {
             ) {
                 layer
                     .cell
-                    .backward(gates, before, memory, slope, memory_slope);
+                    .backward(simd, gates, before, memory, slope, memory_slope);
             }
             if let Some(previous) = earlier_slopes.rchunks_exact_mut(block).next() {
                 Matrix::new(gates, gate_width).times(

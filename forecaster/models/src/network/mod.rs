@@ -1,6 +1,7 @@
 //! Many-to-one recurrent networks with a dense output.
 
 mod cell;
+mod lanes;
 mod layer;
 mod matrix;
 mod pass;

@@ -1,0 +1,355 @@
+"""ssd-forecaster beside PyTorch, statsmodels, statsforecast and Polars.
+
+Usage: python benchmarks/forecasting.py lstm|refit|search|accuracy|trace|scale
+           [--forecaster target/release/ssd-forecaster] [--data DIR]
+
+Our side is timed as a whole command, and each peer only inside its library.
+`refit`, `search` and `accuracy` read the published series in --data.
+"""
+
+import argparse
+import csv
+import io
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+
+
+@dataclass
+class Bench:
+    """The program, its data, and a scratch folder in which it runs."""
+
+    forecaster: Path
+    data: Path
+    scratch: Path
+
+    def run(self, line: str, *paths: Path) -> str:
+        command = [self.forecaster, *line.split(), *paths]
+        done = subprocess.run(
+            command, cwd=self.scratch, capture_output=True, text=True, check=True
+        )
+        return done.stdout
+
+    def cost(self, line: str) -> tuple[str, str]:
+        """A command's time and peak memory, by GNU time."""
+        command = ["time", "-f", "%e %M", str(self.forecaster), *line.split()]
+        done = subprocess.run(
+            command,
+            cwd=self.scratch,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            check=True,
+        )
+        seconds, kib = done.stderr.split()[-2:]
+        return f"{float(seconds):.2f} s", f"{int(kib) * 1024 / 1e6:.0f} MB"
+
+    def results(self, name: str, model: str) -> list[dict[str, str]]:
+        with (self.scratch / "forecast" / name).open() as table:
+            return [row for row in csv.DictReader(table) if row["model"] == model]
+
+    def save(self, name: str, values: Values) -> None:
+        rows = (f"{300 * at},{value:.9g}\n" for at, value in enumerate(values))
+        (self.scratch / name).write_text("time,value\n" + "".join(rows))
+
+    def series(self) -> list[Path]:
+        paths = sorted(self.data.glob("series/*.csv"))
+        if not paths:
+            raise SystemExit(f"there are no series in {self.data}/series")
+        return paths
+
+
+def load(path: Path) -> Values:
+    return np.loadtxt(path, delimiter=",", skiprows=1, usecols=1)
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The median time of some runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def table(header: list[str], rows: Iterable[Iterable[str]]) -> None:
+    print("|", " | ".join(header), "|\n|" + "---|" * len(header))
+    for row in rows:
+        print("|", " | ".join(row), "|", flush=True)
+
+
+def synthetic(points: int, seed: int) -> Values:
+    """Five-minute load with a daily swell, a nightly burst and lasting noise."""
+    rng = np.random.default_rng(seed)
+    at = np.arange(points) + rng.integers(288)
+    noise = np.convolve(rng.normal(0, 0.15, points), 0.8 ** np.arange(30))[:points]
+    shape = 0.5 * np.sin(2 * np.pi * at / 288) + 2.0 * (at % 288 < 12)
+    return np.asarray(1e7 * np.exp(shape + noise))
+
+
+def torch_epoch(values: Values, hidden: int, window: int) -> float:
+    import torch
+
+    cut = torch.tensor(values, dtype=torch.float32).unfold(0, window + 1, 1)
+    scaled = cut / cut[:, :1] - 1
+    inputs, targets = scaled[:, :-1, None], scaled[:, -1:]
+    layer, dense = (
+        torch.nn.LSTM(1, hidden, batch_first=True),
+        torch.nn.Linear(hidden, 1),
+    )
+    adam = torch.optim.Adam([*layer.parameters(), *dense.parameters()], fused=True)
+
+    def epoch() -> None:
+        for batch in torch.randperm(len(inputs)).split(64):
+            adam.zero_grad()
+            outputs = dense(layer(inputs[batch])[0][:, -1])
+            torch.autograd.backward(
+                torch.nn.functional.mse_loss(outputs, targets[batch])
+            )
+            adam.step()
+
+    epoch()
+    return seconds(epoch, 7)
+
+
+def lstm(bench: Bench) -> None:
+    def row(hidden: int, window: int, epochs: int) -> list[str]:
+        values = synthetic(2458 + window + 4, seed=1)
+        bench.save("load.csv", values)
+        line = (
+            "train load.csv --model lstm --scaling window --loss squared --validation 4"
+            f" --hidden {hidden} --window {window} --epochs {epochs} --patience 1000"
+        )
+        ours = seconds(partial(bench.run, line), 3) / epochs
+        peer = torch_epoch(values[:-4], hidden, window)
+        return [
+            f"{hidden}, {window}",
+            f"{1e3 * ours:.1f} ms",
+            f"{1e3 * peer:.1f} ms",
+            f"{peer / ours:.1f}x",
+        ]
+
+    shapes = [(32, 16, 50), (64, 30, 20), (256, 30, 6)]
+    table(
+        ["Hidden, window", "ssd-forecaster", "PyTorch", "Faster by"],
+        (row(*shape) for shape in shapes),
+    )
+
+
+def refit(bench: Bench) -> None:
+    from statsmodels.tsa.arima.model import ARIMA
+
+    values = load(bench.data / "series/bitbrains-fleet.csv")[:2900]
+    values = values / values.std()
+    bench.save("load.csv", values)
+    line = "evaluate load.csv --models arima --order 2,1,2 --refit --test 100"
+    ours = seconds(partial(bench.run, line), 5)
+    our_error = float(bench.results("metrics.csv", "arima")[0]["mae"])
+
+    start = time.perf_counter()
+    errors, parameters = [], None
+    for origin in range(2800, 2900):
+        model = ARIMA(values[:origin], order=(2, 1, 2))
+        fitted = model.fit(start_params=parameters, cov_type="none")
+        parameters = fitted.params
+        errors.append(abs(fitted.forecast(1)[0] - values[origin]))
+    peer = time.perf_counter() - start
+    rows = [
+        ["ssd-forecaster", f"{ours:.3f} s", f"{our_error:.4f}", f"{peer / ours:.0f}x"],
+        ["statsmodels", f"{peer:.2f} s", f"{statistics.mean(errors):.4f}", ""],
+    ]
+    table(["100 refits", "Time", "MAE", "Faster by"], rows)
+
+
+def error_ratios(values: Values, forecasts: Values) -> list[float]:
+    """MAE and RMSE of the forecasts of the last values, over the last-value forecast's."""
+    actual = values[-len(forecasts) :]
+    errors, steps = actual - forecasts, np.diff(values)[-len(forecasts) :]
+    return [float(np.linalg.norm(errors, p) / np.linalg.norm(steps, p)) for p in (1, 2)]
+
+
+def geometric_means(ratios: list[list[float]]) -> list[str]:
+    return [f"{statistics.geometric_mean(column):.3f}" for column in zip(*ratios)]
+
+
+def search(bench: Bench) -> None:
+    from statsforecast.models import AutoARIMA
+
+    AutoARIMA().fit(synthetic(100, seed=1))
+    our_times, peer_times, our_ratios, peer_ratios = [], [], [], []
+    for path in bench.series():
+        values = load(path)
+        test = len(values) // 10
+        our_times.append(seconds(partial(bench.run, "evaluate --models arima", path)))
+        ours = [
+            float(row["forecast"]) for row in bench.results("forecasts.csv", "arima")
+        ]
+        our_ratios.append(error_ratios(values, np.array(ours)))
+
+        standard = (values - values[:-test].mean()) / values[:-test].std()
+        model = AutoARIMA()
+        peer_times.append(seconds(partial(model.fit, standard[:-test])))
+        rolled = model.forward(standard, h=1, fitted=True)["fitted"]
+        peer_ratios.append(error_ratios(standard, rolled[-test:]))
+    gains = [peer / ours for ours, peer in zip(our_times, peer_times)]
+    gain = f"{sum(peer_times) / sum(our_times):.1f}x (at least {min(gains):.1f}x)"
+    rows = [
+        [
+            "ssd-forecaster",
+            f"{sum(our_times):.2f} s",
+            *geometric_means(our_ratios),
+            gain,
+        ],
+        ["AutoARIMA", f"{sum(peer_times):.2f} s", *geometric_means(peer_ratios), ""],
+    ]
+    table(["Order search", "Time", "MAE", "RMSE", "Faster by"], rows)
+
+
+def accuracy(bench: Bench) -> None:
+    bench.run("evaluate --models auto,lstm,rnn,svr,arima", *bench.series())
+    with (bench.data / "series-peer-errors.csv").open() as published:
+        peers = list(csv.DictReader(published))
+    naive = {row["series"]: row for row in bench.results("metrics.csv", "naive")}
+
+    def summary(name: str, rows: list[dict[str, str]]) -> list[str]:
+        ratios = [
+            [
+                float(row[key]) / float(naive[row["series"]][key])
+                for key in ("mae", "rmse")
+            ]
+            for row in rows
+        ]
+        coverage = [float(row["coverage"]) for row in rows if "coverage" in row]
+        held = f"{statistics.mean(coverage):.1%}" if coverage else ""
+        return [name, *geometric_means(ratios), f"{max(ratios)[0]:.2f}", held]
+
+    ours = ["auto", "lstm", "rnn", "svr", "arima", "seasonal"]
+    rows = [
+        summary(f"`{model}`", bench.results("metrics.csv", model)) for model in ours
+    ]
+    for model in ["lightgbm", "auto_ets", "auto_arima", "svr"]:
+        rows.append(
+            summary(f"peer: {model}", [row for row in peers if row["model"] == model])
+        )
+    table(["Model", "MAE", "RMSE", "Worst MAE", "In the 90% interval"], rows)
+
+
+def write_trace(path: Path, size: float) -> None:
+    """An SPC trace of 2,000 requests a second, on six units."""
+    import polars as pl
+
+    rng, rows, clock = np.random.default_rng(1), 2_000_000, 0.0
+    with path.open("wb") as trace:
+        while trace.tell() < size:
+            times = clock + np.cumsum(rng.exponential(1 / 2000, rows))
+            clock = times[-1]
+            columns = {
+                "unit": rng.integers(6, size=rows),
+                "lba": rng.integers(2**25, size=rows),
+                "bytes": 512 << rng.integers(9, size=rows),
+                "opcode": pl.Series(["R", "W"]).gather(rng.integers(2, size=rows)),
+                "time": times,
+            }
+            pl.DataFrame(columns).write_csv(
+                trace, include_header=False, float_precision=6
+            )
+        trace.flush()
+        os.fsync(trace.fileno())
+
+
+def polars_series(path: Path) -> list[int]:
+    import polars as pl
+
+    names = ["unit", "lba", "bytes", "opcode", "time"]
+    records = pl.scan_csv(path, has_header=False, new_columns=names)
+    sums = records.group_by(pl.col("time").cast(pl.Int64)).agg(pl.sum("bytes"))
+    return list(sums.sort("time").collect(engine="streaming")["bytes"])
+
+
+def trace(bench: Bench) -> None:
+    def row(size: float) -> list[str]:
+        path = bench.scratch / "trace.spc"
+        write_trace(path, size)
+        found = csv.DictReader(io.StringIO(bench.run("series", path)))
+        if [int(row["value"]) for row in found] != polars_series(path)[:-1]:
+            raise SystemExit("the two series differ")
+        ours = seconds(partial(bench.run, "series", path), 3)
+        peer = seconds(partial(polars_series, path), 3)
+        megabytes = path.stat().st_size / 1e6
+        rates = [f"{megabytes / taken:,.0f} MB/s" for taken in (ours, peer)]
+        return [
+            f"{megabytes:,.0f} MB",
+            *rates,
+            f"{peer / ours:.1f}x",
+            bench.cost("series trace.spc")[1],
+        ]
+
+    header = ["Trace", "ssd-forecaster", "Polars", "Faster by", "Our peak memory"]
+    table(header, map(row, [6e8, 5e9]))
+
+
+def scale(bench: Bench) -> None:
+    bench.save("month.csv", synthetic(8640, seed=1))
+    bench.save("million.csv", synthetic(1_000_000, seed=2))
+    weeks = (
+        (name, at, value)
+        for name in range(200)
+        for at, value in enumerate(synthetic(2016, seed=name))
+    )
+    rows = (f"disk{name},{300 * at},{value:.0f}\n" for name, at, value in weeks)
+    (bench.scratch / "fleet.csv").write_text("series,time,value\n" + "".join(rows))
+    lines = [
+        "evaluate month.csv",
+        "evaluate month.csv --folds 10",
+        "evaluate month.csv --horizon 1d",
+        "evaluate month.csv --models lstm",
+        "train month.csv",
+        "predict --model forecast month.csv",
+        "tune month.csv --max-hidden 32",
+        "series million.csv",
+        "evaluate million.csv",
+        "series fleet.csv",
+        "evaluate fleet.csv",
+    ]
+    table(
+        ["Command", "Time", "Peak memory"],
+        ([f"`{line}`", *bench.cost(line)] for line in lines),
+    )
+
+
+def main() -> None:
+    parts = {
+        part.__name__: part for part in (lstm, refit, search, accuracy, trace, scale)
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument(
+        "--forecaster", type=Path, default="target/release/ssd-forecaster"
+    )
+    parser.add_argument(
+        "--data", type=Path, default=os.environ.get("SSDWALL_DATA", ".")
+    )
+    args = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        warnings.catch_warnings(action="ignore"),
+    ):
+        parts[args.part](
+            Bench(args.forecaster.resolve(), args.data.resolve(), Path(scratch))
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,174 @@
+//! Tables and iostat logs into series.
+
+use crate::Lab;
+
+#[test]
+fn unsorted_rows_repeats_and_gaps_are_handled_and_reported() {
+    let lab = Lab::with(
+        "t.csv",
+        "time,value\n10,2\n0,1\n20,3\n20,5\n50,0\n60,NaN\n70,7\n",
+    );
+    let (series, notes) = lab.outputs("series t.csv");
+    assert_eq!(
+        series,
+        "time,value\n0,1\n10,2\n20,4\n30,\n40,\n50,0\n60,\n70,7\n"
+    );
+    for note in [
+        "1 rows were earlier",
+        "1 rows repeat a time",
+        "3 points are missing, in 2 gap(s) of up to 20s",
+    ] {
+        assert!(notes.contains(note), "{notes}");
+    }
+    assert!(lab.run("series t.csv --repeats sum").contains("\n20,8\n"));
+    assert_eq!(
+        lab.run("series t.csv --interval 20s"),
+        "time,value\n0,1.5\n20,4\n40,0\n60,7\n"
+    );
+}
+
+#[test]
+fn dates_are_read_however_they_are_written() {
+    for table in [
+        "timestamp,value\n2024-03-13 00:00:00,1.5\n2024-03-13 13:00:00,2\n",
+        "ds,y\n2024-03-13T01:00:00+01:00,1.5\n2024-03-13T13:00Z,2\n",
+        "Disk load\n\nZeit;Bytes\n13.03.2024;1,5\n13.03.2024 13:00;2\n",
+        "Date,Time,MB\n3/13/24,12:00 AM,1.5\n3/13/24,1:00 PM,2\n",
+        "year,month,day,hour,load\n2024,3,13,0,1.5\n2024,3,13,13,2\n",
+        "2024/03/13 00:00,1.5\n2024/03/13 13:00,2\n",
+    ] {
+        assert_eq!(
+            Lab::with("t", table).run("series t"),
+            "time,value\n2024-03-13T00:00:00Z,1.5\n2024-03-13T13:00:00Z,2\n",
+            "{table}"
+        );
+    }
+}
+
+#[test]
+fn a_day_that_could_be_a_month_is_asked_about() {
+    let lab = Lab::with("t", "date,value\n01/02/2024,1\n01/03/2024,2\n");
+    lab.refuses("series t", "--time-format '%d/%m/%Y'");
+    assert!(
+        lab.run("series t --time-format %m/%d/%Y")
+            .ends_with("2024-01-03T00:00:00Z,2\n")
+    );
+}
+
+#[test]
+fn the_size_of_a_unix_time_outranks_its_header() {
+    for table in [
+        "Timestamp [ms],value\n1700000000,1\n1700000300,2\n",
+        "time,value\n1700000000000,1\n1700000300000,2\n",
+    ] {
+        assert_eq!(
+            Lab::with("t", table).run("series t"),
+            "time,value\n1700000000,1\n1700000300,2\n"
+        );
+    }
+    assert_eq!(
+        Lab::with("t", "time_ms,value\n0,1\n500,2\n").run("series t"),
+        "time,value\n0,1\n0.5,2\n"
+    );
+}
+
+#[test]
+fn long_and_wide_tables_hold_several_series() {
+    for table in [
+        "host,time,value\na,0,1\nb,0,3\na,1,2\nb,1,4\n",
+        ",time,a,b,remark\n0,0,1,3,\n1,1,2,4,fine\n",
+    ] {
+        let lab = Lab::with("t.csv", table);
+        assert_eq!(
+            lab.run("series t.csv"),
+            "series,time,value\nt:a,0,1\nt:a,1,2\nt:b,0,3\nt:b,1,4\n"
+        );
+        assert_eq!(lab.run("series t.csv --series b"), "time,value\n0,3\n1,4\n");
+    }
+}
+
+#[test]
+fn series_under_an_unknown_column_are_not_averaged_together() {
+    let lab = Lab::with("t", "lun,at,load\na,0,1\nb,0,3\na,1,2\nb,1,4\n");
+    lab.refuses("series t", "--time-column");
+    lab.refuses("series t --time-column at", "--series-column");
+    assert_eq!(
+        lab.run("series t --time-column at --series-column lun --series a"),
+        "time,value\n0,1\n1,2\n"
+    );
+}
+
+#[test]
+fn a_table_of_numbers_is_not_taken_for_a_trace() {
+    let lab = Lab::with("t", "time,reads,errors,writes\n0,5,0,7\n1,6,1,8\n");
+    assert_eq!(
+        lab.run("series t --series writes"),
+        "time,value\n0,7\n1,8\n"
+    );
+}
+
+#[test]
+fn a_bad_cell_is_named() {
+    Lab::with("t", "time,value\n0,1\n\n1,lots\n").refuses(
+        "series t",
+        "t, line 4: column `value`: `lots` is not a number",
+    );
+    Lab::with("t", "0,1\n1,-1\n")
+        .refuses("series t", "t, line 2: column `value`: -1 cannot be a load");
+    Lab::with("t", "time,value\n2024-01-01,1\nsoon,2\n")
+        .refuses("series t", "t, line 3: column `time`: `soon` is not a date");
+    Lab::with("t", "").refuses("series t", "it is empty");
+}
+
+#[test]
+fn tables_past_the_limits_are_refused() {
+    Lab::with("t", "time,value\n0,1\n1,1\n2,1\n4000000000,1\n")
+        .refuses("series t", "limit of 5000000 points");
+    let many: String = (0..10_001).map(|name| format!("s{name},0,1\n")).collect();
+    Lab::with("t", format!("series,time,value\n{many}"))
+        .refuses("series t", "limit of 10000 series");
+    let sparse: String = (0..100)
+        .flat_map(|name| [0, 1, 2, 4_000_000].map(|time| format!("s{name},{time},1\n")))
+        .collect();
+    Lab::with("t", format!("series,time,value\n{sparse}"))
+        .refuses("series t", "limit of 50000000 points");
+    let lab = Lab::with("t", "time,value\n".repeat(2_000));
+    std::fs::File::options()
+        .write(true)
+        .open(lab.path("t"))
+        .unwrap()
+        .set_len(1 << 30)
+        .unwrap();
+    lab.refuses("series t", "at most 512 MiB");
+}
+
+#[test]
+fn an_iostat_log_gives_the_bandwidth_of_each_busy_device() {
+    let report = |time: &str, kib: u32| {
+        format!(
+            "{time}Device r/s rkB/s rrqm/s r_await w/s wkB/s wrqm/s w_await aqu-sz %util\nsda 1 {kib} 0 1 1 1 0 1 1 1\nsdb 0 0 0 0 0 0 0 0 0 0\n\n"
+        )
+    };
+    let timed = [(0, 99), (5, 1), (10, 3), (20, 7)]
+        .map(|(second, kib)| report(&format!("03/13/2024 01:00:{second:02} PM\n"), kib));
+    let expected = "time,value\n2024-03-13T13:00:05Z,2048\n2024-03-13T13:00:10Z,4096\n2024-03-13T13:00:15Z,\n2024-03-13T13:00:20Z,8192\n";
+    assert_eq!(Lab::with("log", timed.concat()).run("series log"), expected);
+
+    let untimed = Lab::with("log", [99, 1, 3].map(|kib| report("", kib)).concat());
+    untimed.refuses("series log", "--interval");
+    assert_eq!(
+        untimed.run("series log --interval 5s"),
+        "time,value\n0,2048\n5,4096\n"
+    );
+}
+
+/// The file is pyarrow's, with zstd: zoned times, a dictionary of hosts, 16-bit values with a null, and a list.
+#[cfg(feature = "parquet")]
+#[test]
+fn parquet_is_read_like_text() {
+    let whole = include_bytes!("hosts.parquet");
+    let expected =
+        "time,value\n2024-03-13T00:00:00Z,4\n2024-03-13T00:05:00Z,\n2024-03-13T00:10:00Z,6\n";
+    assert_eq!(Lab::with("t", whole).run("series t --series b"), expected);
+    Lab::with("t", &whole[..whole.len() / 2]).refuses("series t", "as Parquet");
+}
