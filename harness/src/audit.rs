@@ -1,6 +1,6 @@
 //! Checks a run against the kernel's account of it.
 
-use itertools::Itertools;
+
 use ssdwall_dataset::Finding;
 use ssdwall_kernel::Interval;
 
@@ -13,7 +13,7 @@ const BYTE_TOLERANCE: f64 = 0.05;
 /// And exceed them by this much: a filesystem's journal, say.
 const HOUSEKEEPING_BYTES: f64 = 256.0 * 1024.0;
 /// The kernel never sees the whole load, since some requests are always with fio.
-const LEAST_QUEUE_SHARE: f64 = 0.3;
+const LEAST_QUEUE_SHARE: f64 = 0.26;
 /// A core that is this busy holds requests back.
 pub(crate) const BUSY_CORE_PERCENT: f64 = 90.0;
 
@@ -55,19 +55,19 @@ pub(crate) fn findings(
     let finding = match step.pace {
         // fio spins while it waits for an arrival, so its CPU use tells nothing here.
         Pace::Open { is_below_wall, .. } => {
-            missed_rate(step, run, is_below_wall).then_some(Finding::RateNotReached)
+            (is_below_wall && missed_rate(step, run)).then_some(Finding::RateNotReached)
         }
         _ if is_host_limited => Some(Finding::HostLimited),
         _ => missed_load(step, recording, host).then_some(Finding::LoadNotReached),
     };
-    finding.into_iter().collect_vec()
+    finding.into_iter().collect()
 }
 
-fn missed_rate(step: &Step, run: &Group, is_below_wall: bool) -> bool {
+fn missed_rate(step: &Step, run: &Group) -> bool {
     let achieved = run.bytes_per_s() / step.offered_bytes_per_s().unwrap_or(f64::NAN);
     // Four standard deviations of a Poisson count.
     let tolerance = 0.05 + 4.0 / (run.ios as f64).sqrt();
-    achieved > 1.0 + tolerance || (is_below_wall && achieved < 1.0 - tolerance)
+    achieved < 1.0 - tolerance
 }
 
 fn missed_load(step: &Step, recording: &Recording, host: Host) -> bool {

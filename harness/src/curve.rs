@@ -12,10 +12,11 @@ use crate::step::{ANY_BANDWIDTH, Pace, Rate, Rig, Step};
 
 /// A drive that drifts in this many passes is left as unstable.
 const MAX_PASSES: u32 = 3;
-/// A repeat has drifted if it differs by more than this share, and by more than its noise.
-const DRIFT: f64 = 0.15;
+/// The change that counts as drift on a quiet drive, and on the noisiest.
+const LEAST_DRIFT: f64 = 0.1;
+const SURE_DRIFT: f64 = 0.35;
 /// Even what a curve needs in any case may take only this many times the plan's `curve_seconds`.
-pub(crate) const OVERTIME: f64 = 1.5;
+pub(crate) const OVERTIME: f64 = 1.4;
 /// And this many probes.
 const MAX_PROBES: usize = 60;
 
@@ -185,9 +186,7 @@ impl<'a> Curve<'a> {
             jobs: early.jobs,
             ..self.step(early.load, self.precise())
         };
-        // Three standard deviations of the difference between two such runs.
-        let noise = 3.0 * 2_f64.sqrt() * early.error_bytes_per_s.unwrap_or(0.0);
-        let margin = (DRIFT * early.bytes_per_s).max(noise.min(2.0 * DRIFT * early.bytes_per_s));
+        let margin = self.drift_share(early) * early.bytes_per_s;
         let (low, high) = (early.bytes_per_s - margin, early.bytes_per_s + margin);
         let Some(repeat) = rig.measure(&step, ANY_BANDWIDTH)? else {
             return Ok(());
@@ -200,6 +199,18 @@ impl<'a> Curve<'a> {
             self.points.extend(rig.measure(&step, 0.0..=high)?);
         }
         Ok(())
+    }
+
+    /// The share by which a repeat of `early` must differ: more, the noisier the curve has been.
+    fn drift_share(&self, early: &Point) -> f64 {
+        let knee = self.estimate().knee.value;
+        let plateau = self.points.iter().filter(|point| point.load >= knee);
+        let change = |(a, b): (&Point, &Point)| (b.bytes_per_s / a.bytes_per_s).ln().abs();
+        let changes = plateau.tuple_windows().map(change).sorted_by(f64::total_cmp).collect_vec();
+        // The lower median, so that a cliff does not count as noise.
+        let between_runs = if changes.len() > 1 { changes[(changes.len() - 1) / 2] } else { 0.0 };
+        let within_run = early.error_bytes_per_s.unwrap_or(0.0) / early.bytes_per_s;
+        (4.0 * between_runs.max(within_run)).clamp(LEAST_DRIFT, SURE_DRIFT)
     }
 
     /// Offers Poisson arrivals at the plan's shares of the wall, if there is one.

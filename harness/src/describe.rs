@@ -44,7 +44,9 @@ pub(crate) fn manifest(plan: &Plan, target: &Target, name: Option<&str>) -> Resu
     };
     let setting = |name: &&str| {
         let value = device.disk_attribute(&format!("queue/{name}"))?;
-        Some(((*name).to_owned(), value))
+        // The scheduler in use is the one in brackets.
+        let chosen = value.split(['[', ']']).nth(1).unwrap_or(&value);
+        Some(((*name).to_owned(), chosen.to_owned()))
     };
     let mut plan = serde_json::to_value(plan)?;
     plan["access"] = serde_json::to_value(target.access())?;

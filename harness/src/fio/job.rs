@@ -42,7 +42,7 @@ impl Job {
         };
         let in_bytes = |blocks: u64| (blocks * workload.block_bytes).to_string();
         let (engine, rate) = match (step.pace, by) {
-            (Pace::Open { rate, .. }, _) => ("libaio", format!("{},{}", rate.reads, rate.writes)),
+            (Pace::Open { rate, .. }, _) => ("libaio", format!("{},{}", fio_rate(rate.reads), fio_rate(rate.writes))),
             (_, LoadBy::Depth) => ("libaio", "0".into()),
             (_, LoadBy::Threads) => ("psync", "0".into()),
         };
@@ -64,6 +64,11 @@ impl Job {
             ],
         }
     }
+}
+
+/// fio cuts each gap between arrivals down to whole microseconds, which would raise a high rate.
+fn fio_rate(iops: u64) -> f64 {
+    (1.0 / (1.0 / iops as f64 + 0.5e-6)).round()
 }
 
 fn fio_seed(seed: u64) -> String {

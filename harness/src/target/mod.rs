@@ -10,6 +10,7 @@ use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use rustix::fs::{IFlags, ioctl_getflags, ioctl_setflags};
 use serde::Serialize;
 use ssdwall_dataset::size_name;
 use ssdwall_kernel::{Device, Sysfs};
@@ -72,6 +73,8 @@ impl Target {
     fn open_unclaimed(path: &Path, kind: &Metadata, access: Access, scratch: u64) -> Result<Self> {
         let (file, bytes) = if access == Access::Scratch {
             let file = tempfile::tempfile_in(path).context("no scratch file can be made there")?;
+            // Btrfs would copy and compress each write. Other filesystems refuse the flag.
+            let _ = ioctl_getflags(&file).and_then(|now| ioctl_setflags(&file, now | IFlags::NOCOW));
             let space = rustix::fs::fstatvfs(&file)?;
             let bytes = scratch.min(space.f_bavail * space.f_frsize / 2);
             file.set_len(bytes)?;
