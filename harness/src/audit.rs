@@ -1,6 +1,5 @@
 //! Checks a run against the kernel's account of it.
 
-
 use ssdwall_dataset::Finding;
 use ssdwall_kernel::Interval;
 
@@ -13,6 +12,7 @@ const BYTE_TOLERANCE: f64 = 0.05;
 /// And exceed them by this much: a filesystem's journal, say.
 const HOUSEKEEPING_BYTES: f64 = 256.0 * 1024.0;
 /// The kernel never sees the whole load, since some requests are always with fio.
+/// Just over a quarter, so that a synchronous engine shows from load 4.
 const LEAST_QUEUE_SHARE: f64 = 0.26;
 /// A core that is this busy holds requests back.
 pub(crate) const BUSY_CORE_PERCENT: f64 = 90.0;

@@ -93,7 +93,8 @@ impl Rig for Bench<'_> {
             {
                 bail!("{failure}, {ATTEMPTS} times running. {advice}");
             }
-            self.progress.say(format!("Excluded point {}, {failure}", point.point));
+            self.progress
+                .say(format!("Excluded point {}, {failure}", point.point));
             // A drive that could not keep up will do no better a moment later.
             if point.has(Finding::RateNotReached) {
                 break;

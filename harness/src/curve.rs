@@ -206,9 +206,17 @@ impl<'a> Curve<'a> {
         let knee = self.estimate().knee.value;
         let plateau = self.points.iter().filter(|point| point.load >= knee);
         let change = |(a, b): (&Point, &Point)| (b.bytes_per_s / a.bytes_per_s).ln().abs();
-        let changes = plateau.tuple_windows().map(change).sorted_by(f64::total_cmp).collect_vec();
+        let changes = plateau
+            .tuple_windows()
+            .map(change)
+            .sorted_by(f64::total_cmp)
+            .collect_vec();
         // The lower median, so that a cliff does not count as noise.
-        let between_runs = if changes.len() > 1 { changes[(changes.len() - 1) / 2] } else { 0.0 };
+        let between_runs = if changes.len() > 1 {
+            changes[(changes.len() - 1) / 2]
+        } else {
+            0.0
+        };
         let within_run = early.error_bytes_per_s.unwrap_or(0.0) / early.bytes_per_s;
         (4.0 * between_runs.max(within_run)).clamp(LEAST_DRIFT, SURE_DRIFT)
     }

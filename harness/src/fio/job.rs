@@ -42,7 +42,10 @@ impl Job {
         };
         let in_bytes = |blocks: u64| (blocks * workload.block_bytes).to_string();
         let (engine, rate) = match (step.pace, by) {
-            (Pace::Open { rate, .. }, _) => ("libaio", format!("{},{}", fio_rate(rate.reads), fio_rate(rate.writes))),
+            (Pace::Open { rate, .. }, _) => (
+                "libaio",
+                format!("{},{}", fio_rate(rate.reads), fio_rate(rate.writes)),
+            ),
             (_, LoadBy::Depth) => ("libaio", "0".into()),
             (_, LoadBy::Threads) => ("psync", "0".into()),
         };

@@ -74,7 +74,8 @@ impl Target {
         let (file, bytes) = if access == Access::Scratch {
             let file = tempfile::tempfile_in(path).context("no scratch file can be made there")?;
             // Btrfs would copy and compress each write. Other filesystems refuse the flag.
-            let _ = ioctl_getflags(&file).and_then(|now| ioctl_setflags(&file, now | IFlags::NOCOW));
+            let _ =
+                ioctl_getflags(&file).and_then(|now| ioctl_setflags(&file, now | IFlags::NOCOW));
             let space = rustix::fs::fstatvfs(&file)?;
             let bytes = scratch.min(space.f_bavail * space.f_frsize / 2);
             file.set_len(bytes)?;
