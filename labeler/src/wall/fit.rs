@@ -17,13 +17,13 @@ use super::sums::{Solution, Sums};
 /// No drive follows a formula on its way up. A level may stray from the shape by the noise times
 /// its looseness times one of these, so a precise curve is read as measured and a noisy one is
 /// smoothed.
-const ROUGHNESSES: [f64; 4] = [0.0, 2.0, 9.0, 40.0];
+const ROUGHNESSES: [f64; 4] = [0.0, 3.0, 20.0, 130.0];
 /// How far real levels stray from the best shape, as a rule.
 const USUAL_STRAY: Range<f64> = 0.04..0.3;
 /// A shape that needs more bending than this is better tried as another shape.
 const MOST_BEND: [f64; 2] = [0.12, 0.2];
 /// No bandwidth repeats better than this.
-const LEAST_NOISE: f64 = 0.001;
+const LEAST_NOISE: f64 = 0.0007;
 /// More noise than this is rare.
 pub(super) const HIGH_NOISE: f64 = 0.15;
 /// A fall must end up this far under the wall, besides the noise.

@@ -6,24 +6,62 @@ use itertools::{Itertools, iproduct};
 
 use super::sums::Solution;
 
-/// The slope far below the knee. It is 1 where every added request finds a free channel.
-const SLOPES: [(f64, f64); 4] = [(1.0, 0.55), (0.6, 0.2), (0.3, 0.15), (0.12, 0.1)];
-/// How abruptly the slope ends: 1 is a single queue, N / (N + k), and 40 a corner.
-const SHARPNESSES: [(f64, f64); 7] = [
-    (0.7, 0.02),
-    (1.0, 0.07),
-    (1.5, 0.08),
-    (2.2, 0.13),
-    (3.0, 0.17),
-    (6.0, 0.2),
-    (40.0, 0.33),
+/// A rise that bends into a plateau at a knee.
+#[derive(Clone, Copy)]
+struct Form {
+    /// The slope far below the knee. It is 1 where every added request finds a free channel.
+    slope: f64,
+    /// How abruptly the slope ends: 1 is a single queue, N / (N + k), and 40 a corner.
+    sharpness: f64,
+    /// How far into the bend a hard limit, such as a link's, cuts it off. The knee is then there.
+    cut: Option<f64>,
+    prior: f64,
+}
+
+const fn form(slope: f64, sharpness: f64, cut: Option<f64>, prior: f64) -> Form {
+    Form {
+        slope,
+        sharpness,
+        cut,
+        prior,
+    }
+}
+
+const CORNER: Form = form(1.0, 40.0, None, 0.15);
+const ROUNDED: Form = form(1.0, 3.0, None, 0.09);
+const FORMS: [Form; 23] = [
+    CORNER,
+    form(1.0, 6.0, None, 0.1),
+    ROUNDED,
+    form(1.0, 2.2, None, 0.06),
+    form(1.0, 1.5, None, 0.04),
+    form(1.0, 1.0, None, 0.04),
+    form(1.0, 0.7, None, 0.04),
+    form(1.0, 0.45, None, 0.06),
+    form(1.0, 0.3, None, 0.06),
+    form(1.0, 1.0, Some(0.0), 0.02),
+    form(1.0, 1.2, Some(1.0), 0.02),
+    form(1.0, 2.0, Some(0.2), 0.035),
+    form(1.0, 2.0, Some(0.8), 0.035),
+    form(0.6, 40.0, None, 0.07),
+    form(0.6, 6.0, None, 0.04),
+    form(0.6, 2.2, None, 0.04),
+    form(0.6, 1.0, None, 0.02),
+    form(0.3, 40.0, None, 0.05),
+    form(0.3, 4.0, None, 0.04),
+    form(0.3, 1.2, None, 0.025),
+    form(0.12, 40.0, None, 0.04),
+    form(0.12, 4.0, None, 0.025),
+    form(0.12, 1.2, None, 0.015),
 ];
 /// Contention can wear a plateau down: from this far past the knee, by this slope.
 const DECLINE_STARTS: [f64; 3] = [0.0, 0.8, 2.0];
 const DECLINE_SLOPES: [f64; 3] = [0.08, 0.18, 0.33];
-const DECLINING_SHARPNESSES: [f64; 2] = [3.0, 40.0];
-/// The odds of each of those 18 declines.
-const DECLINE_ODDS: f64 = 0.005;
+/// A rise can stall on a first plateau: this far under the wall, for this span of load.
+const STALL_DEPTHS: [f64; 3] = [0.3, 0.6, 1.0];
+const STALL_SPANS: [f64; 3] = [0.7, 1.4, 2.1];
+/// The odds of each of those declines and stalls against none.
+const VARIANT_ODDS: f64 = 0.05;
 /// How often the knee lies below, among and above the measured loads.
 const KNEE_PLACES: [f64; 3] = [0.1, 0.65, 0.25];
 /// Knees are tried this far apart, and closer where the loads are.
@@ -31,26 +69,36 @@ const KNEE_STEP: f64 = 0.3;
 /// At most about this many gaps between loads get knees of their own.
 const MAX_GAPS: usize = 48;
 
-/// A smooth rise that bends into a plateau.
+impl Form {
+    /// How far the bandwidth lies under its limit at `past_knee`, which is negative before it.
+    fn under_limit(&self, past_knee: f64) -> f64 {
+        let past_bend = self.cut.map_or(past_knee, |cut| past_knee.min(0.0) + cut);
+        self.slope * softplus(-self.sharpness * past_bend) / self.sharpness
+    }
+}
+
+/// A form, with its knee placed, at the measured loads.
 pub(super) struct Shape {
     pub ln_prior: f64,
     /// How far each load's bandwidth lies under the highest.
     pub shortfalls: Vec<f64>,
-    /// What four times the highest load would add.
-    pub still_to_gain: f64,
     /// The index of the last load with the highest bandwidth.
     pub peak: usize,
+    /// What four times the highest load would add.
+    pub still_to_gain: f64,
 }
 
 impl Shape {
-    fn declining(ln_prior: f64, gaps: Vec<f64>) -> Self {
-        let lowest_first = |a: &&f64, b: &&f64| b.total_cmp(a);
-        let peak = gaps.iter().position_max_by(lowest_first).unwrap_or(0);
+    /// `gap` gives the distance under any fixed bandwidth.
+    fn new(prior: f64, loads: &[f64], gap: impl Fn(f64) -> f64) -> Self {
+        let gaps = loads.iter().map(|&load| gap(load)).collect_vec();
+        let lowest_last = |a: &&f64, b: &&f64| b.total_cmp(a);
+        let peak = gaps.iter().position_max_by(lowest_last).unwrap_or(0);
         Self {
-            ln_prior,
+            ln_prior: prior.ln(),
             shortfalls: gaps.iter().map(|gap| gap - gaps[peak]).collect(),
-            still_to_gain: 0.0,
             peak,
+            still_to_gain: gaps[peak] - gap(loads[loads.len() - 1] + 4_f64.ln()),
         }
     }
 
@@ -66,39 +114,36 @@ impl Shape {
         fitted.height - self.shortfalls[index] + shift * fitted.bends[0] + tilt * fitted.bends[1]
     }
 
-    /// How far the level at `index` strays from the shape, in units of noise times roughness.
+    /// How freely the level at `index` strays from the shape: 0 on the plateau, 1 far below it.
     pub(super) fn looseness(&self, index: usize) -> f64 {
         self.shortfalls[index] / (0.1 + self.shortfalls[index])
     }
 }
 
-/// Every shape worth trying on `loads`, which rise. Declining ones are left out unless `may_decline`.
-pub(super) fn shapes(loads: &[f64], may_decline: bool) -> Vec<Shape> {
-    let highest = loads[loads.len() - 1];
-    let mut shapes = Vec::new();
-    for ((knee, knee_prior), (sharpness, sharpness_prior)) in iproduct!(knees(loads), SHARPNESSES) {
-        let under_limit = |load: f64| softplus(sharpness * (knee - load)) / sharpness;
-        let at_end = under_limit(highest);
-        let shortfalls = loads.iter().map(|&l| under_limit(l) - at_end).collect_vec();
-        let still_to_gain = at_end - under_limit(highest + 4_f64.ln());
-        shapes.extend(SLOPES.map(|(slope, slope_prior)| Shape {
-            ln_prior: (knee_prior * sharpness_prior * slope_prior).ln(),
-            shortfalls: shortfalls.iter().map(|gap| slope * gap).collect(),
-            still_to_gain: slope * still_to_gain,
-            peak: loads.len() - 1,
-        }));
-        if may_decline && DECLINING_SHARPNESSES.contains(&sharpness) {
-            let ways = iproduct!(DECLINE_STARTS, DECLINE_SLOPES)
-                .map(|(after, slope)| (knee + after, slope));
-            let ways = ways.filter(|(start, _)| *start < highest - 0.3);
-            shapes.extend(ways.map(|(start, slope)| {
-                let lost = loads.iter().map(|load| slope * (load - start).max(0.0));
-                let gaps = shortfalls.iter().zip(lost).map(|(gap, lost)| gap + lost);
-                Shape::declining((knee_prior * DECLINE_ODDS).ln(), gaps.collect())
-            }));
-        }
-    }
-    shapes
+/// Every shape worth trying on `loads`, which rise. Variants are tried only where hinted at.
+pub(super) fn shapes(loads: &[f64], may_stall: bool, may_decline: bool) -> Vec<Shape> {
+    let knees = knees(loads);
+    let level = iproduct!(&knees, FORMS).map(|(&(knee, share), form)| {
+        Shape::new(share * form.prior, loads, |load| {
+            form.under_limit(load - knee)
+        })
+    });
+    let declines = iproduct!(&knees, [CORNER, ROUNDED], DECLINE_STARTS, DECLINE_SLOPES);
+    let declining = declines
+        .filter(|&(&(knee, _), _, start, _)| {
+            may_decline && knee + start < loads[loads.len() - 1] - 0.3
+        })
+        .map(|(&(knee, share), form, start, slope)| {
+            let gap =
+                |load: f64| form.under_limit(load - knee) + slope * (load - knee - start).max(0.0);
+            Shape::new(share * form.prior * VARIANT_ODDS, loads, gap)
+        });
+    let stalls = iproduct!(&knees, STALL_DEPTHS, STALL_SPANS).filter(|_| may_stall);
+    let stalling = stalls.map(|(&(knee, share), depth, span)| {
+        let gap = |load: f64| (knee - load).max(0.0) - (knee - load - depth).clamp(0.0, span);
+        Shape::new(share * CORNER.prior * VARIANT_ODDS, loads, gap)
+    });
+    level.chain(declining).chain(stalling).collect()
 }
 
 /// Places for the knee, with the share of curves that each stands for.

@@ -21,8 +21,8 @@ const PLATEAU_DEPTH: f64 = 0.06;
 /// With less noise than this, doubt about a wall comes from the curve's shape.
 const QUIET: f64 = 0.03;
 /// With more noise than this, or an interval that spans more than this ratio, a wall is no answer.
-const MOST_NOISE: f64 = 0.2;
-const WIDEST_INTERVAL: f64 = 1.6;
+const MOST_NOISE: f64 = 0.17;
+const WIDEST_INTERVAL: f64 = 1.8;
 
 pub(super) fn estimate(levels: &[Level]) -> Estimate {
     let observed = Observed::new(levels);
@@ -30,7 +30,8 @@ pub(super) fn estimate(levels: &[Level]) -> Estimate {
     let is_final = levels.iter().all(|level| level.stated_noise.is_none());
     let divisions = detour::divisions(&observed.loads, &observed.rates, is_final);
     let may_decline = divisions.iter().any(|d| d.fall_mean.is_some());
-    let shapes = shape::shapes(&observed.loads, may_decline);
+    let may_stall = divisions.iter().any(|d| d.smooth.start > 0);
+    let shapes = shape::shapes(&observed.loads, may_stall, may_decline);
     let accounts = accounts(&observed, &shapes, &divisions);
     let mut rng = Rng::with_seed(0);
     let draws = by_weight(&accounts).map(|account| Draw::new(account, &observed, &mut rng));
