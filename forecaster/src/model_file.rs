@@ -89,6 +89,11 @@ impl Trained {
         })
     }
 
+    /// Whether it is of the series `name`, whichever file that is in.
+    pub fn is_of(&self, name: &str) -> bool {
+        name_in_file(&self.series) == name_in_file(name)
+    }
+
     /// The end of the series that it was trained on.
     pub fn history(&self) -> Series {
         let values = self
@@ -161,12 +166,11 @@ impl Trained {
 
 /// The model of the series called `name`: by that name, or by its name within its file.
 pub fn find<'a>(forecasters: &'a [Trained], name: &str) -> Option<&'a Trained> {
-    let short = |name| name_in_file(name).unwrap_or(name);
     let exact = forecasters.iter().find(|trained| trained.series == name);
     exact.or_else(|| {
         forecasters
             .iter()
-            .filter(|trained| short(&trained.series) == short(name))
+            .filter(|trained| trained.is_of(name))
             .exactly_one()
             .ok()
     })

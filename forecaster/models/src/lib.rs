@@ -7,6 +7,7 @@ mod arima;
 mod auto;
 mod backtest;
 mod compression;
+mod fitted;
 mod interval;
 mod least_squares;
 mod model;
@@ -23,8 +24,9 @@ mod windows;
 
 pub use arima::{Arima, MAX_DIFFERENCES, MAX_ORDER, Order};
 pub use backtest::{Backtest, Fold, backtest};
+pub use fitted::Fitted;
 pub use interval::{COVERAGE, Crossing, Forecast, Record};
-pub use model::{Fitted, Model};
+pub use model::Model;
 pub use network::{Epoch, Loss, Training};
 pub use score::{Score, diebold_mariano};
 pub use season::periods;

@@ -3,7 +3,7 @@
 use std::io::stdout;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -48,6 +48,10 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let all = match args.inputs.as_slice() {
         [] => forecasters
             .iter()
+            .filter(|trained| {
+                args.input.series.is_empty()
+                    || args.input.series.iter().any(|name| trained.is_of(name))
+            })
             .map(Trained::history)
             .map(|series| Series {
                 meaning: args.input.meaning.or(series.meaning),
@@ -56,6 +60,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
             .collect(),
         inputs => args.input.read_with(inputs, forecasters[0].grid.interval)?,
     };
+    ensure!(
+        !all.is_empty(),
+        "{} has no model of the series that --series names",
+        args.model.display()
+    );
     let is_one_to_one = forecasters.len() == 1 && all.len() == 1;
     let outcomes = all.into_par_iter().map(|series| {
         let name = series.name.clone();

@@ -57,6 +57,10 @@ pub(super) fn time(keys: &[String]) -> Option<usize> {
     position(keys, &TIMES).or_else(|| keys.iter().position(starts_so))
 }
 
+pub(super) fn holds_days(key: &str) -> bool {
+    ["date", "day", "ds"].contains(&key)
+}
+
 pub(super) fn series(keys: &[String], options: &TableOptions) -> Option<usize> {
     match &options.series_column {
         Some(name) => position(keys, &[&column_key(name)]),

@@ -9,6 +9,7 @@ mod parquet;
 mod regular;
 mod source;
 mod text;
+mod times;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use itertools::Itertools;
 use crate::series::{Meaning, Series};
 use crate::time::{self, SECOND, TimeUnit};
 use crate::trace::{self, Dialect, Selection, TraceOptions};
+use regular::Track;
 use source::Source;
 
 /// Stands between a file's stem and the name of one of its series.
@@ -81,9 +83,9 @@ pub enum Repeats {
     Last,
 }
 
-/// A series' name without its file's stem, if the file held several.
-pub fn name_in_file(name: &str) -> Option<&str> {
-    name.split_once(JOINER).map(|(_, name)| name)
+/// A series' name without its file's stem; all of it if the file held no other series.
+pub fn name_in_file(name: &str) -> &str {
+    name.split_once(JOINER).map_or(name, |(_, name)| name)
 }
 
 impl InputOptions {
@@ -163,55 +165,64 @@ impl InputOptions {
         } else {
             text::read(&place, &mut source, &self.table)?.tracks(self)?
         };
+        self.choose(tracks, name, &place)
+    }
+
+    /// Makes series of the wanted tracks of a file. There is at least one.
+    fn choose(&self, tracks: Vec<Track>, name: &str, place: &str) -> Result<Vec<Series>> {
         let are_several = tracks.len() > 1;
         let labels = tracks.iter().map(|track| &track.label).join(", ");
-        let chosen = tracks
+        for wanted in &self.series {
+            ensure!(
+                tracks.iter().any(|track| track.label == *wanted),
+                "{place} has no series `{wanted}`, only {labels:.300}"
+            );
+        }
+        let (mut all, mut points) = (Vec::new(), 0);
+        for track in tracks
             .into_iter()
-            .filter(|track| self.series.is_empty() || self.series.contains(&track.label));
-        let regular = |track: regular::Track| {
-            let name = if are_several {
-                format!("{name}{JOINER}{}", track.label)
-            } else {
-                name.to_owned()
+            .filter(|track| self.series.is_empty() || self.series.contains(&track.label))
+        {
+            let (name, own_place) = match are_several {
+                true => (
+                    format!("{name}{JOINER}{}", track.label),
+                    format!("{place}, series {}", track.label),
+                ),
+                false => (name.to_owned(), place.to_owned()),
             };
-            let place = if are_several {
-                format!("{place}, series {}", track.label)
-            } else {
-                place.clone()
-            };
-            track.into_series(&name, self).context(place)
-        };
-        let (mut series, mut points) = (Vec::new(), 0);
-        for track in chosen {
-            let one = regular(track)?;
-            points += one.values.len();
+            if are_several
+                && track
+                    .points
+                    .iter()
+                    .filter(|point| !point.1.is_nan())
+                    .nth(1)
+                    .is_none()
+            {
+                eprintln!("warning: {own_place}: left out, since it has fewer than two values");
+                continue;
+            }
+            let series = track.into_series(&name, self).context(own_place)?;
+            points += series.values.len();
             ensure!(
                 points <= MAX_TABLE_POINTS,
                 "{place} holds more than the limit of {MAX_TABLE_POINTS} points, gaps included; choose fewer series with --series"
             );
-            series.push(one);
+            all.push(series);
         }
-        ensure!(
-            !series.is_empty(),
-            "{place} has none of the series that --series names; it has {labels:.300}"
-        );
-        Ok(series)
+        ensure!(!all.is_empty(), "{place} has no series with two values");
+        Ok(all)
     }
 }
 
 #[cfg(feature = "parquet")]
-fn read_parquet(
-    place: &str,
-    source: &mut Source,
-    options: &InputOptions,
-) -> Result<Vec<regular::Track>> {
+fn read_parquet(place: &str, source: &mut Source, options: &InputOptions) -> Result<Vec<Track>> {
     parquet::read(place, whole(place, source)?)
         .with_context(|| format!("cannot read {place} as Parquet"))?
         .tracks(options)
 }
 
 #[cfg(not(feature = "parquet"))]
-fn read_parquet(place: &str, _: &mut Source, _: &InputOptions) -> Result<Vec<regular::Track>> {
+fn read_parquet(place: &str, _: &mut Source, _: &InputOptions) -> Result<Vec<Track>> {
     anyhow::bail!("{place} is Parquet, and this build was made without the `parquet` feature")
 }
 

@@ -49,6 +49,18 @@ impl<'a> Cursor<'a> {
         matches!(self.peek(), b'\n' | b'\r')
     }
 
+    /// Steps over `text` if it comes next.
+    pub(super) fn eat_all(&mut self, text: &[u8]) -> bool {
+        let found = self.text[self.at..].starts_with(text);
+        self.at += usize::from(found) * text.len();
+        found
+    }
+
+    /// Whether the field that starts at `start` is in quotes.
+    pub(super) fn is_quoted(&self, start: usize) -> bool {
+        self.text[..start].ends_with(b"\"")
+    }
+
     /// Steps over blanks and quotes, and says whether there were any.
     #[inline(always)]
     pub(super) fn skip_padding(&mut self) -> bool {

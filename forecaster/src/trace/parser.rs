@@ -66,6 +66,8 @@ impl Parser {
     #[inline(always)]
     fn ends_field(&self, line: &mut Cursor) -> bool {
         line.eat(self.separator) || line.at_line_end() || {
+            // Data frames write whole numbers so.
+            line.eat_all(b".0");
             let padded = line.skip_padding();
             (padded && self.separator == b' ') || line.eat(self.separator) || line.at_line_end()
         }
@@ -128,18 +130,23 @@ impl Parser {
 
     #[inline(always)]
     fn time(&self, line: &mut Cursor) -> Option<i64> {
+        let start = line.at;
         let whole = line.whole()?;
-        let has_fraction = line.eat(b'.') || (self.separator != b',' && line.eat(b','));
+        let has_fraction =
+            line.eat(b'.') || ((self.separator != b',' || line.is_quoted(start)) && line.eat(b','));
         let billionths = if has_fraction {
             line.fraction() as i64
         } else {
             0
         };
-        if line.eat(b'e') || line.eat(b'E') {
-            // Scripts print tiny times so. A large one has been rounded by a spreadsheet, and is refused.
-            let exponent = line.eat(b'-').then(|| line.whole())??;
-            let ticks = (whole as f64 + billionths as f64 / 1e9) / 10_f64.powf(exponent as f64);
-            return Some((ticks * self.tick as f64).round() as i64);
+        if line.peek().eq_ignore_ascii_case(&b'e') {
+            line.at = start;
+            let ticks: f64 = str::from_utf8(line.word(self.separator))
+                .ok()?
+                .parse()
+                .ok()?;
+            // A spreadsheet writes long times so too, and has lost their last digits.
+            return (ticks < 1e6).then(|| (ticks * self.tick as f64).round() as i64);
         }
         let ticks = i64::try_from(whole.checked_sub(self.layout.epoch).unwrap_or(whole)).ok()?;
         ticks

@@ -56,6 +56,24 @@ fn a_day_that_could_be_a_month_is_asked_about() {
 }
 
 #[test]
+fn a_spreadsheets_day_numbers_are_asked_about() {
+    let lab = Lab::with("t", "time,value\n45364.5,1\n45364.503472,2\n");
+    lab.refuses("series t", "--time-unit d");
+    assert_eq!(
+        lab.run("series t --time-unit d"),
+        "time,value\n2024-03-13T12:00:00Z,1\n2024-03-13T12:05:00Z,2\n"
+    );
+}
+
+#[test]
+fn a_series_of_one_row_is_left_out_with_a_warning() {
+    let (series, notes) =
+        Lab::with("t", "host,time,value\na,0,1\na,1,2\nnew,1,3\n").outputs("series t");
+    assert_eq!(series, "time,value\n0,1\n1,2\n");
+    assert!(notes.contains("series new: left out"), "{notes}");
+}
+
+#[test]
 fn the_size_of_a_unix_time_outranks_its_header() {
     for table in [
         "Timestamp [ms],value\n1700000000,1\n1700000300,2\n",

@@ -135,6 +135,17 @@ fn a_trace_from_a_spreadsheet_gives_the_same_series() {
 }
 
 #[test]
+fn a_trace_from_a_data_frame_gives_the_same_series() {
+    let resaved = "0.0,8.0,4096.0,R,2.5e-01\n1,16,1024,w,5E-1\n0,24,512,W,2e+00\n0,32,8192,r,3.5\n";
+    assert_eq!(Lab::with("t", resaved).run("series t"), SUMMED);
+    let quoted = Lab::with("t", "0,8,512,R,\"0,75\"\n0,8,512,R,\"1,0\"\n");
+    assert_eq!(
+        quoted.run("series t --interval 500ms"),
+        "time,value\n0,0\n0.5,512\n"
+    );
+}
+
+#[test]
 fn a_bad_line_is_named_wherever_it_lies() {
     let trace = format!(
         "{}0,8,many,R,1.0\n{}0,8,512,X,1.0\n",

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::compression::Compression;
-use crate::{Settings, rolling, season, stats};
+use crate::{MIN_TRAINING, Settings, rolling, season, stats};
 use features::{Anchor, Features};
 use member::{Learner, Member};
 
@@ -50,6 +50,15 @@ impl Auto {
             members: Vec::new(),
             weights: Vec::new(),
         };
+        // The weights must have seen a whole cycle, or they would miss its one burst.
+        let cycle = auto
+            .periods
+            .iter()
+            .filter(|&&period| period <= values.len() / 4)
+            .max();
+        let earlier = validation.min(values.len() - cycle.unwrap_or(&0));
+        let is_enough = stats::observed(&values[..earlier]).count() >= MIN_TRAINING;
+        let validation = if is_enough { earlier } else { validation };
         auto.train(&values[..validation], settings.seed);
         let (examples, next) = auto.examples(values, validation..values.len());
         let error = |member: &Member| {
