@@ -9,12 +9,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 use ssdwall_kernel::Statistics;
 
-use crate::best::{self, Scorer};
+use crate::best::Scorer;
 use crate::corpus::Sample;
 use crate::features;
 use crate::folds::{self, Folds};
 use crate::learn::{Examples, lasso, svm, threshold};
-use crate::profile::Run;
+use crate::profile::{self, Profiles, Run};
 
 /// `%util` claims to be the used share of the drive, so it is held to the share that defines saturation.
 pub(crate) const BUSY_PERCENT: f64 = 100.0 * labeler::wall::SATURATED_SHARE;
@@ -83,6 +83,7 @@ pub struct Folded<'a> {
     pub samples: Vec<&'a Sample>,
     /// The fold that holds each one out.
     pub folds: Vec<u8>,
+    pub(crate) unlabelled: &'a [Run],
 }
 
 impl Folded<'_> {
@@ -90,7 +91,11 @@ impl Folded<'_> {
     pub fn filter(&self, keep: impl Fn(&Sample, u8) -> bool) -> Self {
         let pairs = self.samples.iter().copied().zip(self.folds.iter().copied());
         let (samples, folds) = pairs.filter(|&(sample, fold)| keep(sample, fold)).unzip();
-        Self { samples, folds }
+        Self {
+            samples,
+            folds,
+            ..*self
+        }
     }
 
     /// Each sample's label.
@@ -179,14 +184,23 @@ impl Folded<'_> {
             .collect()
     }
 
+    pub(crate) fn profiles(&self) -> Profiles {
+        profile::fit(
+            Run::all(self.samples.iter().copied())
+                .iter()
+                .chain(self.unlabelled)
+                .copied(),
+        )
+    }
+
     fn best_scores(&self, unseen: &[&Sample], seed: u64) -> Vec<f64> {
-        let profiles = best::profiles(&Run::all(&self.samples));
-        let measured = LazyCell::new(|| Scorer::measured(&self.samples, seed));
+        let profiles = self.profiles();
+        let measured = LazyCell::new(|| Scorer::measured(&self.samples, self.unlabelled, seed));
         let general = LazyCell::new(|| Scorer::general(&self.samples, seed));
         let score = |&Sample {
                          drive, statistics, ..
                      }: &Sample| match profiles.get(&drive) {
-            Some(profile) => measured.log_odds(&features::queueing(&statistics, profile)),
+            Some(profile) => measured.log_odds(&features::queueing(&profile.ratios(&statistics))),
             None => general.log_odds(&features::general(&statistics)),
         };
         unseen.iter().copied().map(score).collect()

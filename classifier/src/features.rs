@@ -1,8 +1,9 @@
 //! Rows of features. All come from kernel statistics alone, and none from `%util`.
 
+use labeler::wall::SATURATED_SHARE;
 use ssdwall_kernel::Statistics;
 
-use crate::profile::Profile;
+use crate::profile::Ratios;
 
 /// The names of the [`paper`]'s features.
 pub const PAPER_NAMES: [&str; 7] = [
@@ -17,7 +18,11 @@ pub const PAPER_NAMES: [&str; 7] = [
 /// How many [`general`] features there are.
 pub(crate) const GENERAL: usize = 7;
 /// How many [`queueing`] features there are.
-pub(crate) const QUEUEING: usize = 7;
+pub(crate) const QUEUEING: usize = 5;
+/// The [`general`] features whose rise can only mean more saturation.
+pub(crate) const GENERAL_INCREASING: &[usize] = &[0];
+/// The same of the [`queueing`] ones.
+pub(crate) const QUEUEING_INCREASING: &[usize] = &[0, 1, 2, 3, 4];
 
 /// The seven statistics of Kim, Park and Park.
 pub fn paper(s: &Statistics) -> [f64; 7] {
@@ -46,16 +51,17 @@ pub fn general(s: &Statistics) -> [f64; GENERAL] {
     ]
 }
 
-/// A sample against its drive's limits.
-pub(crate) fn queueing(statistics: &Statistics, profile: &Profile) -> [f64; QUEUEING] {
-    let [a, b] = profile.ratios(statistics);
+/// A sample against its drive's limits. Each ratio is cut off where more of it tells no more, so that
+/// a long queue cannot make up for a low bandwidth.
+pub(crate) fn queueing(ratios: &Ratios) -> [f64; QUEUEING] {
+    let (bandwidth, queue) = (ratios.bandwidth.clamp(0.6, 1.0), ratios.queue.ln());
+    // Saturation takes both. A tenth of the wall counts about as much as half again the queue.
+    let both = queue.min(4.0 * (bandwidth - SATURATED_SHARE)).max(-1.5);
     [
-        a.bandwidth,
-        b.bandwidth,
-        a.queue.ln(),
-        b.queue.ln(),
-        a.wait.ln(),
-        b.wait.ln(),
-        statistics.read_ratio,
+        bandwidth,
+        queue.clamp(-0.4, 0.4),
+        queue.clamp(-2.0, 3.0),
+        both,
+        ratios.wait.ln().clamp(0.0, 4.0),
     ]
 }

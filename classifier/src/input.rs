@@ -181,7 +181,7 @@ fn check(
     {
         ensure!(
             (0.0..=MAX_STATISTIC).contains(&value),
-            "the {name} cannot be {value:e}"
+            "the {name} cannot be {value:?}"
         );
     }
     ensure!(

@@ -68,7 +68,7 @@ pub(crate) fn shortage(samples: &[&Sample]) -> Option<String> {
         .dedup()
         .unique();
     match roc::counts(points.map(|(_, saturated)| saturated)).map(|count| count as usize) {
-        [0, 0] => Some("no sample has a label".into()),
+        [0, 0] => Some("no sample has a label in the column `saturated`".into()),
         [_, 0] => Some("there is only one class: no sample is saturated".into()),
         [0, _] => Some("there is only one class: every sample is saturated".into()),
         [below, past] if below.min(past) < FEWEST_POINTS => Some(format!(

@@ -1,22 +1,30 @@
 //! `model.json`: what was learned, and on which drives.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use labeler::capacity::Capacity;
 use serde::{Deserialize, Serialize};
+use ssdwall_dataset::Pattern;
 use ssdwall_kernel::Statistics;
 
 use crate::best::Scorer;
+use crate::evaluate::Folded;
 use crate::features;
+use crate::input::Source;
 use crate::profile::Profile;
 use crate::verdict::Note;
 
+/// The name of a model in an output folder.
+pub const MODEL_FILE: &str = "model.json";
 /// The model format that this build writes.
 pub const FORMAT_VERSION: u32 = 1;
 /// No burst or error of interpolation takes a drive this far past its wall.
 const IMPOSSIBLE_SHARE: f64 = 1.6;
+/// Below this share of a lower bound on the wall, a drive has room.
+const SURELY_BELOW: f64 = 0.8;
 
 /// All that prediction needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,9 +52,10 @@ pub struct Drive {
     pub identity: Option<Identity>,
     /// The kernel that it was measured under.
     pub kernel_version: Option<String>,
-    /// Its measured walls: a capacity for each pattern.
-    pub walls: Vec<Capacity>,
-    pub(crate) profile: Option<Profile>,
+    /// Its measured walls, by pattern.
+    pub walls: BTreeMap<Pattern, Capacity>,
+    /// `None` if none of its samples was saturated.
+    profile: Option<Profile>,
 }
 
 /// What a device tells of itself. Virtual devices tell nothing.
@@ -58,6 +67,35 @@ pub struct Identity {
     pub serial: Option<String>,
 }
 
+impl Drive {
+    fn new(source: &Source, profile: Option<Profile>) -> Self {
+        let walls = [Pattern::Random, Pattern::Sequential]
+            .into_iter()
+            .filter_map(|pattern| {
+                let measured = Capacity::from_walls(
+                    source
+                        .walls
+                        .iter()
+                        .filter(|wall| wall.workload.pattern == pattern),
+                );
+                Some((
+                    pattern,
+                    measured.or_else(|| profile.as_ref()?.reached_walls(pattern))?,
+                ))
+            });
+        Self {
+            name: source.name.clone(),
+            identity: source.manifest.as_ref().and_then(Identity::of),
+            kernel_version: source
+                .manifest
+                .as_ref()
+                .and_then(|manifest| manifest.kernel_version.clone()),
+            walls: walls.collect(),
+            profile,
+        }
+    }
+}
+
 impl Identity {
     /// The identity in a dataset's manifest; `None` for imported results, whose drive was never asked.
     pub fn of(manifest: &ssdwall_dataset::Manifest) -> Option<Self> {
@@ -67,6 +105,23 @@ impl Identity {
 }
 
 impl Model {
+    /// The model of all samples.
+    pub(crate) fn fit(sources: &[Source], folded: &Folded, seed: u64) -> Self {
+        let mut profiles = folded.profiles();
+        let drives = sources
+            .iter()
+            .enumerate()
+            .map(|(index, source)| Drive::new(source, profiles.remove(&index)));
+        Self {
+            format_version: FORMAT_VERSION,
+            product_version: env!("CARGO_PKG_VERSION").to_owned(),
+            samples: folded.samples.len(),
+            drives: drives.collect(),
+            measured: Scorer::measured(&folded.samples, folded.unlabelled, seed),
+            general: (sources.len() > 1).then(|| Scorer::general(&folded.samples, seed)),
+        }
+    }
+
     /// Reads a model file.
     pub fn read(path: &Path) -> Result<Self> {
         let model: Self = ssdwall_table::read_json(path, FORMAT_VERSION).with_context(|| {
@@ -145,8 +200,14 @@ pub struct Judge<'a> {
 
 /// What one sample shows by itself.
 pub(crate) enum Assessment {
-    Known { probability: f64, headroom: f64 },
-    Unknown { why: Note, guess: Option<f64> },
+    Known {
+        probability: f64,
+        headroom: Option<f64>,
+    },
+    Unknown {
+        why: Note,
+        guess: Option<f64>,
+    },
 }
 
 impl Judge<'_> {
@@ -163,15 +224,42 @@ impl Judge<'_> {
                 guess,
             };
         };
-        let known = drive.used_share(statistics).and_then(|share| {
-            let features =
-                features::queueing(statistics, drive.profile.as_ref().ok_or(Note::NoWall)?);
-            Ok(Assessment::Known {
-                probability: self.model.measured.probability(&features),
-                headroom: (1.0 - share).max(0.0),
-            })
-        });
-        known.unwrap_or_else(|why| Assessment::Unknown { why, guess: None })
+        let unknown = |why| Assessment::Unknown { why, guess: None };
+        let ratios = drive
+            .profile
+            .as_ref()
+            .map(|profile| profile.ratios(statistics));
+        let Some((ratios, wall)) =
+            ratios.and_then(|ratios| Some((ratios, drive.walls.get(&ratios.pattern)?)))
+        else {
+            return unknown(Note::NoWall);
+        };
+        let Statistics {
+            request_bytes,
+            read_ratio,
+            bytes_per_s,
+            ..
+        } = *statistics;
+        let share = bytes_per_s / wall.bytes_per_s(request_bytes, read_ratio);
+        let probability = self
+            .model
+            .measured
+            .probability(&features::queueing(&ratios));
+        match wall.gap(request_bytes, read_ratio) {
+            None if share < IMPOSSIBLE_SHARE => Assessment::Known {
+                probability,
+                headroom: Some((1.0 - share).max(0.0)),
+            },
+            // The sweep ran this workload faster than it runs now, though it found no wall.
+            _ if ratios.is_covered && ratios.bandwidth < SURELY_BELOW && probability < 0.5 => {
+                Assessment::Known {
+                    probability,
+                    headroom: None,
+                }
+            }
+            _ if ratios.is_covered && ratios.bandwidth < IMPOSSIBLE_SHARE => unknown(Note::NoWall),
+            gap => unknown(gap.map_or(Note::TooFast, Note::Outside)),
+        }
     }
 
     /// What the user should hear once about applying the model to `device` under this kernel.
@@ -184,32 +272,5 @@ impl Judge<'_> {
         };
         let (then, now) = drive.kernel_version.as_deref().zip(kernel)?;
         (then != now).then(|| format!("{} was measured under Linux {then}, and this is {now}: %util may mean something else, though no verdict rests on it", drive.name))
-    }
-}
-
-impl Drive {
-    /// Bandwidth over the wall. The pattern cannot be seen, so the lowest wall counts that the
-    /// bandwidth has not clearly passed.
-    fn used_share(&self, statistics: &Statistics) -> Result<f64, Note> {
-        let Statistics {
-            request_bytes,
-            read_ratio,
-            bytes_per_s,
-            ..
-        } = *statistics;
-        let gap = |wall: &Capacity| wall.gap(request_bytes, read_ratio);
-        let known = self.walls.iter().filter(|wall| gap(wall).is_none());
-        let shares = known
-            .map(|wall| bytes_per_s / wall.bytes_per_s(request_bytes, read_ratio))
-            .sorted_by(|a, b| b.total_cmp(a));
-        match shares.into_iter().find_or_last(|&share| share < 1.1) {
-            Some(share) if share < IMPOSSIBLE_SHARE => Ok(share),
-            Some(_) => Err(Note::TooFast),
-            None => Err(self
-                .walls
-                .iter()
-                .find_map(gap)
-                .map_or(Note::NoWall, Note::Outside)),
-        }
     }
 }

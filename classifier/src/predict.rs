@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use ssdwall_dataset::Labeled;
+use ssdwall_dataset::{Labeled, WALLS_FILE};
 use ssdwall_kernel::iostat;
 
 use crate::input::{self, Source};
-use crate::model::{Identity, Judge, Model};
+use crate::model::{Identity, Judge, MODEL_FILE, Model};
 use crate::output::{Format, Line, Printer};
 use crate::report::Timeline;
 use crate::verdict::Tracker;
@@ -49,6 +49,16 @@ pub struct Options {
 
 /// Prints a verdict on each sample.
 pub fn run(options: &Options) -> Result<()> {
+    if let Some(out) = &options.out {
+        let holds_results = [MODEL_FILE, WALLS_FILE]
+            .iter()
+            .any(|name| out.join(name).exists());
+        ensure!(
+            !holds_results,
+            "the timeline would replace the report in {}: give another folder with --out",
+            out.display()
+        );
+    }
     let model = Model::read(&options.model)?;
     let mut job = Job {
         options,

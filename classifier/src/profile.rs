@@ -1,21 +1,26 @@
 //! What training samples show of a drive's queueing: its wall, its await when unloaded, and the queue at
 //! which it reaches the wall, each at any request size and read share.
 
+mod curve;
+
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use labeler::capacity::Capacity;
-use labeler::wall::SATURATED_SHARE;
 use serde::{Deserialize, Serialize};
-use ssdwall_dataset::{Pattern, Workload};
+use ssdwall_dataset::Pattern;
 use ssdwall_kernel::Statistics;
 
-use crate::corpus::Sample;
+use curve::Curve;
+pub(crate) use curve::Run;
 
-/// A queue or an await below this is the kernel's rounding, or a device that does not count them.
-const TINY: f64 = 1e-3;
+/// A queue below this is the kernel's rounding, or a device that does not count it.
+const TINY_QUEUE: f64 = 1e-3;
 
-/// A drive's limits under each pattern that it was measured with; never empty.
+/// Each drive's profile, by the drive's position.
+pub(crate) type Profiles = BTreeMap<usize, Profile>;
+
+/// A drive's limits under each pattern that it was measured with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Profile {
     first: Limits,
@@ -26,6 +31,10 @@ pub(crate) struct Profile {
 /// the bandwidth that one request at a time would give, and interpolated like the wall.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Limits {
+    pattern: Pattern,
+    /// The walls that were reached.
+    reached: Capacity,
+    /// Those, and lower bounds on the others.
     wall: Capacity,
     unloaded: Capacity,
     critical: Capacity,
@@ -34,6 +43,10 @@ struct Limits {
 /// A sample, measured against its drive's limits.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ratios {
+    /// The pattern whose limits these are.
+    pub(crate) pattern: Pattern,
+    /// Whether the sample's workload is near one that was run.
+    pub(crate) is_covered: bool,
     /// Bandwidth over the wall.
     pub(crate) bandwidth: f64,
     /// Await over the unloaded await.
@@ -42,167 +55,96 @@ pub(crate) struct Ratios {
     pub(crate) queue: f64,
 }
 
-/// The means of one point's samples.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Run {
-    pub(crate) drive: usize,
-    pub(crate) point: usize,
-    workload: Workload,
-    is_open_loop: bool,
-    saturated: bool,
-    queue_size: f64,
-    bytes_per_s: f64,
-}
-
-impl Run {
-    /// The runs of `samples`, by drive and workload.
-    pub(crate) fn all(samples: &[&Sample]) -> Vec<Self> {
-        let mut totals = BTreeMap::new();
-        for &&Sample {
-            drive,
-            point,
-            workload,
-            is_open_loop,
-            saturated,
-            statistics,
-        } in samples
-        {
-            let run = Self {
-                drive,
-                point,
-                workload,
-                is_open_loop,
-                saturated,
-                queue_size: 0.0,
-                bytes_per_s: 0.0,
-            };
-            let (run, count) = totals
-                .entry((drive, workload, point, saturated))
-                .or_insert((run, 0.0));
-            *count += 1.0;
-            run.queue_size += (statistics.queue_size - run.queue_size) / *count;
-            run.bytes_per_s += (statistics.bytes_per_s - run.bytes_per_s) / *count;
-        }
-        totals.into_values().map(|(run, _)| run).collect()
-    }
-}
-
-/// One workload's limits, as the three bandwidths of [`Limits`].
-struct Curve {
-    workload: Workload,
-    wall: f64,
-    unloaded: f64,
-    critical: f64,
+/// The profile of each drive that has a saturated run.
+pub(crate) fn fit(runs: impl Iterator<Item = Run>) -> Profiles {
+    let runs = runs
+        .sorted_by_key(|run| (run.drive, run.workload))
+        .collect_vec();
+    let drives = runs.chunk_by(|a, b| a.drive == b.drive);
+    drives
+        .filter_map(|runs| Some((runs[0].drive, Profile::fit(runs)?)))
+        .collect()
 }
 
 impl Profile {
-    /// The profile that one drive's `runs`, in order of workload, give; `None` if none was saturated.
-    pub(crate) fn fit(runs: &[Run]) -> Option<Self> {
-        let curves = runs
-            .chunk_by(|a, b| a.workload == b.workload)
-            .filter_map(Curve::fit)
-            .collect_vec();
-        let limits = |pattern: Pattern| {
-            let curves = curves
-                .iter()
-                .filter(|curve| curve.workload.pattern == pattern);
-            let surface = |value: fn(&Curve) -> f64| {
-                Capacity::new(curves.clone().map(|curve| (curve.workload, value(curve))))
-            };
-            Some(Limits {
-                wall: surface(|c| c.wall)?,
-                unloaded: surface(|c| c.unloaded)?,
-                critical: surface(|c| c.critical)?,
-            })
-        };
-        let mut found = [Pattern::Random, Pattern::Sequential]
-            .into_iter()
-            .filter_map(limits);
+    fn fit(runs: &[Run]) -> Option<Self> {
+        let mut found = runs
+            .chunk_by(|a, b| a.workload.pattern == b.workload.pattern)
+            .filter_map(Limits::fit);
         Some(Self {
             first: found.next()?,
             second: found.next(),
         })
     }
 
-    fn limits(&self) -> [&Limits; 2] {
-        [&self.first, self.second.as_ref().unwrap_or(&self.first)]
-    }
-
     /// The walls that the samples show, for a drive that came without measured ones.
-    pub(crate) fn walls(&self) -> Vec<Capacity> {
-        self.limits()
-            .into_iter()
-            .map(|limits| limits.wall.clone())
-            .dedup()
-            .collect()
+    pub(crate) fn reached_walls(&self, pattern: Pattern) -> Option<Capacity> {
+        let mut all = [&self.first].into_iter().chain(&self.second);
+        all.find(|limits| limits.pattern == pattern)
+            .map(|limits| limits.reached.clone())
     }
 
-    /// A sample against the limits of each pattern, since which one is running cannot be seen.
-    pub(crate) fn ratios(&self, statistics: &Statistics) -> [Ratios; 2] {
+    /// A sample against the limits that explain it best, since the kernel does not show the pattern.
+    pub(crate) fn ratios(&self, statistics: &Statistics) -> Ratios {
+        // Under steady load, either the bandwidth is at the wall or the await is the unloaded one.
+        let oddness = |ratios: &Ratios| {
+            (
+                !ratios.is_covered,
+                ratios.bandwidth.max(ratios.wait.recip()).ln().abs(),
+            )
+        };
         let first = self.first.ratios(statistics);
-        [
-            first,
-            self.second
-                .as_ref()
-                .map_or(first, |limits| limits.ratios(statistics)),
-        ]
+        let second = self.second.as_ref().map(|limits| limits.ratios(statistics));
+        second
+            .filter(|second| oddness(second) < oddness(&first))
+            .unwrap_or(first)
     }
 }
 
 impl Limits {
+    fn fit(runs: &[Run]) -> Option<Self> {
+        let by_workload = || runs.chunk_by(|a, b| a.workload == b.workload);
+        let mut curves = by_workload().filter_map(Curve::reached).collect_vec();
+        let walls = Capacity::new(curves.iter().map(|curve| (curve.workload, curve.wall)))?;
+        // A curve without a wall still shows that its neighbours' walls are too low for it, or too far.
+        let adds_knowledge = |curve: &Curve| {
+            let (size, reads) = (
+                curve.workload.block_bytes as f64,
+                f64::from(curve.workload.read_percent) / 100.0,
+            );
+            walls.gap(size, reads).is_some() || walls.bytes_per_s(size, reads) < curve.wall
+        };
+        curves.extend(
+            by_workload()
+                .filter_map(Curve::unreached)
+                .filter(adds_knowledge),
+        );
+        let surface = |value: fn(&Curve) -> f64| {
+            Capacity::new(curves.iter().map(|curve| (curve.workload, value(curve))))
+        };
+        Some(Self {
+            pattern: runs[0].workload.pattern,
+            reached: walls,
+            wall: surface(|curve| curve.wall)?,
+            unloaded: surface(|curve| curve.unloaded)?,
+            critical: surface(|curve| curve.wall / curve.critical_queue.max(TINY_QUEUE))?,
+        })
+    }
+
     fn ratios(&self, statistics: &Statistics) -> Ratios {
-        let size = statistics.request_bytes.max(1.0);
+        let (size, queue) = (
+            statistics.request_bytes.max(1.0),
+            statistics.queue_size.max(TINY_QUEUE),
+        );
         let at = |surface: &Capacity| surface.bytes_per_s(size, statistics.read_ratio);
         let wall = at(&self.wall);
         Ratios {
+            pattern: self.pattern,
+            is_covered: self.wall.gap(size, statistics.read_ratio).is_none(),
             bandwidth: statistics.bytes_per_s / wall,
-            wait: statistics.await_ms.max(TINY) / 1e3 * at(&self.unloaded) / size,
-            queue: statistics.queue_size.max(TINY) * at(&self.critical) / wall,
+            // By Little's law, the await is the queue over the rate.
+            wait: queue * at(&self.unloaded) / statistics.bytes_per_s.max(1.0),
+            queue: queue * at(&self.critical) / wall,
         }
     }
-}
-
-impl Curve {
-    fn fit(runs: &[Run]) -> Option<Self> {
-        let saturated = runs.iter().filter(|run| run.saturated);
-        // The first saturated runs are still a little short of the wall, so the faster half speaks for it.
-        let rates = saturated
-            .clone()
-            .map(|run| run.bytes_per_s)
-            .sorted_by(f64::total_cmp)
-            .collect_vec();
-        let faster = &rates[rates.len() / 2..];
-        let wall = faster.iter().sum::<f64>() / faster.len() as f64;
-        let per_request = |run: &Run| run.bytes_per_s / run.queue_size.max(TINY);
-        let unloaded = runs.iter().map(per_request).fold(0.0, f64::max);
-
-        let above = saturated.min_by(|a, b| a.queue_size.total_cmp(&b.queue_size))?;
-        let lighter = runs
-            .iter()
-            .filter(|run| !run.saturated && !run.is_open_loop && run.queue_size < above.queue_size);
-        let below = lighter.max_by(|a, b| a.bytes_per_s.total_cmp(&b.bytes_per_s));
-        let queue = critical_queue(below, above, wall, unloaded);
-        Some(Self {
-            workload: above.workload,
-            wall,
-            unloaded,
-            critical: wall / queue.max(TINY),
-        })
-    }
-}
-
-/// Where the curve reaches the saturated share, between the last run short of it and the first past it.
-fn critical_queue(below: Option<&Run>, above: &Run, wall: f64, unloaded: f64) -> f64 {
-    let (queue, share) = below.map_or((wall / unloaded / 2.0, 0.5), |run| {
-        (run.queue_size, run.bytes_per_s / wall)
-    });
-    // The shortfall from the wall fades about exponentially with the queue.
-    let fading = |share: f64| (1.0 - share).max(0.01).ln();
-    let span = fading(share) - fading(above.bytes_per_s / wall);
-    let part = if span > 0.0 {
-        (fading(share) - fading(SATURATED_SHARE)) / span
-    } else {
-        0.5
-    };
-    queue.min(above.queue_size) + part.clamp(0.1, 0.9) * (above.queue_size - queue).max(0.0)
 }

@@ -5,24 +5,17 @@ use std::{fmt, fs, io};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use labeler::capacity::Capacity;
 use rayon::prelude::*;
-use ssdwall_dataset::Pattern;
 use ssdwall_report::percent;
 
-use crate::best::{self, Scorer};
-use crate::corpus::{Corpus, Sample};
-use crate::evaluate::Folded;
+use crate::corpus::Corpus;
 use crate::folds::Folds;
-use crate::input::{self, Source};
 use crate::metrics::{self, Group, Metric, Scored};
-use crate::model::{self, Identity, Model};
-use crate::profile::{Profile, Run};
-use crate::report;
+use crate::model::{MODEL_FILE, Model};
+use crate::{input, report};
 
 const METRICS_FILE: &str = "metrics.csv";
 const SCORES_FILE: &str = "scores.csv";
-const MODEL_FILE: &str = "model.json";
 
 /// How to cross-validate.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -58,19 +51,12 @@ pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary>
         return untrained(&drives, out, &shortage);
     }
     let Options { folds, seed } = *options;
-    let folded = Folded {
-        folds: folds.assign(&samples, seed)?,
-        samples: samples.clone(),
-    };
-    eprintln!(
-        "Training on {} samples of {} points",
-        samples.len(),
-        corpus.points.len()
-    );
+    let folded = corpus.folded(folds, seed)?;
+    eprintln!("Training on {} labelled samples", samples.len());
 
     let (all, model) = rayon::join(
-        || Scored::all(folded, folds, seed),
-        || fit(&sources, &samples, seed),
+        || Scored::all(folded.clone(), folds, seed),
+        || Model::fit(&sources, &folded, seed),
     );
     let present = Group::ALL[1..]
         .par_iter()
@@ -126,48 +112,6 @@ fn untrained(drives: &[labeler::Drive], out: &Path, shortage: &str) -> Result<Su
         report,
         finding,
     })
-}
-
-/// The model of all samples.
-fn fit(sources: &[Source], samples: &[&Sample], seed: u64) -> Model {
-    let mut profiles = best::profiles(&Run::all(samples));
-    let drives = sources.iter().enumerate().map(|(index, source)| {
-        let profile = profiles.remove(&index);
-        let of = |pattern| {
-            Capacity::from_walls(
-                source
-                    .walls
-                    .iter()
-                    .filter(|wall| wall.workload.pattern == pattern),
-            )
-        };
-        let measured = [Pattern::Random, Pattern::Sequential]
-            .into_iter()
-            .filter_map(of)
-            .collect_vec();
-        model::Drive {
-            name: source.name.clone(),
-            identity: source.manifest.as_ref().and_then(Identity::of),
-            kernel_version: source
-                .manifest
-                .as_ref()
-                .and_then(|manifest| manifest.kernel_version.clone()),
-            walls: if measured.is_empty() {
-                profile.iter().flat_map(Profile::walls).collect()
-            } else {
-                measured
-            },
-            profile,
-        }
-    });
-    Model {
-        format_version: model::FORMAT_VERSION,
-        product_version: env!("CARGO_PKG_VERSION").to_owned(),
-        samples: samples.len(),
-        drives: drives.collect(),
-        measured: Scorer::measured(samples, seed),
-        general: (sources.len() > 1).then(|| Scorer::general(samples, seed)),
-    }
 }
 
 impl fmt::Display for Summary {

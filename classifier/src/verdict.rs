@@ -57,7 +57,7 @@ impl fmt::Display for State {
 pub enum Note {
     /// The model was measured on other drives.
     OtherDrive,
-    /// None of the drive's curves reached a wall.
+    /// The sweep did not reach this workload's wall.
     NoWall,
     /// The workload is too far from those measured.
     Outside(Gap),
@@ -75,7 +75,7 @@ impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::OtherDrive => f.write_str("not a drive that the model was trained on"),
-            Self::NoWall => f.write_str("no wall was measured on this drive"),
+            Self::NoWall => f.write_str("the sweep did not reach the wall of this workload"),
             Self::Outside(gap) => write!(f, "outside the model: {gap}"),
             Self::TooFast => f.write_str("outside the model: far faster than the measured drive"),
             Self::Gone => f.write_str("the device is gone"),
@@ -150,12 +150,12 @@ impl<'a> Tracker<'a> {
                 probability,
                 headroom,
             } => {
-                let state = self.steadied(probability >= 0.5, headroom);
+                let state = self.steadied(probability >= 0.5, headroom.unwrap_or(1.0));
                 Verdict {
                     state,
                     probability: Some(probability),
-                    headroom: Some(headroom),
-                    note: None,
+                    headroom,
+                    note: headroom.is_none().then_some(Note::NoWall),
                 }
             }
             Assessment::Unknown { why, guess } => Verdict {
