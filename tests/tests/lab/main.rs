@@ -6,4 +6,5 @@ mod checks;
 mod guards;
 mod resuming;
 mod support;
+mod verdicts;
 mod walls;
