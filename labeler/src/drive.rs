@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use ssdwall_dataset::{Dataset, Labeled, Point, Wall, Workload};
 
-use crate::Curve;
 use crate::wall::Method;
+use crate::{Curve, wander};
 
 /// One drive's measurements and walls.
 #[derive(Clone, Debug)]
@@ -19,6 +19,8 @@ pub struct Drive {
     pub dataset: Dataset,
     /// How the walls were found.
     pub method: Method,
+    /// How much its speed varied between repeats, as a share. The walls' intervals allow for it.
+    pub wander: f64,
     /// One curve for each workload: by pattern, from reads to writes, and by block size.
     pub curves: Vec<Curve>,
 }
@@ -40,11 +42,17 @@ impl Drive {
             .map(|(workload, points)| Curve::new(workload, &points, method))
             .collect();
         curves.sort_by_key(|curve| workload_order(curve.workload));
+        let wander = wander::of(&dataset.points);
+        if wander > 0.0 {
+            let measured = curves.iter_mut().filter(|curve| !curve.levels.is_empty());
+            measured.for_each(|curve| curve.estimate.allow_for(wander));
+        }
         let name = dataset.manifest.drive.name.clone();
         Self {
             name,
             dataset,
             method,
+            wander,
             curves,
         }
     }
@@ -61,6 +69,18 @@ impl Drive {
     /// Each point with its workload's curve.
     pub fn points(&self) -> impl Iterator<Item = (&Point, &Curve)> {
         (self.dataset.points.iter()).filter_map(|point| Some((point, self.curve(point.workload)?)))
+    }
+
+    /// The mean `%util` of each point that has samples, by the point's number.
+    pub(crate) fn utils(&self) -> HashMap<u32, f64> {
+        let samples = self.dataset.samples.iter();
+        let utils = samples.map(|s| (s.point, (s.interval.statistics().util_percent, 1.0)));
+        let sums = utils
+            .into_grouping_map()
+            .reduce(|a, _, b| (a.0 + b.0, a.1 + b.1));
+        sums.into_iter()
+            .map(|(point, (sum, count))| (point, sum / count))
+            .collect()
     }
 
     /// Its rows of `walls.csv`.

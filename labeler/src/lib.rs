@@ -11,6 +11,7 @@ mod input;
 pub mod report;
 mod summary;
 pub mod wall;
+mod wander;
 
 use std::path::{Path, PathBuf};
 

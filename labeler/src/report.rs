@@ -5,7 +5,7 @@ mod comparison;
 mod drive;
 
 use itertools::Itertools;
-use ssdwall_dataset::Status;
+use ssdwall_dataset::{Point, Status};
 use ssdwall_report::{Page, bandwidth};
 
 use crate::curve::workload_name;
@@ -79,6 +79,10 @@ pub fn finding(drives: &[Drive]) -> String {
         }
         _ => comparison::finding(drives),
     };
+    let walls = match drives {
+        [only] => walls + &util_finding(only).unwrap_or_default(),
+        _ => walls,
+    };
     let reasons = [
         (Status::NotReached, "still rose at the highest load"),
         (Status::HostLimited, "ran out of CPU first"),
@@ -102,6 +106,23 @@ pub fn finding(drives: &[Drive]) -> String {
             format!("{walls} Of {total} curves, {counts}.")
         }
     }
+}
+
+/// How far from full the drive was when `%util` first said that it was.
+fn util_finding(drive: &Drive) -> Option<String> {
+    let utils = drive.utils();
+    let looks_full = |point: &Point| utils.get(&point.point).is_some_and(|&util| util >= 99.0);
+    let points = drive
+        .points()
+        .filter(|(point, curve)| curve.uses(point) && looks_full(point));
+    let unsaturated = points.filter(|(point, curve)| curve.label(point) == Some(false));
+    let shares =
+        unsaturated.filter_map(|(p, curve)| Some(p.bytes_per_s / curve.estimate.wall()?.value));
+    let least = shares.reduce(f64::min)?;
+    Some(format!(
+        " %util reached 99 at as little as {:.0}% of a wall.",
+        100.0 * least
+    ))
 }
 
 /// Adds the comparison, and for each drive its method, walls, curves and excluded points.

@@ -17,6 +17,9 @@ pub use level::{Level, levels};
 /// A drive is saturated from this share of its wall on.
 pub const SATURATED_SHARE: f64 = 0.95;
 
+/// A wall whose interval spans more than this ratio is no answer.
+const WIDEST_INTERVAL: f64 = 1.8;
+
 /// One closed-loop run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Reading {
@@ -65,6 +68,12 @@ pub struct Bounded<T> {
     pub high: T,
 }
 
+impl Bounded<f64> {
+    fn is_too_wide(&self) -> bool {
+        self.high > WIDEST_INTERVAL * self.low
+    }
+}
+
 /// What a curve shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Estimate {
@@ -81,6 +90,18 @@ impl Estimate {
     /// The wall, in bytes per second, if it was reached.
     pub fn wall(&self) -> Option<Bounded<f64>> {
         (self.status == Status::Reached).then_some(self.top)
+    }
+
+    /// Widens the top's interval for an error that all readings share, with this standard
+    /// deviation as a share of bandwidth.
+    pub(crate) fn allow_for(&mut self, shared_error: f64) {
+        let Bounded { value, low, high } = self.top;
+        let widened = |ratio: f64| ratio.ln().hypot(2.0 * shared_error).exp();
+        (self.top.low, self.top.high) =
+            (value / widened(value / low), value * widened(high / value));
+        if self.status == Status::Reached && self.top.is_too_wide() {
+            self.status = Status::Unstable;
+        }
     }
 
     /// The critical load, if the wall was reached.

@@ -6,6 +6,9 @@
 /// `b` is always a byte.
 pub(super) fn bytes_per_s(unit: &str) -> Option<f64> {
     let unit = unit.to_lowercase().replace("per", "");
+    if unit.ends_with("bytes") || unit.ends_with("bits") {
+        return None;
+    }
     let unit: String = unit.chars().filter(|c| c.is_alphanumeric()).collect();
     let amounts = ["second", "sec", "ps", "s"]
         .iter()

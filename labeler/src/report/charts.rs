@@ -1,7 +1,5 @@
 //! Charts of one drive's curves.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 use ssdwall_dataset::{Point, Status, Workload, size_name};
 use ssdwall_report::{Axis, Cell, Chart, Series, bandwidth};
@@ -26,19 +24,9 @@ struct Trace<'a> {
 impl<'a> View<'a> {
     /// The views of the first `limit` curves of `drive`.
     pub(super) fn all(drive: &'a Drive, limit: usize) -> Vec<Self> {
-        let samples = drive.dataset.samples.iter();
-        let utils: HashMap<_, _> = samples
-            .map(|s| (s.point, s.interval.statistics().util_percent))
-            .into_group_map();
+        let utils = drive.utils();
         let used = drive.points().filter(|(point, curve)| curve.uses(point));
-        let with_util = |point: &'a Point| {
-            (
-                point,
-                utils
-                    .get(&point.point)
-                    .and_then(|u| mean(u.iter().copied())),
-            )
-        };
+        let with_util = |point: &'a Point| (point, utils.get(&point.point).copied());
         let mut points = used
             .map(|(point, _)| (point.workload, with_util(point)))
             .into_group_map();
@@ -78,7 +66,8 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn bandwidth(&self) -> Chart {
-        let mut chart = load_chart(format!("Bandwidth, {}", self.title));
+        let curves = self.traces.iter().map(|trace| trace.curve);
+        let mut chart = load_chart(format!("Bandwidth, {}", self.title), curves);
         for trace in &self.traces {
             let util = trace
                 .along(|_, util| util)
@@ -174,12 +163,17 @@ fn bandwidth_axis() -> Axis {
     Axis::from_zero("Bandwidth (bytes/s)")
 }
 
-/// An empty chart of bandwidth against load.
-pub(super) fn load_chart(title: String) -> Chart {
+/// An empty chart of bandwidth against load. The room above `curves` keeps a `%util` of 100 from
+/// passing for a wall.
+pub(super) fn load_chart<'a>(title: String, curves: impl Iterator<Item = &'a Curve>) -> Chart {
+    let highest = curves
+        .flat_map(|curve| &curve.levels)
+        .map(|l| l.bytes_per_s)
+        .fold(1.0, f64::max);
     Chart::new(
         title,
         Axis::log2("Load (requests outstanding)"),
-        bandwidth_axis(),
+        bandwidth_axis().range(0.0..1.3 * highest),
     )
 }
 

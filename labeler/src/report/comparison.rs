@@ -62,7 +62,10 @@ pub(super) fn add(page: &mut Page, drives: &[Drive], differences: &[Difference])
             .iter()
             .flat_map(|(at, drive, c)| charts::curve_series(c, &drive.name, *at));
         let is_readable = curves.len() > 1 && drives.len() <= 2 * FEW;
-        is_readable.then(|| charts::load_chart(workload_name(workload)).with_all(series))
+        is_readable.then(|| {
+            charts::load_chart(workload_name(workload), curves.iter().map(|(.., c)| *c))
+                .with_all(series)
+        })
     });
     let overlays = overlays.collect_vec();
     if !overlays.is_empty() {

@@ -10,6 +10,9 @@ use crate::{Curve, Drive};
 
 /// More points with findings than this are left to `points.csv`.
 const MAX_LISTED: usize = 200;
+/// More excluded points than this are folded away.
+const MAX_UNFOLDED: usize = 8;
+const NOTABLE_WANDER: f64 = 0.02;
 
 /// `heading` starts a section, at the level that suits the page.
 pub(super) fn add(
@@ -23,6 +26,9 @@ pub(super) fn add(
     }
     for gap in &drive.dataset.manifest.gaps {
         page.caution(gap);
+    }
+    if drive.wander >= NOTABLE_WANDER {
+        page.caution(format!("Repeats of one load differed by about {:.0}%, so the drive's speed wanders. The walls' intervals are widened for that.", 100.0 * drive.wander));
     }
     heading(page, "Walls").table(WALL_HEADINGS, drive.curves.iter().map(wall_row));
     page.charts(charts::wall_map(drive));
@@ -140,7 +146,25 @@ fn add_findings(page: &mut Page, drive: &Drive) {
             "No wall or label rests on these: {} of {total}.",
             excluded.len()
         ));
-        table(page, &excluded);
+        let (earlier, faulty): (Vec<_>, Vec<_>) = excluded
+            .into_iter()
+            .partition(|(p, curve)| curve.supersedes(p));
+        let mut again = earlier
+            .iter()
+            .map(|(point, _)| workload_name(point.workload))
+            .unique();
+        if !earlier.is_empty() {
+            page.text(format!("Measured again after the drive's speed changed: {}. The earlier passes hold {} of these points.", again.join(", "), earlier.len()));
+        }
+        match faulty.len() {
+            0 => {}
+            1..=MAX_UNFOLDED => table(page, &faulty),
+            count => {
+                page.folded(format!("The {count} points that failed a check"), |page| {
+                    table(page, &faulty)
+                });
+            }
+        }
     }
     if !flagged.is_empty() {
         let summary = format!(
@@ -151,10 +175,7 @@ fn add_findings(page: &mut Page, drive: &Drive) {
     }
 }
 
-fn finding_row(&(point, curve): &(&Point, &Curve)) -> [String; 6] {
-    let again = curve
-        .supersedes(point)
-        .then(|| "measured again after drift".to_owned());
+fn finding_row(&(point, _): &(&Point, &Curve)) -> [String; 6] {
     let offered = point
         .offered_bytes_per_s
         .map(|rate| format!("{} offered", bandwidth(rate)));
@@ -164,11 +185,6 @@ fn finding_row(&(point, curve): &(&Point, &Curve)) -> [String; 6] {
         offered.unwrap_or(point.load.to_string()),
         point.jobs.to_string(),
         bandwidth(point.bytes_per_s),
-        point
-            .findings
-            .iter()
-            .map(ToString::to_string)
-            .chain(again)
-            .join("; "),
+        point.findings.iter().join("; "),
     ]
 }

@@ -26,6 +26,7 @@ const MOST_BEND: [f64; 2] = [0.12, 0.2];
 const LEAST_NOISE: f64 = 0.0007;
 /// More noise than this is rare.
 pub(super) const HIGH_NOISE: f64 = 0.15;
+const USUAL_NOISE: f64 = 0.1;
 /// A fall must end up this far under the wall, besides the noise.
 const LEAST_FALL: f64 = 0.02;
 /// Accounts this far behind the best, in natural logarithms of weight, are dropped.
@@ -121,7 +122,12 @@ pub(super) fn accounts<'a>(
                 + spike.map_or(0.0, |at| {
                     spike_ln_density(observed.rates[at] - shape.rate(at, &solution))
                 })
-                + ln_plausibility(noise, roughness, solution.bends)
+                + ln_plausibility(
+                    noise,
+                    observed.repeat_freedom > 0 || observed.stated_noise > 0.0,
+                    roughness,
+                    solution.bends,
+                )
                 + solution.ln_volume
                 + ln_gammas[freedom]
                 - 0.5 * freedom as f64 * (PI * variance * freedom.max(1) as f64).ln();
@@ -144,10 +150,16 @@ pub(super) fn accounts<'a>(
 }
 
 /// The priors that the closed form leaves out, taken at the best fit.
-fn ln_plausibility(noise: f64, roughness: f64, bends: [f64; 2]) -> f64 {
+fn ln_plausibility(noise: f64, is_noise_measured: bool, roughness: f64, bends: [f64; 2]) -> f64 {
+    // Without repeats or stated errors to show it, very high noise is more likely a rough curve.
+    let unproven_noise = if is_noise_measured {
+        noise / HIGH_NOISE
+    } else {
+        (noise / USUAL_NOISE).powi(2)
+    };
     let too_smooth = (noise * (1.0 + roughness) / USUAL_STRAY.start).min(1.0);
     let excesses = [
-        noise / HIGH_NOISE,
+        unproven_noise,
         noise * roughness / USUAL_STRAY.end,
         (bends[0] / MOST_BEND[0]).powi(2),
         (bends[1] / MOST_BEND[1]).powi(2),

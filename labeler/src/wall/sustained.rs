@@ -20,9 +20,8 @@ const PLATEAU_SPAN: f64 = 1.2;
 const PLATEAU_DEPTH: f64 = 0.06;
 /// With less noise than this, doubt about a wall comes from the curve's shape.
 const QUIET: f64 = 0.03;
-/// With more noise than this, or an interval that spans more than this ratio, a wall is no answer.
+/// With more noise than this, a wall is no answer.
 const MOST_NOISE: f64 = 0.17;
-const WIDEST_INTERVAL: f64 = 1.8;
 
 pub(super) fn estimate(levels: &[Level]) -> Estimate {
     let observed = Observed::new(levels);
@@ -46,7 +45,7 @@ pub(super) fn estimate(levels: &[Level]) -> Estimate {
     top.low = top.low.min(top.value);
     let knee = bounds(draws.iter().map(|draw| draw.knee));
     let noise = bounds(draws.iter().map(|draw| draw.noise)).value;
-    let is_clear = noise <= MOST_NOISE && top.high <= WIDEST_INTERVAL * top.low;
+    let is_clear = noise <= MOST_NOISE && !top.is_too_wide();
     let status = if levelled >= SURE && is_clear {
         Status::Reached
     } else if levelled < 0.5 || (levelled < SURE && noise < QUIET) {
