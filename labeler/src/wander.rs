@@ -1,0 +1,46 @@
+//! How much a drive's speed wanders from one moment to the next.
+//!
+//! A shared or virtual disk can run a tenth faster for a minute. That lifts a whole curve, so no
+//! number of points within the curve averages it out, and each wall's interval must allow for it.
+
+use itertools::Itertools;
+use ssdwall_dataset::{Finding, Point};
+
+/// Fewer repeated loads than this say too little.
+const LEAST_REPEATED: usize = 4;
+/// The median standard deviation of two or three normal values, as a share of the true one.
+const MEDIAN_SHARE: f64 = 0.7;
+
+/// The scatter between repeats beyond their own errors, as a share of bandwidth. It is taken from
+/// medians over the whole drive, so that one disturbed point does not count.
+pub(crate) fn of(points: &[Point]) -> f64 {
+    let is_steady = |p: &&Point| {
+        !p.is_open_loop() && !p.is_excluded() && !p.has(Finding::Drift) && p.bytes_per_s > 0.0
+    };
+    let loads = points
+        .iter()
+        .filter(is_steady)
+        .into_group_map_by(|p| (p.workload, p.pass, p.load, p.jobs));
+    let repeated = loads
+        .into_values()
+        .filter(|repeats| repeats.len() > 1)
+        .collect_vec();
+    if repeated.len() < LEAST_REPEATED {
+        return 0.0;
+    }
+    let scatter = median(repeated.iter().map(|repeats| deviation(repeats))) / MEDIAN_SHARE;
+    let stated = |point: &&Point| point.error_bytes_per_s.unwrap_or(0.0) / point.bytes_per_s;
+    let stated = median(repeated.iter().flatten().map(stated));
+    (scatter.powi(2) - stated.powi(2)).max(0.0).sqrt()
+}
+
+fn deviation(repeats: &[&Point]) -> f64 {
+    let rates = repeats.iter().map(|point| point.bytes_per_s.ln());
+    let mean = rates.clone().sum::<f64>() / repeats.len() as f64;
+    (rates.map(|rate| (rate - mean).powi(2)).sum::<f64>() / (repeats.len() - 1) as f64).sqrt()
+}
+
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let sorted = values.sorted_by(f64::total_cmp).collect_vec();
+    sorted[sorted.len() / 2]
+}

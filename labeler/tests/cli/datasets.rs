@@ -1,0 +1,183 @@
+//! Datasets: labels, passes, several drives.
+
+use ssdwall_dataset::{Dataset, Finding, Point, Sample, Status, Workload};
+
+use crate::{Lab, assert_has};
+
+fn point(load: u32, bytes_per_s: f64) -> Point {
+    let workload = Workload {
+        read_percent: 100,
+        block_bytes: 4096,
+        ..Workload::default()
+    };
+    Point {
+        workload,
+        load,
+        jobs: 1,
+        bytes_per_s,
+        seconds: 1.0,
+        ..Point::default()
+    }
+}
+
+/// A curve that reaches `wall` at load 4.
+fn curve(wall: f64) -> Vec<Point> {
+    [1, 2, 4, 8, 16, 32]
+        .map(|load| point(load, wall * f64::from(load.min(4)) / 4.0))
+        .into()
+}
+
+fn offered(rate: f64) -> Point {
+    Point {
+        offered_bytes_per_s: Some(rate),
+        ..point(256, rate.min(4e8))
+    }
+}
+
+/// Saves a drive called `ssd`, with one sample for each point.
+fn save(lab: &Lab, folder: &str, points: impl IntoIterator<Item = Point>) {
+    let mut dataset = Dataset::default();
+    dataset.manifest.drive.name = "ssd".to_owned();
+    for (number, point) in (1..).zip(points) {
+        let mut sample = Sample {
+            point: number,
+            time_s: 1.0,
+            ..Sample::default()
+        };
+        (sample.interval.seconds, sample.interval.busy_ms) = (1.0, 1000);
+        dataset.samples.push(sample);
+        dataset.points.push(Point {
+            point: number,
+            ..point
+        });
+    }
+    dataset.write(&lab.path(folder)).unwrap();
+}
+
+fn labeled(points: impl IntoIterator<Item = Point>) -> Lab {
+    let lab = Lab::new();
+    save(&lab, "d", points);
+    lab.run(&["d"]).success();
+    lab
+}
+
+/// The labels in order, with `?` for none.
+fn labels(lab: &Lab) -> String {
+    let mark = |saturated: Option<bool>| saturated.map_or('?', |is| if is { '1' } else { '0' });
+    lab.labeled()
+        .iter()
+        .map(|sample| mark(sample.saturated))
+        .collect()
+}
+
+#[test]
+fn samples_are_saturated_from_the_critical_load_or_95_percent_of_the_wall() {
+    let lab = labeled(
+        curve(4e8)
+            .into_iter()
+            .chain([3.6e8, 3.9e8, 5e8].map(offered)),
+    );
+    assert_eq!(labels(&lab), "001111011");
+    assert_has(
+        &lab.output("report.html"),
+        "%util reached 99 at as little as 25% of a wall",
+    );
+}
+
+#[test]
+fn without_a_wall_only_what_is_clearly_under_it_gets_a_label() {
+    let rising = [1, 2, 4, 8].map(|load| point(load, 1e8 * f64::from(load)));
+    let lab = labeled(rising.into_iter().chain([2e8, 9e8].map(offered)));
+    let wall = &lab.walls()[0];
+    assert_eq!(
+        (wall.status, wall.wall_bytes_per_s),
+        (Status::NotReached, None)
+    );
+    assert_eq!(labels(&lab), "000?0?");
+}
+
+#[test]
+fn an_excluded_point_is_listed_and_not_used() {
+    let cached = Point {
+        findings: vec![Finding::BytesMissing],
+        ..point(64, 9e9)
+    };
+    let lab = labeled(curve(4e8).into_iter().chain([cached]));
+    assert_eq!(
+        (lab.walls()[0].status, &*labels(&lab)),
+        (Status::Reached, "001111")
+    );
+    assert_has(&lab.output("report.html"), "never reached the device");
+}
+
+#[test]
+fn only_the_last_pass_counts_and_drift_in_it_is_unstable() {
+    let drifted = || {
+        curve(9e8).into_iter().chain([Point {
+            findings: vec![Finding::Drift],
+            ..point(8, 4e8)
+        }])
+    };
+    let lab = labeled(drifted());
+    assert_eq!(
+        (lab.walls()[0].status, &*labels(&lab)),
+        (Status::Unstable, "???????")
+    );
+
+    let again = curve(4e8)
+        .into_iter()
+        .map(|point| Point { pass: 1, ..point });
+    let lab = labeled(drifted().chain(again));
+    assert!((lab.walls()[0].wall_bytes_per_s.unwrap() / 4e8 - 1.0).abs() < 0.01);
+    assert_eq!(labels(&lab), "001111");
+}
+
+#[test]
+fn a_drive_that_wanders_has_wide_intervals_even_on_its_calm_curves() {
+    let mut restless = [curve(3.6e8), curve(4.2e8)].concat();
+    restless
+        .iter_mut()
+        .for_each(|point| point.workload.block_bytes = 8192);
+    let calm = labeled(curve(4e8)).walls().remove(0);
+    let beside = labeled([curve(4e8), restless].concat()).walls().remove(0);
+    assert!(calm.wall_low_bytes_per_s > Some(3.9e8) && beside.wall_low_bytes_per_s < Some(3.4e8));
+}
+
+#[test]
+fn fetched_folders_keep_drives_of_one_model_apart_and_show_real_differences() {
+    let lab = Lab::new();
+    for (host, wall) in [("a", 4e8), ("b", 4.001e8), ("c", 3e8)] {
+        save(&lab, &format!("fetched/{host}/nvme0"), curve(wall));
+    }
+    lab.run(&["fetched", "fetched/a/nvme0"]).success();
+    let names: Vec<_> = lab.walls().into_iter().map(|wall| wall.drive).collect();
+    assert_eq!(names, ["ssd (a/nvme0)", "ssd (b/nvme0)", "ssd (c/nvme0)"]);
+    let report = lab.output("report.html");
+    assert_has(&report, "exceeds the intervals for 1 of 2 walls");
+    assert_has(&report, "-25.0% for random read 4 KiB on ssd (c/nvme0)");
+}
+
+#[test]
+fn neither_a_spreadsheet_nor_the_thread_count_changes_a_byte() {
+    let lab = labeled(curve(412_345_678.5).into_iter().chain([offered(1e8)]));
+    let outputs = || ["walls.csv", "labeled.csv", "report.html"].map(|name| lab.output(name));
+    let before = outputs();
+    for name in ["d/points.csv", "d/samples.csv"] {
+        let text = std::fs::read_to_string(lab.path(name)).unwrap();
+        let german = text
+            .replace(',', ";")
+            .replace('.', ",")
+            .replace('\n', "\r\n");
+        std::fs::write(lab.path(name), format!("\u{feff}{german}")).unwrap();
+    }
+    lab.command(&["d"])
+        .env("RAYON_NUM_THREADS", "1")
+        .assert()
+        .success();
+    assert_eq!(outputs(), before);
+}
+
+#[test]
+fn a_folder_of_fio_results_is_sent_to_import() {
+    assert_has(&Lab::new().refusal(&["."]), "ssd-harness import");
+}
