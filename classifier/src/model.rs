@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use labeler::capacity::Capacity;
 use serde::{Deserialize, Serialize};
-use ssdwall_dataset::Pattern;
+use ssdwall_dataset::{Manifest, Pattern};
 use ssdwall_kernel::Statistics;
 
 use crate::best::Scorer;
@@ -58,13 +58,15 @@ pub struct Drive {
     profile: Option<Profile>,
 }
 
-/// What a device tells of itself. Virtual devices tell nothing.
+/// What a device tells of itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Identity {
-    /// The drive's model.
+    /// The drive's model. Virtual devices have none.
     pub model: Option<String>,
     /// Its serial number.
     pub serial: Option<String>,
+    /// The kernel's name for it.
+    pub device: Option<String>,
 }
 
 impl Drive {
@@ -98,9 +100,25 @@ impl Drive {
 
 impl Identity {
     /// The identity in a dataset's manifest; `None` for imported results, whose drive was never asked.
-    pub fn of(manifest: &ssdwall_dataset::Manifest) -> Option<Self> {
-        let ssdwall_dataset::Drive { model, serial, .. } = manifest.drive.clone();
-        (model.is_some() || !manifest.plan.is_null()).then_some(Self { model, serial })
+    pub fn of(manifest: &Manifest) -> Option<Self> {
+        let ssdwall_dataset::Drive {
+            model,
+            serial,
+            device,
+            ..
+        } = manifest.drive.clone();
+        (model.is_some() || !manifest.plan.is_null()).then_some(Self {
+            model,
+            serial,
+            device,
+        })
+    }
+
+    /// Its model or, without one, the start of its name, which tells `loop0` from `vda`.
+    fn kind(&self) -> Option<&str> {
+        self.model
+            .as_deref()
+            .or_else(|| self.device.as_deref()?.get(..2))
     }
 }
 
@@ -164,7 +182,7 @@ impl Model {
         let evidence = |drive: &Drive| {
             let (mut same_model, mut same_unit) = (false, false);
             if let (Some(ours), Some(theirs)) = (&drive.identity, identity) {
-                (ours.model == theirs.model).then_some(())?;
+                (ours.kind() == theirs.kind()).then_some(())?;
                 same_model = ours.model.is_some();
                 same_unit = ours.serial.is_some() && ours.serial == theirs.serial;
             }

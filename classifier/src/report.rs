@@ -22,6 +22,8 @@ pub(crate) struct Outcome<'a> {
     pub(crate) results: &'a [Scored<'a>],
     /// The groups that could not, and why.
     pub(crate) skipped: &'a [(Group, String)],
+    /// The share of all samples that have no label.
+    pub(crate) unlabelled_share: f64,
     pub(crate) options: &'a Options,
 }
 
@@ -34,8 +36,15 @@ impl Outcome<'_> {
             Folds::BlockSize => "block sizes",
             Folds::Drive => "drives",
         };
+        let unlabelled = match self.unlabelled_share {
+            0.0 => String::new(),
+            share => format!(
+                " That leaves out the {} of samples whose true state is not known.",
+                percent(share)
+            ),
+        };
         format!(
-            "On {held_out} that it had not seen, the model tells saturation from kernel statistics with an error of {} (AUC {:.3}), against {} for %util and {} for the best queue threshold.",
+            "On {held_out} that it had not seen, the model tells saturation from kernel statistics with an error of {} (AUC {:.3}), against {} for %util and {} for the best queue threshold.{unlabelled}",
             error(Method::Best),
             self.results[0].metric(Method::Best).auc,
             error(Method::Util),

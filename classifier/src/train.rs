@@ -71,11 +71,13 @@ pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary>
         .iter()
         .flat_map(|scored| scored.metrics.clone())
         .collect_vec();
+    let total: usize = sources.iter().map(|source| source.samples.len()).sum();
     let outcome = report::Outcome {
         drives: &drives,
         model: &model,
         results: &results,
         skipped: &skipped,
+        unlabelled_share: 1.0 - samples.len() as f64 / total as f64,
         options,
     };
     let (page, written) = rayon::join(

@@ -130,7 +130,8 @@ impl<'a> Host<'a> {
         let last = Some(device.snapshot()?);
         let identity = Identity {
             model: device.model(),
-            serial: device.disk_attribute("device/serial"),
+            serial: device.serial(),
+            device: Some(device.name.clone()),
         };
         let judge = self
             .forced

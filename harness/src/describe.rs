@@ -31,13 +31,7 @@ pub(crate) fn manifest(plan: &Plan, target: &Target, name: Option<&str>) -> Resu
     let drive = Drive {
         name: name.or(model.as_deref()).unwrap_or(&device.name).to_owned(),
         model,
-        // A loop device is known by its file.
-        serial: first_of(&[
-            "device/serial",
-            "serial",
-            "device/wwid",
-            "loop/backing_file",
-        ]),
+        serial: device.serial(),
         firmware: first_of(&["device/firmware_rev", "device/rev"]),
         device: Some(device.name.clone()),
         capacity_bytes: sectors.map(|sectors| sectors * 512),

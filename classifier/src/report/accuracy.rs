@@ -37,7 +37,7 @@ pub(super) fn add(page: &mut Page, outcome: &Outcome) {
     by_group(page, outcome);
 
     page.heading("ROC curves");
-    page.text("Each curve shows what a method catches as its threshold is loosened; the nearer the top left corner, the better. The area under it (AUC) is 1 for a perfect method and 0.5 for a coin. Dots mark the thresholds used above.");
+    page.text("Each curve shows what a method catches as its threshold is loosened; the nearer the top left corner, the better. The area under it (AUC) is 1 for a perfect method and 0.5 for a coin. Dots mark the rates above; one lies off its curve where the folds chose different thresholds.");
     page.charts(outcome.results.iter().map(roc_chart));
     page.folded("AUC with its interval, for each kind of I/O", |page| {
         let metrics = outcome.results.iter().flat_map(|scored| &scored.metrics);
@@ -95,7 +95,7 @@ fn by_group(page: &mut Page, outcome: &Outcome) {
         .iter()
         .any(|sample| sample.is_open_loop)
     {
-        page.text("In open loop, requests arrive at random whatever the drive is doing, as applications send them. Bursts then make long queues on a drive that still has room.");
+        page.text("Read, write and mixed are the points at a fixed load, as in the paper. In open loop, requests arrive at random whatever the drive is doing, as applications send them. Bursts then make long queues on a drive that still has room.");
     } else {
         page.caution("No point is known to have run in open loop, so these figures do not show how the methods do when requests arrive in bursts.");
     }
@@ -209,7 +209,9 @@ fn meaning(method: Method, outcome: &Outcome) -> String {
             ),
         },
         Method::Lasso => "The paper's L1 logistic regression on seven kernel statistics".into(),
-        Method::Svm => "The paper's RBF support vector machine on the same seven".into(),
+        Method::Svm => {
+            "The paper's RBF support vector machine on the same seven, in logarithms".into()
+        }
         Method::Util => format!("iostat's %util at {BUSY_PERCENT:.0} or more"),
         Method::Queue => "The best single threshold on the queue size".into(),
         Method::Queue10 => "The threshold of node_exporter's stock alert".into(),

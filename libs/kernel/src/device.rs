@@ -133,6 +133,17 @@ impl Device {
         self.disk_attribute("device/model")
     }
 
+    /// What tells this drive from others of its model. A loop device is known by its file.
+    pub fn serial(&self) -> Option<String> {
+        let names = [
+            "device/serial",
+            "serial",
+            "device/wwid",
+            "loop/backing_file",
+        ];
+        names.iter().find_map(|name| self.disk_attribute(name))
+    }
+
     /// The entries of one of its sysfs folders, such as `holders`, with links followed.
     pub fn entries(&self, folder: &str) -> Vec<PathBuf> {
         children(&self.dir.join(folder))

@@ -69,6 +69,7 @@ fn bursty_load_raises_no_alarm_until_it_passes_the_wall() {
             .map(|sample| sample["headroom_percent"].as_f64().unwrap())
             .sum::<f64>()
             / SAMPLES as f64;
+        println!("{share} of the wall: {headroom:.1}% headroom");
         assert!(
             samples.iter().all(|sample| sample["saturated"] == 0),
             "{share}: {samples:#?}"
