@@ -168,6 +168,7 @@ fn measure(sweep: &Sweep, meter: &Meter, store: &mut Store) -> Result<()> {
         store.save_manifest()?;
     }
 
+    target.flush()?;
     let points_before = store.dataset.points.len();
     let mut bench = Bench::new(meter, store, &progress);
     let mut gaps = sweep.run(&mut bench, meter.host.cores, meter.seed, &progress)?;

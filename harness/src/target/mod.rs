@@ -120,6 +120,12 @@ impl Target {
         descriptor_path(&self.file)
     }
 
+    /// Writes out what its filesystem has cached, which would otherwise land among the points.
+    pub(crate) fn flush(&self) -> Result<()> {
+        rustix::fs::syncfs(&self.file)
+            .with_context(|| format!("cannot flush {}", self.path.display()))
+    }
+
     /// Whether the process with this id has the target open.
     pub(crate) fn is_open_in(&self, process: u32) -> bool {
         (self.file.metadata()).is_ok_and(|target| guard::holds(process, &target))

@@ -61,7 +61,7 @@ fn a_depth_that_the_kernel_never_sees_is_excluded_and_reported_missing() {
 #[test]
 #[ignore = "needs root"]
 fn a_job_out_of_cpu_is_flagged_and_gets_company() {
-    let spin = r#"exec $FIO "$@" <<< "$(cat; echo thinktime=40000; echo thinktime_spin=40000)""#;
+    let spin = r#"exec $FIO "$@" <<< "$(cat; echo iodepth_batch_complete_min=0)""#;
     let (said, points, _) = tampered(spin, "16");
     said.succeeded();
     assert_eq!(
