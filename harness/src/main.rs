@@ -32,10 +32,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    ssdwall_cli::run(
-        |args: Cli| match args.command.unwrap_or(Command::Run(args.run)) {
-            Command::Run(args) => harness::run::run(&args),
-            Command::Import(args) => harness::import::run(&args),
-        },
-    )
+    ssdwall_cli::run(|cli: Cli| match cli.command {
+        None => harness::run::run(&cli.run),
+        Some(Command::Run(args)) => harness::run::run(&args),
+        Some(Command::Import(args)) => harness::import::run(&args),
+    })
 }

@@ -120,7 +120,7 @@ impl<'a> Meter<'a> {
 
         let before = device.snapshot()?;
         let mut fio = Running::start(&job, self.target)?;
-        let recording = sampler::record(self.target, &fio, &before, window)?;
+        let recording = sampler::record(self.target, &mut fio, &before, window)?;
         if recording.stop.is_some() || !fio.has_ended()? {
             fio.stop()?;
         }

@@ -70,7 +70,7 @@ impl Recording {
 /// before fio started.
 pub(crate) fn record(
     target: &Target,
-    fio: &Running,
+    fio: &mut Running,
     before: &Snapshot,
     window: &Window,
 ) -> Result<Recording> {
@@ -109,14 +109,14 @@ fn is_near_allowance(total: &Interval, elapsed: f64, allowance: u64) -> bool {
 
 /// When fio's I/O began. Its start-up takes a varying time, so two signs tell: fio has the target
 /// open, and the device is busy.
-fn await_io(target: &Target, fio: &Running) -> Result<Option<Instant>> {
+fn await_io(target: &Target, fio: &mut Running) -> Result<Option<Instant>> {
     let mut previous = target.device.snapshot()?;
     let deadline = previous.taken + START_LIMIT;
     while !fio.has_ended()? && previous.taken < deadline {
         pause(TICK)?;
         let now = target.device.snapshot()?;
         let tick = now.since(&previous).unwrap_or_default();
-        if tick.requests() + tick.in_flight > 0 && target.is_open_in(fio.id()) {
+        if tick.requests() + tick.in_flight > 0 && fio.has_opened(target) {
             return Ok(Some(now.taken));
         }
         previous = now;

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use duct::cmd;
-use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
+use rustix::process::{
+    Pid, Signal, kill_process, kill_process_group, set_parent_process_death_signal,
+};
 
 use super::job::Job;
 use super::output::{self, Group};
@@ -32,6 +34,8 @@ pub(crate) fn version() -> Result<String> {
 /// A running fio. Dropping it kills fio.
 pub(crate) struct Running {
     handle: duct::Handle,
+    /// The process that does the I/O. `fio` on the `PATH` may be a script around it.
+    worker: Option<Pid>,
     was_stopped: bool,
 }
 
@@ -69,24 +73,29 @@ impl Running {
             .context("cannot start fio")?;
         Ok(Self {
             handle,
+            worker: None,
             was_stopped: false,
         })
     }
 
-    pub(crate) fn id(&self) -> u32 {
-        self.handle.pids()[0]
+    /// Whether fio has got as far as opening `target` for its I/O.
+    pub(crate) fn has_opened(&mut self, target: &Target) -> bool {
+        let mut family = with_descendants(self.handle.pids()[0]).into_iter();
+        let worker = family.find(|&process| target.is_open_in(process));
+        self.worker = worker.and_then(|id| Pid::from_raw(id as i32));
+        self.worker.is_some()
     }
 
     pub(crate) fn has_ended(&self) -> Result<bool> {
         Ok(self.handle.try_wait()?.is_some())
     }
 
-    fn signal(&self, signal: Signal) -> Result<()> {
+    fn kill(&self) -> Result<()> {
         // Once it is reaped, its number may be someone else's.
         if !self.has_ended()?
-            && let Some(group) = Pid::from_raw(self.id() as i32)
+            && let Some(group) = Pid::from_raw(self.handle.pids()[0] as i32)
         {
-            kill_process_group(group, signal)?;
+            kill_process_group(group, Signal::KILL)?;
         }
         Ok(())
     }
@@ -94,7 +103,12 @@ impl Running {
     /// Tells fio to finish the requests under way and to report.
     pub(crate) fn stop(&mut self) -> Result<()> {
         self.was_stopped = true;
-        self.signal(Signal::TERM)
+        match self.worker {
+            // It may have ended by itself just now, which `finish` will show.
+            Some(worker) => _ = kill_process(worker, Signal::TERM),
+            None => self.kill()?,
+        }
+        Ok(())
     }
 
     /// Collects the result of a fio that has ended or was told to stop.
@@ -103,7 +117,7 @@ impl Running {
         while !self.has_ended()? && Instant::now() < deadline {
             pause(Duration::from_millis(1))?;
         }
-        self.signal(Signal::KILL)?;
+        self.kill()?;
         let output = self.handle.wait()?;
         let text = String::from_utf8_lossy(&output.stdout).into_owned();
         let result = self.judge(output.status, &text);
@@ -125,10 +139,20 @@ impl Running {
     }
 }
 
+fn with_descendants(process: u32) -> Vec<u32> {
+    let children = std::fs::read_to_string(format!("/proc/{process}/task/{process}/children"));
+    let children = children.unwrap_or_default();
+    let children = children.split_whitespace().flat_map(str::parse);
+    [process]
+        .into_iter()
+        .chain(children.flat_map(with_descendants))
+        .collect()
+}
+
 impl Drop for Running {
     fn drop(&mut self) {
         // If this fails, the parent-death signal still ends fio.
-        if self.signal(Signal::KILL).is_ok() {
+        if self.kill().is_ok() {
             let _ = self.handle.wait_timeout(GRACE);
         }
     }

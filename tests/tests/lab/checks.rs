@@ -81,8 +81,8 @@ fn a_run_that_ends_early_is_rejected() {
 
 #[test]
 #[ignore = "needs root"]
-fn messages_before_the_json_do_no_harm_and_are_kept() {
-    let (said, points, lab) = tampered("echo 'note: {braces} and all'", "4");
+fn a_script_around_fio_and_its_messages_do_no_harm() {
+    let (said, points, lab) = tampered(r#"echo 'note: {braces} and all'; $FIO "$@"; exit"#, "4");
     said.succeeded();
     assert_eq!(points[0].findings, []);
     let log = lab
@@ -113,7 +113,7 @@ fn a_failure_that_fio_exits_zero_on_is_still_a_failure() {
 #[test]
 #[ignore = "needs root"]
 fn output_without_latencies_stops_the_sweep_at_its_first_point() {
-    let renamed = r#"RUNTIME_MS=100 $FIO "$@" | sed s/lat_ns/lat_ps/; exit"#;
+    let renamed = r#"$FIO "$@" | sed s/lat_ns/lat_ps/; exit"#;
     let (said, points, _) = tampered(renamed, "1,2,4");
     said.failed().saying("lat");
     assert!(all_have(&points, Finding::FioFailed) && points.iter().all(|p| p.load == 4));
