@@ -1,0 +1,364 @@
+//! `ssd-harness import`, on what real fio writes and on published results.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use assert_cmd::Command;
+use assert_cmd::assert::Assert;
+use labeler::Drive;
+use labeler::wall::Method;
+use serde_json::{Value, json};
+use ssdwall_dataset::{Dataset, Finding, Status};
+use tempfile::TempDir;
+
+/// A folder with `in` for results and `out` for the dataset.
+struct Lab(TempDir);
+
+impl Lab {
+    fn new() -> Self {
+        let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        fs::create_dir(dir.path().join("in")).unwrap();
+        Self(dir)
+    }
+
+    fn save(&self, name: &str, text: impl ToString) {
+        fs::write(self.0.path().join("in").join(name), text.to_string()).unwrap();
+    }
+
+    /// What real fio prints for a short run with `options`.
+    fn fio(&self, options: &str) -> String {
+        let common = "--output-format=json --filename=scratch --size=4m --direct=1 --time_based --runtime=200ms";
+        let args = common.split(' ').chain(options.split(' '));
+        duct::cmd("fio", args).dir(self.0.path()).read().unwrap()
+    }
+
+    /// Without a `PATH`, to show that import runs no other program.
+    fn run(&self, input: &Path) -> Assert {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ssd-harness"));
+        command
+            .current_dir(&self.0)
+            .env("PATH", "")
+            .arg("import")
+            .arg(input);
+        command.args(["--drive", "d", "--out", "out"]).assert()
+    }
+
+    fn import(&self, input: impl AsRef<Path>) -> Dataset {
+        self.run(input.as_ref()).success();
+        Dataset::read(&self.0.path().join("out")).unwrap()
+    }
+
+    fn left_out(&self) -> String {
+        fs::read_to_string(self.0.path().join("out/left-out.csv")).unwrap()
+    }
+}
+
+/// Each point as `workload, load in jobs`.
+fn outline(dataset: &Dataset) -> Vec<String> {
+    let points = dataset.points.iter();
+    points
+        .map(|p| format!("{}, {} in {}", p.workload, p.load, p.jobs))
+        .collect()
+}
+
+/// 10 s of 1,000 reads a second at depth 4, after a ramp of 10 s.
+fn result(options: Value, disk: Value) -> Value {
+    let times = json!({"mean": 4e6});
+    let direction = |ios: u64| {
+        json!({"io_bytes": ios * 4096, "io_kbytes": ios * 4, "iops": ios / 10,
+        "total_ios": ios, "runtime": 10_000, "lat_ns": times, "clat_ns": times})
+    };
+    let mut counters = json!({"name": "sda", "read_ios": 20_000, "write_ios": 0, "read_merges": 0,
+        "write_merges": 0, "read_ticks": 80_000, "write_ticks": 0, "util": 100.0});
+    for (name, value) in disk.as_object().unwrap() {
+        counters[name] = value.clone();
+    }
+    json!({
+        "fio version": "fio-3.33",
+        "global options": {"ioengine": "libaio", "direct": "1", "iodepth": "4", "ramp_time": "10s"},
+        "jobs": [{"jobname": "j", "groupid": 0, "error": 0, "job options": options,
+            "read": direction(10_000), "write": direction(0), "usr_cpu": 60.0, "sys_cpu": 39.0}],
+        "disk_util": [counters],
+    })
+}
+
+fn imported(options: Value, disk: Value) -> Dataset {
+    let lab = Lab::new();
+    lab.save("r", result(options, disk));
+    lab.import("in")
+}
+
+#[test]
+fn global_options_and_defaults_apply_whatever_the_files_are_called() {
+    let lab = Lab::new();
+    lab.save("a.txt", lab.fio("--name=defaults"));
+    lab.save(
+        "b",
+        lab.fio("--ioengine=libaio --iodepth=4 --rw=randread --name=clones --numjobs=2"),
+    );
+    lab.save(
+        "c.json",
+        lab.fio("--name=capped --rw=randread --bs=16k --iodepth=8"),
+    );
+    let mixed =
+        "--name=summed --ioengine=libaio --rw=randrw --rwmixwrite=30 --numjobs=3 --group_reporting";
+    lab.save("randread-1-1.json", lab.fio(mixed));
+    let expected = [
+        "random 70% read 4 KiB, 3 in 3",
+        "random read 4 KiB, 8 in 2",
+        "random read 16 KiB, 1 in 1",
+        "sequential read 4 KiB, 1 in 1",
+    ];
+    assert_eq!(outline(&lab.import("in")), expected);
+}
+
+#[test]
+fn groups_in_turn_are_points_and_groups_at_once_are_not() {
+    let lab = Lab::new();
+    lab.save(
+        "turn",
+        lab.fio("--name=a --bs=4k --name=b --stonewall --bs=8k"),
+    );
+    lab.save(
+        "once",
+        lab.fio("--runtime=2 --name=a --rate_iops=50 --name=b --new_group --rate_iops=50"),
+    );
+    lab.save("unlike", lab.fio("--name=a --bs=4k --name=b --bs=64k"));
+    let dataset = lab.import("in");
+    assert_eq!(
+        outline(&dataset),
+        [
+            "sequential read 4 KiB, 1 in 1",
+            "sequential read 8 KiB, 1 in 1"
+        ]
+    );
+    assert!(dataset.samples.is_empty(), "disk_util spans both groups");
+    assert!(
+        lab.left_out().contains("at the same time") && lab.left_out().contains("did not all run")
+    );
+}
+
+#[test]
+fn failed_interrupted_copied_and_foreign_files_are_listed_and_left_out() {
+    let (lab, good) = (Lab::new(), result(json!({}), json!({})).to_string());
+    lab.save("a-good", format!("note: something harmless\n{good}"));
+    let bad = [
+        ("copy", good.clone(), "the same run as in"),
+        (
+            "signal",
+            format!("fio: terminating on signal 2\n{good}"),
+            "interrupted",
+        ),
+        (
+            "error",
+            good.replace("\"error\":0", "\"error\":5"),
+            "error 5",
+        ),
+        ("cut", good[..200].to_owned(), "not a whole fio result"),
+        (
+            "no-latency",
+            good.replace("lat_ns", "lat_ps"),
+            "missing field",
+        ),
+        (
+            "short",
+            result(json!({"time_based": "1", "runtime": "1m"}), json!({})).to_string(),
+            "10 of 60 s",
+        ),
+        (
+            "sizes",
+            result(json!({"bssplit": "4k/50:8k/50"}), json!({})).to_string(),
+            "bssplit",
+        ),
+        ("notes", "buy more drives".to_owned(), "no fio JSON"),
+    ];
+    bad.iter().for_each(|(name, text, _)| lab.save(name, text));
+    fs::File::create(lab.0.path().join("in/image"))
+        .unwrap()
+        .set_len(1 << 40)
+        .unwrap();
+    assert_eq!(lab.import("in").points.len(), 1);
+    let left_out = lab.left_out();
+    for (name, _, reason) in bad
+        .into_iter()
+        .chain([("image", String::new(), "limit of 256 MiB")])
+    {
+        let listed = |line: &str| line.starts_with(&format!("in/{name},")) && line.contains(reason);
+        assert!(left_out.lines().any(listed), "{name} in {left_out}");
+    }
+}
+
+#[test]
+fn a_sample_allows_for_the_ramp_and_for_a_wrap() {
+    for ticks in [
+        json!(80_000),
+        json!(80_000 - (1_i64 << 32)),
+        json!(u64::MAX - (1 << 32) + 80_001),
+    ] {
+        let seen = imported(json!({}), json!({"read_ticks": ticks})).samples[0]
+            .interval
+            .statistics();
+        assert_eq!(
+            (seen.iops, seen.bytes_per_s, seen.queue_size),
+            (1000.0, 4_096_000.0, 4.0)
+        );
+    }
+}
+
+#[test]
+fn counters_that_are_zero_or_someone_elses_give_no_sample() {
+    for disk in [
+        json!({"read_ticks": 0, "util": 0.0}),
+        json!({"read_ios": 0}),
+        json!({"write_ios": 50_000}),
+    ] {
+        let dataset = imported(json!({}), disk);
+        assert_eq!((dataset.points.len(), dataset.samples.len()), (1, 0));
+    }
+}
+
+#[test]
+fn options_decide_what_a_run_says_of_the_drive() {
+    let point = |options| imported(options, json!({"read_ios": 0})).points.remove(0);
+    assert_eq!(point(json!({})).findings, [Finding::HostLimited]);
+    assert_eq!(point(json!({"hipri": "1"})).findings, []);
+    assert!(point(json!({"direct": "0"})).has(Finding::BytesMissing));
+    assert_eq!(
+        point(json!({"ioengine": "io_uring", "iodepth": "3"})).load,
+        4
+    );
+    assert_eq!(
+        point(json!({"rate_iops": "1000,5"})).offered_bytes_per_s,
+        Some(4_096_000.0)
+    );
+}
+
+#[test]
+fn a_sweep_is_never_replaced() {
+    let (lab, mut sweep) = (Lab::new(), Dataset::default());
+    sweep.manifest.plan = json!({});
+    sweep.write(&lab.0.path().join("out")).unwrap();
+    lab.save("r", result(json!({}), json!({})));
+    lab.run(Path::new("in")).code(1);
+    assert!(
+        Dataset::read(&lab.0.path().join("out"))
+            .unwrap()
+            .points
+            .is_empty()
+    );
+}
+
+fn published(folder: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("SSDWALL_DATA").expect("SSDWALL_DATA")).join(folder)
+}
+
+#[test]
+#[ignore = "needs SSDWALL_DATA"]
+fn every_version_and_mode_of_fio_is_read() {
+    let lab = Lab::new();
+    let dataset = lab.import(published("fio-output"));
+    assert_eq!(
+        (dataset.points.len(), lab.left_out().lines().count() - 1),
+        (11, 5)
+    );
+    assert!(
+        dataset
+            .points
+            .iter()
+            .all(|point| point.latency_mean_ms > Some(0.0))
+    );
+    let servers = outline(&dataset)
+        .into_iter()
+        .filter(|p| p == "sequential read 4 KiB, 160 in 5");
+    assert_eq!(servers.count(), 2);
+}
+
+#[test]
+#[ignore = "needs SSDWALL_DATA"]
+fn published_sweeps_come_out_as_their_plots_read() {
+    // Model-labelled from the plots: megabytes per second and critical load, or why there is no wall.
+    let expected = [
+        (
+            "samsung-860pro__m1015",
+            "random read 4 KiB",
+            Ok((304.0, 32)),
+        ),
+        (
+            "samsung-860pro__p420i",
+            "random read 4 KiB",
+            Ok((278.0, 16)),
+        ),
+        (
+            "samsung-860pro__p420i",
+            "random write 4 KiB",
+            Ok((197.0, 8)),
+        ),
+        (
+            "samsung-980pro__jobs-x-qd",
+            "random read 4 KiB",
+            Ok((3190.0, 256)),
+        ),
+        (
+            "samsung-980pro__qd128-jobs-none",
+            "random read 4 KiB",
+            Ok((3190.0, 384)),
+        ),
+        (
+            "samsung-980pro__vary-bs",
+            "random read 4 KiB",
+            Err(Status::HostLimited),
+        ),
+        (
+            "samsung-980pro__vary-bs",
+            "random read 16 KiB",
+            Ok((2211.0, 64)),
+        ),
+        (
+            "intel-s4610__p420-hba",
+            "random read 4 KiB",
+            Ok((212.0, 16)),
+        ),
+        (
+            "crucial-250gb__sata300-run1",
+            "random write 4 KiB",
+            Ok((32.5, 1)),
+        ),
+        (
+            "ceph-rbd-hdd__krbd",
+            "random read 4 KiB",
+            Err(Status::NotReached),
+        ),
+        ("unnamed-sdf__fio2", "random read 4 KiB", Ok((216.0, 16))),
+        ("nvme-a__lbaf3", "sequential write 64 KiB", Ok((1250.0, 1))),
+        ("nvme-b__lbaf0", "sequential write 4 KiB", Ok((3055.0, 32))),
+        ("zns-a__lbaf0", "sequential read 2 KiB", Ok((924.0, 8))),
+        ("zns-a__lbaf0", "sequential read 64 KiB", Ok((3257.0, 32))),
+    ];
+    for (set, workload, reading) in expected {
+        let drive = Drive::new(
+            Lab::new().import(published("fio-sweeps").join(set)),
+            Method::Sustained,
+        );
+        let curve = drive
+            .curves
+            .iter()
+            .find(|c| c.workload.to_string() == workload)
+            .unwrap();
+        let (found, place) = (
+            curve.estimate,
+            format!("{set}, {workload}: {:?}", curve.estimate),
+        );
+        assert_eq!(
+            found.status,
+            reading.err().unwrap_or(Status::Reached),
+            "{place}"
+        );
+        if let Ok((megabytes, load)) = reading {
+            assert!(
+                (found.top.value / 1e6 / megabytes - 1.0).abs() < 0.02,
+                "{place}"
+            );
+            assert_eq!(found.knee.value, load, "{place}");
+        }
+    }
+}
