@@ -15,7 +15,7 @@ use crate::step::{Pace, Step};
 use crate::target::Target;
 
 /// The relative standard errors at which points may stop.
-const PRECISE: f64 = 0.01;
+const PRECISE: f64 = 0.015;
 const ROUGH: f64 = 0.05;
 /// What fio takes to start and to end.
 pub(crate) const FIO_SECONDS: f64 = 0.25;

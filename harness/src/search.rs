@@ -65,7 +65,7 @@ impl<'a> Search<'a> {
             _ => (self.beyond().or_else(|| self.within_the_gap()))
                 .or_else(|| self.near_knee(2.0))
                 .map(Probe::Precise)
-                .or_else(|| self.near_knee(0.5).map(Probe::Rough)),
+                .or_else(|| self.on_the_rise().map(Probe::Rough)),
         }
     }
 
@@ -173,8 +173,13 @@ impl<'a> Search<'a> {
         self.bounds.jobs.min(1 << load.ilog2())
     }
 
-    /// A load at about this many times the knee, if there is none yet. Twice confirms the plateau,
-    /// and half shows the rise.
+    /// A load well under the knee, unless there are enough to train on.
+    fn on_the_rise(&self) -> Option<u32> {
+        let rising = (self.levels).partition_point(|level| level.load < self.estimate.knee.value);
+        self.near_knee(0.5).filter(|_| rising < 3)
+    }
+
+    /// A load at about this many times the knee, if there is none yet.
     fn near_knee(&self, times: f64) -> Option<u32> {
         let load = times * f64::from(self.estimate.knee.value);
         let is_near = |level: &Level| (0.72..1.5).contains(&(f64::from(level.load) / load));

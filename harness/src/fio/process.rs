@@ -95,7 +95,7 @@ impl Running {
         if !self.has_ended()?
             && let Some(group) = Pid::from_raw(self.handle.pids()[0] as i32)
         {
-            kill_process_group(group, Signal::KILL)?;
+            sent(kill_process_group(group, Signal::KILL))?;
         }
         Ok(())
     }
@@ -104,11 +104,9 @@ impl Running {
     pub(crate) fn stop(&mut self) -> Result<()> {
         self.was_stopped = true;
         match self.worker {
-            // It may have ended by itself just now, which `finish` will show.
-            Some(worker) => _ = kill_process(worker, Signal::TERM),
-            None => self.kill()?,
+            Some(worker) => sent(kill_process(worker, Signal::TERM)),
+            None => self.kill(),
         }
-        Ok(())
     }
 
     /// Collects the result of a fio that has ended or was told to stop.
@@ -136,6 +134,14 @@ impl Running {
             bail!("fio ended ({status}) {}", output.diagnostics.join("; "));
         }
         Ok(output.groups.swap_remove(0))
+    }
+}
+
+/// fio may end by itself just before a signal.
+fn sent(outcome: rustix::io::Result<()>) -> Result<()> {
+    match outcome {
+        Err(rustix::io::Errno::SRCH) => Ok(()),
+        outcome => outcome.context("cannot signal fio"),
     }
 }
 
