@@ -31,7 +31,13 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub(super) fn peek(&self) -> u8 {
-        self.text.get(self.at).copied().unwrap_or(b'\n')
+        match self.text.get(self.at) {
+            Some(&byte) => byte,
+            None => {
+                std::hint::cold_path();
+                b'\n'
+            }
+        }
     }
 
     /// Steps over `byte` if it comes next.
@@ -50,6 +56,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over `text` if it comes next.
+    #[inline(always)]
     pub(super) fn eat_all(&mut self, text: &[u8]) -> bool {
         let found = self.text[self.at..].starts_with(text);
         self.at += usize::from(found) * text.len();
@@ -57,6 +64,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Whether the field that starts at `start` is in quotes.
+    #[inline(always)]
     pub(super) fn is_quoted(&self, start: usize) -> bool {
         self.text[..start].ends_with(b"\"")
     }
@@ -65,7 +73,8 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub(super) fn skip_padding(&mut self) -> bool {
         let start = self.at;
-        while matches!(self.peek(), b' ' | b'\t' | b'"') {
+        while self.peek() <= b'"' && matches!(self.peek(), b' ' | b'\t' | b'"') {
+            std::hint::cold_path();
             self.at += 1;
         }
         self.at > start
@@ -96,9 +105,14 @@ impl<'a> Cursor<'a> {
     /// A whole number of 1 to 19 digits.
     #[inline(always)]
     pub(super) fn whole(&mut self) -> Option<u64> {
+        // Units and opcodes are mostly one digit.
+        if let Some(&[first @ b'0'..=b'9', ..b'0']) = self.text[self.at..].first_chunk() {
+            self.at += 1;
+            return Some((first - b'0').into());
+        }
         let (mut value, mut count) = self.digits();
         let mut total = count;
-        while count == 8 {
+        while count == 8 && self.peek().is_ascii_digit() {
             let more;
             (more, count) = self.digits();
             value = value.wrapping_mul(POWERS[count]).wrapping_add(more);
@@ -124,10 +138,7 @@ impl<'a> Cursor<'a> {
     fn digits(&mut self) -> (u64, usize) {
         const EACH: u64 = u64::MAX / 255;
         let rest = &self.text[self.at..];
-        let bytes = rest
-            .first_chunk()
-            .copied()
-            .unwrap_or_else(|| std::array::from_fn(|index| *rest.get(index).unwrap_or(&0)));
+        let bytes = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
         let values = u64::from_le_bytes(bytes) ^ (EACH * 0x30);
         // Adding 0x76 sets the top bit of every byte above 9.
         let others = (values | values.wrapping_add(EACH * 0x76)) & (EACH * 0x80);
@@ -138,4 +149,9 @@ impl<'a> Cursor<'a> {
         let fours = (pairs.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_ffff_0000_ffff;
         (fours.wrapping_mul(1 + (10_000 << 32)) >> 32, count)
     }
+}
+
+#[cold]
+fn padded(end: &[u8]) -> [u8; 8] {
+    std::array::from_fn(|index| end.get(index).copied().unwrap_or(0))
 }

@@ -72,7 +72,7 @@ impl Dialect {
     /// Whether most of the first lines are records. A few bad ones are for the reader to report.
     fn reads(&self, records: &[u8]) -> bool {
         let parser = Parser {
-            layout: self.format.layout(),
+            format: self.format,
             separator: self.separator,
             tick: 1,
             action: b'Q',

@@ -48,12 +48,15 @@ pub(super) enum Field {
     Event,
 }
 
+/// Names and contents; at most six.
+type Columns = &'static [(&'static str, Field)];
+
 pub(super) struct Layout {
     pub name: &'static str,
     /// As the format's makers write it. Spreadsheets' separators are read too.
     pub separator: &'static str,
     /// Any later columns are passed over.
-    pub columns: &'static [(&'static str, Field)],
+    pub columns: Columns,
     /// Nanoseconds in a unit of time, unless that differs from file to file.
     pub tick: Option<i64>,
     /// The format's time at the start of 1970.
@@ -62,9 +65,8 @@ pub(super) struct Layout {
 
 impl Format {
     #[rustfmt::skip]
-    pub(super) fn layout(self) -> Layout {
+    pub(super) const fn layout(self) -> Layout {
         use Field::*;
-        let layout = |name, separator, tick, columns| Layout { name, separator, columns, tick, epoch: 0 };
         match self {
             Self::Spc => layout("SPC", ",", Some(SECOND),
                 &[("ASU", Unit), ("LBA", Number), ("Size", Bytes), ("Opcode", Letter), ("Timestamp", Time)]),
@@ -81,6 +83,22 @@ impl Format {
             Self::Blkparse => layout("blkparse", " ", Some(SECOND),
                 &[("device", Device), ("cpu", Number), ("sequence", Number), ("time", Time), ("pid", Number), ("action", Event)]),
         }
+    }
+}
+
+const fn layout(
+    name: &'static str,
+    separator: &'static str,
+    tick: Option<i64>,
+    columns: Columns,
+) -> Layout {
+    assert!(columns.len() <= 6);
+    Layout {
+        name,
+        separator,
+        columns,
+        tick,
+        epoch: 0,
     }
 }
 

@@ -81,7 +81,7 @@ pub fn read(
         direction,
     };
     let parser = Parser {
-        layout,
+        format: dialect.format,
         separator: dialect.separator,
         tick,
         action: options.action as u8,
@@ -167,15 +167,17 @@ fn into_series(
     series.selection = Some(options.selection);
     series.notes.push(format!(
         "{} {} records; {}",
-        counts.records, parser.layout.name, options.selection
+        counts.records,
+        parser.format.layout().name,
+        options.selection
     ));
     Ok(series)
 }
 
 /// Explains a trace in which no request counted, where a flag is the likely cause.
 fn check_selection(tally: &Tally, parser: &Parser, options: &TraceOptions) -> Result<()> {
-    let has_events = parser.layout.has(Field::Event);
-    if parser.layout.has(Field::Rate) {
+    let has_events = parser.format.layout().has(Field::Event);
+    if parser.format.layout().has(Field::Rate) {
         ensure!(
             options.measure == Measure::Bytes,
             "this fio log holds mean bandwidths, not requests; leave out --measure"

@@ -1,7 +1,7 @@
 //! Parses a line of any format, as its layout says.
 
 use super::cursor::Cursor;
-use super::format::{Field, Layout};
+use super::format::{Field, Format, Layout};
 use crate::time::SECOND;
 
 /// No request is larger. The bound keeps sums from overflowing.
@@ -32,7 +32,7 @@ pub(super) fn device_number(major: u64, minor: u64) -> u64 {
 }
 
 pub(super) struct Parser {
-    pub layout: Layout,
+    pub format: Format,
     /// A blank stands for any run of blanks and tabs.
     pub separator: u8,
     /// Nanoseconds in a unit of time.
@@ -46,18 +46,35 @@ impl Parser {
     /// The error is the name of the first column that is wrong, and leaves `cursor` alone.
     #[inline(always)]
     pub(super) fn line(&self, cursor: &mut Cursor) -> Result<Option<Record>, &'static str> {
+        // Each arm is compiled with its columns known, which is a fifth faster than looking them up.
+        match self.format {
+            Format::Spc => self.columns(const { Format::Spc.layout() }, cursor),
+            Format::Msr => self.columns(const { Format::Msr.layout() }, cursor),
+            Format::Alibaba => self.columns(const { Format::Alibaba.layout() }, cursor),
+            Format::Fio => self.columns(const { Format::Fio.layout() }, cursor),
+            Format::Tencent => self.columns(const { Format::Tencent.layout() }, cursor),
+            Format::Disksim => self.columns(const { Format::Disksim.layout() }, cursor),
+            Format::Blkparse => self.columns(const { Format::Blkparse.layout() }, cursor),
+        }
+    }
+
+    #[inline(always)]
+    fn columns(&self, layout: Layout, cursor: &mut Cursor) -> Result<Option<Record>, &'static str> {
         let mut line = *cursor;
         let mut record = Record::default();
-        for (index, &(name, field)) in self.layout.columns.iter().enumerate() {
-            line.skip_padding();
-            if self.field(field, &mut line, &mut record).is_none() || !self.ends_field(&mut line) {
-                return if index == 0 && self.skip_remark(cursor) {
-                    Ok(None)
-                } else {
-                    Err(name)
-                };
-            }
+        // The compiler would not unroll a loop of this size.
+        macro_rules! each_column {
+            ($($index:literal)*) => {$(
+                if let Some(&(name, field)) = layout.columns.get($index) {
+                    line.skip_padding();
+                    if self.field(field, layout.epoch, &mut line, &mut record).is_none() || !self.ends_field(&mut line) {
+                        let is_remark = $index == 0 && skip_remark(&layout, cursor);
+                        return if is_remark { Ok(None) } else { Err(name) };
+                    }
+                }
+            )*};
         }
+        each_column!(0 1 2 3 4 5);
         line.finish_line();
         *cursor = line;
         Ok(Some(record))
@@ -73,28 +90,18 @@ impl Parser {
         }
     }
 
-    /// Steps over a line that is no record: an empty one, a comment, or part of blkparse's summary.
-    fn skip_remark(&self, cursor: &mut Cursor) -> bool {
-        let mut after = *cursor;
-        let first = after
-            .finish_line()
-            .iter()
-            .find(|byte| !b" \t\",;\x1a".contains(byte));
-        let is_remark = first.is_none_or(|&first| {
-            first == b'#' || (self.layout.has(Field::Event) && !first.is_ascii_digit())
-        });
-        if is_remark {
-            *cursor = after;
-        }
-        is_remark
-    }
-
     #[inline(always)]
-    fn field(&self, field: Field, line: &mut Cursor, record: &mut Record) -> Option<()> {
+    fn field(
+        &self,
+        field: Field,
+        epoch: u64,
+        line: &mut Cursor,
+        record: &mut Record,
+    ) -> Option<()> {
         match field {
             Field::Number => _ = line.whole()?,
             Field::Word => _ = line.word(self.separator).first()?,
-            Field::Time => record.time = self.time(line)?,
+            Field::Time => record.time = self.time(epoch, line)?,
             Field::Unit => record.unit = line.whole()?,
             Field::Device => {
                 let major = line.whole()?;
@@ -129,7 +136,7 @@ impl Parser {
     }
 
     #[inline(always)]
-    fn time(&self, line: &mut Cursor) -> Option<i64> {
+    fn time(&self, epoch: u64, line: &mut Cursor) -> Option<i64> {
         let start = line.at;
         let whole = line.whole()?;
         let has_fraction =
@@ -148,12 +155,13 @@ impl Parser {
             // A spreadsheet writes long times so too, and has lost their last digits.
             return (ticks < 1e6).then(|| (ticks * self.tick as f64).round() as i64);
         }
-        let ticks = i64::try_from(whole.checked_sub(self.layout.epoch).unwrap_or(whole)).ok()?;
+        let ticks = i64::try_from(whole.checked_sub(epoch).unwrap_or(whole)).ok()?;
         ticks
             .checked_mul(self.tick)?
             .checked_add(billionths.checked_mul(self.tick)? / SECOND)
     }
 
+    #[inline(always)]
     fn event(&self, line: &mut Cursor, record: &mut Record) -> Option<()> {
         let action = line.word(b' ');
         action.first().filter(|first| first.is_ascii_alphabetic())?;
@@ -184,4 +192,20 @@ fn size(line: &mut Cursor, unit: u64) -> Option<u64> {
     line.whole()
         .filter(|&count| count <= MAX_BYTES / unit)
         .map(|count| count * unit)
+}
+
+/// Steps over a line that is no record: an empty one, a comment, or part of blkparse's summary.
+fn skip_remark(layout: &Layout, cursor: &mut Cursor) -> bool {
+    let mut after = *cursor;
+    let first = after
+        .finish_line()
+        .iter()
+        .find(|byte| !b" \t\",;\x1a".contains(byte));
+    let is_remark = first.is_none_or(|&first| {
+        first == b'#' || (layout.has(Field::Event) && !first.is_ascii_digit())
+    });
+    if is_remark {
+        *cursor = after;
+    }
+    is_remark
 }

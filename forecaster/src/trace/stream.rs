@@ -102,7 +102,7 @@ pub(super) fn tally(
         }
     };
     // A rate's window starts at the entry before it, so a fio log is read in order.
-    let threads = if parser.layout.has(Field::Rate) {
+    let threads = if parser.format.layout().has(Field::Rate) {
         1
     } else {
         rayon::current_num_threads().min(MAX_THREADS)
@@ -117,14 +117,15 @@ pub(super) fn tally(
     ensure!(
         tally.counts.records > 0,
         "it holds no {} records",
-        parser.layout.name
+        parser.format.layout().name
     );
     Ok((tally, cut_short))
 }
 
 /// Adds the records of `text` to `runs`. Says whether it broke off within a line, as a trace does when its tracer is killed.
+#[inline(never)]
 fn parse(text: &[u8], first_line: usize, parser: &Parser, runs: &mut Runs) -> Result<bool> {
-    let has_rates = parser.layout.has(Field::Rate);
+    let has_rates = parser.format.layout().has(Field::Rate);
     let mut cursor = Cursor::new(text);
     while !cursor.is_done() {
         match parser.line(&mut cursor) {
@@ -138,7 +139,7 @@ fn parse(text: &[u8], first_line: usize, parser: &Parser, runs: &mut Runs) -> Re
                 if cursor.at > text.len() {
                     return Ok(true);
                 }
-                let format = parser.layout.name;
+                let format = parser.format.layout().name;
                 return Err(anyhow!(
                     "line {number}: the column `{column}` of the {format} format is missing or wrong in `{line:.100}`"
                 ));

@@ -143,30 +143,36 @@ impl<'a> Trainer<'a> {
     fn update(&mut self, shards: usize, samples: usize) {
         const DECAY: f32 = 0.9;
         const SQUARE_DECAY: f32 = 0.999;
-        let (first, rest) = self.passes[..shards]
-            .split_first_mut()
-            .expect("a batch has a shard");
-        for pass in rest {
-            first
-                .gradient
-                .iter_mut()
-                .zip(&pass.gradient)
-                .for_each(|(sum, slope)| *sum += slope);
-        }
+        /// Weights that one thread updates at a time.
+        const BLOCK: usize = 8_192;
         self.updates += 1;
         let rate = self.how.learning_rate * (1.0 - SQUARE_DECAY.powi(self.updates)).sqrt()
             / (1.0 - DECAY.powi(self.updates));
         let (share, l2) = (1.0 / samples as f32, self.how.l2);
-        for (weight, sum, mean, mean_square) in izip!(
-            &mut self.network.weights,
-            &first.gradient,
-            &mut self.mean,
-            &mut self.mean_square
-        ) {
-            let slope = sum * share + l2 * *weight;
-            *mean = DECAY * *mean + (1.0 - DECAY) * slope;
-            *mean_square = SQUARE_DECAY * *mean_square + (1.0 - SQUARE_DECAY) * slope * slope;
-            *weight -= rate * *mean / (mean_square.sqrt() + 1e-8);
-        }
+        let blocks = (
+            self.network.weights.par_chunks_mut(BLOCK),
+            self.mean.par_chunks_mut(BLOCK),
+            self.mean_square.par_chunks_mut(BLOCK),
+        );
+        blocks
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(block, (weights, means, mean_squares))| {
+                let mut slopes: Vec<f32> = weights.iter().map(|weight| l2 * weight).collect();
+                for pass in &self.passes[..shards] {
+                    slopes
+                        .iter_mut()
+                        .zip(&pass.gradient[block * BLOCK..])
+                        .for_each(|(slope, sum)| *slope += sum * share);
+                }
+                for (weight, slope, mean, mean_square) in
+                    izip!(weights, slopes, means, mean_squares)
+                {
+                    *mean = DECAY * *mean + (1.0 - DECAY) * slope;
+                    *mean_square =
+                        SQUARE_DECAY * *mean_square + (1.0 - SQUARE_DECAY) * slope * slope;
+                    *weight -= rate * *mean / (mean_square.sqrt() + 1e-8);
+                }
+            });
     }
 }
