@@ -134,10 +134,7 @@ impl Trained {
             let factor = other.rate(&new.grid) / own.rate(&self.grid);
             new.values.iter_mut().for_each(|value| *value *= factor);
         }
-        new.meaning = Meaning {
-            unit: self.meaning.unit.or(new.meaning.unit),
-            ..new.meaning.or(self.meaning)
-        };
+        new.meaning = self.meaning.with(new.meaning);
 
         let (offset, known) = (self.grid.nearest(new.grid.start), self.history.len() as i64);
         let unseen = if offset > 0 && offset <= 2 * known {

@@ -145,7 +145,7 @@ pub struct ModelOptions {
     /// Seeds every random choice
     #[arg(long, default_value_t = Settings::default().seed)]
     pub seed: u64,
-    /// The load's cycle, in points or as a time such as 1d [default: found in the data]
+    /// The load's cycle, in points or as a time such as 1d; 1 for none [default: found in the data]
     #[arg(long)]
     season: Option<Length>,
     /// Points in a window, for lstm, rnn and svr

@@ -94,10 +94,14 @@ impl Outlook {
         let (wall, horizon) = (&limit.description, after(self.forecasts.len() - 1));
         let mut verdict = match [0.1, 0.5, 0.9].map(|share| crossing.lead(share)) {
             [Some(early), Some(likely), Some(late)] => format!(
-                "{} chance of reaching {wall} within {horizon}; if so, most likely after {} (at {}), and in 8 cases of 10 after {} to {}.",
+                "{} chance of reaching {wall} within {horizon}; if so, typically after {} (at {}), and in 8 cases of 10 after {} to {}.",
                 ssdwall_report::percent(crossing.chance()),
                 after(likely),
-                self.grid.label(likely),
+                Grid {
+                    as_dates: time::is_date(self.grid.start),
+                    ..self.grid
+                }
+                .label(likely),
                 after(early),
                 after(late)
             ),

@@ -163,13 +163,13 @@ pub struct Meaning {
 }
 
 impl Meaning {
-    /// What this knows, and for the rest what `other` does.
+    /// This with the user's `flags`. They may set another mix, but cannot change a unit that is known.
     #[must_use]
-    pub fn or(self, other: Self) -> Self {
+    pub fn with(self, flags: Self) -> Self {
         Self {
-            unit: self.unit.or(other.unit),
-            request_bytes: self.request_bytes.or(other.request_bytes),
-            read_ratio: self.read_ratio.or(other.read_ratio),
+            unit: self.unit.or(flags.unit),
+            request_bytes: flags.request_bytes.or(self.request_bytes),
+            read_ratio: flags.read_ratio.or(self.read_ratio),
         }
     }
 }

@@ -15,7 +15,7 @@ pub(crate) const CYCLES: usize = 7;
 /// The lengths of the cycles worth learning from, in points, the strongest first.
 pub fn periods(values: &[f64], settings: &Settings) -> Vec<usize> {
     if let Some(period) = settings.season {
-        return vec![period];
+        return Vec::from_iter((period > 1).then_some(period));
     }
     let calendar = settings
         .calendar
@@ -67,7 +67,9 @@ pub(crate) fn baseline_period(values: &[f64], settings: &Settings) -> usize {
 fn candidates(values: &[f64]) -> Vec<(usize, f64)> {
     let values = &values[values.len().saturating_sub(MAX_VALUES)..];
     let compressed = Compression::fit(values).apply_all(values);
-    let inertia = stats::autocorrelation(&compressed, 1)[1];
+    let Some(&inertia) = stats::autocorrelation(&compressed, 1).get(1) else {
+        return Vec::new();
+    };
     let surprises: Vec<f64> = compressed
         .windows(2)
         .map(|pair| pair[1] - inertia * pair[0])

@@ -54,7 +54,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
             })
             .map(Trained::history)
             .map(|series| Series {
-                meaning: args.input.meaning.or(series.meaning),
+                meaning: series.meaning.with(args.input.meaning),
                 ..series
             })
             .collect(),

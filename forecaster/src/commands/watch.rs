@@ -28,7 +28,7 @@ const MIX_FADE: f64 = 0.95;
 /// Forecasts a live device's load, one row of CSV each interval
 ///
 /// A row has the load of the interval that just ended, the forecast that was made for it, and the forecast
-/// of the next. With --walls it also has the chance of reaching the wall within the horizon, and the likeliest wait.
+/// of the next. With --walls it also has the chance of reaching the wall within the horizon, and the typical wait.
 /// Without --model, `auto` learns from the device as it runs, and forecasts start after about 60 intervals.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ssd-forecaster watch nvme0n1 --horizon 1min --walls results")]
@@ -122,7 +122,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         live.push(actual);
         live.series.meaning = Meaning {
             unit: Some(unit),
-            ..args.meaning.or(mix.meaning())
+            ..mix.meaning().with(args.meaning)
         };
         // An idle device has no mix yet, and so no wall.
         let drive = drive

@@ -117,7 +117,7 @@ impl Frame {
         let values = self.numbers(column)?;
         match values
             .iter()
-            .position(|&value| value < 0.0 || value > MAX_VALUE)
+            .position(|value| !value.is_nan() && !(0.0..=MAX_VALUE).contains(value))
         {
             Some(row) => bail!(
                 "{}: {:.40} cannot be a load, which is from 0 to 1e30; leave the cell empty for a gap",

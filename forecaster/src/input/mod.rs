@@ -146,11 +146,7 @@ impl InputOptions {
             let series = trace::read(name, source, dialect, interval, self.time_unit, &self.trace)
                 .context(place)?;
             return Ok(vec![Series {
-                meaning: Meaning {
-                    unit: None,
-                    ..self.meaning
-                }
-                .or(series.meaning),
+                meaning: series.meaning.with(self.meaning),
                 ..series
             }]);
         }

@@ -86,7 +86,7 @@ impl Track {
         }
 
         let mut series = Series {
-            meaning: options.meaning.or(meaning),
+            meaning: meaning.with(options.meaning),
             notes,
             ..Series::new(name, grid, values)
         };

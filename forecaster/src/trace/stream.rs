@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::cursor::Cursor;
 use super::format::Field;
-use super::parser::Parser;
+use super::parser::{Parser, Record};
 use super::tally::{Filter, Runs, Tally};
 
 /// Fits in a core's own cache. No line may be longer.
@@ -126,11 +126,14 @@ pub(super) fn tally(
 #[inline(never)]
 fn parse(text: &[u8], first_line: usize, parser: &Parser, runs: &mut Runs) -> Result<bool> {
     let has_rates = parser.format.layout().has(Field::Rate);
-    let mut cursor = Cursor::new(text);
+    let (mut cursor, mut window) = (Cursor::new(text), None);
     while !cursor.is_done() {
         match parser.line(&mut cursor) {
             // fio gives a block size only where an entry is a single request.
-            Ok(Some(record)) if has_rates && record.bytes == 0 => runs.add_rate(record),
+            Ok(Some(record)) if has_rates && record.bytes == 0 => runs.add_rate(
+                record,
+                *window.get_or_insert_with(|| averaging_window(text, parser)),
+            ),
             Ok(Some(record)) => runs.add_request(record),
             Ok(None) => {}
             Err(column) => {
@@ -147,4 +150,24 @@ fn parse(text: &[u8], first_line: usize, parser: &Parser, runs: &mut Runs) -> Re
         }
     }
     Ok(false)
+}
+
+/// fio's `log_avg_msec`, which the log does not state: about the shortest time between entries of one direction.
+fn averaging_window(text: &[u8], parser: &Parser) -> i64 {
+    let (mut cursor, mut last, mut steps) = (Cursor::new(text), [0; 2], Vec::new());
+    while !cursor.is_done()
+        && let Ok(line) = parser.line(&mut cursor)
+    {
+        if let Some(Record {
+            time,
+            direction: Some(direction),
+            ..
+        }) = line
+        {
+            steps.push(time - std::mem::replace(&mut last[direction as usize], time));
+        }
+    }
+    steps.retain(|&step| step > 0);
+    steps.sort_unstable();
+    steps.get(steps.len() / 10).copied().unwrap_or(0)
 }

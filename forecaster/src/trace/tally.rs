@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::parser::{Direction, Record};
 use crate::series::MAX_POINTS;
-use crate::time::{self, MILLISECOND, SECOND};
+use crate::time::{MILLISECOND, SECOND};
 
 /// Size classes: the first ends at one byte, and each other at twice the one before.
 pub(super) const SIZE_CLASSES: usize = 41;
@@ -107,8 +107,8 @@ impl Runs {
         }
     }
 
-    /// Spreads a fio log's mean rate over the time since the entry before it.
-    pub(super) fn add_rate(&mut self, record: Record) {
+    /// Spreads a fio log's mean rate over the `window` that ends with it. fio logs nothing for an idle window.
+    pub(super) fn add_rate(&mut self, record: Record, window: i64) {
         let Some(direction) = record.direction else {
             return;
         };
@@ -116,17 +116,23 @@ impl Runs {
         // fio writes its entries a few milliseconds early or late.
         let edge = (record.time as f64 / interval as f64).round() as i64;
         let edge = edge.saturating_mul(interval);
-        let end = if (record.time - edge).abs() <= (interval / 20).min(20 * MILLISECOND) {
+        let end = if (record.time - edge).abs() <= (interval.min(window) / 20).min(20 * MILLISECOND)
+        {
             edge
         } else {
             record.time
         };
-        let mut from = std::mem::replace(&mut self.window_ends[direction as usize], end);
-        if from > end {
-            from = 0; // Another job's log follows.
-        }
-        if from == 0 && time::is_date(end) || (end - from) / interval > MAX_POINTS as i64 {
-            from = end; // The window's start is unknown.
+        let before = std::mem::replace(&mut self.window_ends[direction as usize], end);
+        let follows_on = (1..=window.saturating_add(window / 2)).contains(&(end - before));
+        let mut from = if follows_on {
+            before
+        } else {
+            (end - window).max(0)
+        };
+        // Far too many intervals are left for the tally to refuse.
+        self.move_to(from);
+        if (end - from) / interval > MAX_POINTS as i64 {
+            from = end;
         }
         self.counts.records += 1;
         while from < end {

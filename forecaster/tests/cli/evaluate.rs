@@ -154,6 +154,26 @@ fn a_short_series_does_not_cost_the_others_their_results_and_names_stay_text() {
 }
 
 #[test]
+fn splits_that_leave_too_little_are_refused() {
+    let lab = Lab::with("t", bursty(0..100));
+    lab.refuses(
+        "evaluate t --test 5000",
+        "only 0 values are left for training",
+    );
+    lab.refuses("evaluate t --validation 1", "raise --validation");
+    lab.refuses("evaluate t --folds 60", "too short for 60 fold(s)");
+    lab.refuses("evaluate t --models svr --window 75", "lower --window");
+    lab.refuses("evaluate t --horizon 10001", "limit of 10000");
+}
+
+#[test]
+fn a_season_of_one_point_means_no_cycle() {
+    let lab = Lab::with("t", bursty(0..200));
+    lab.run("evaluate t --season 1 --out o");
+    assert!(lab.read("o/report.html").contains("no cycle"));
+}
+
+#[test]
 fn the_report_of_a_long_series_stays_small() {
     let lab = Lab::with("t", bursty(0..200_000));
     lab.run("evaluate t --models naive --out o");

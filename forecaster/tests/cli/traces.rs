@@ -88,6 +88,15 @@ fn a_fio_rate_is_spread_over_its_window() {
 }
 
 #[test]
+fn a_fio_rate_is_not_spread_over_the_idle_time_before_it() {
+    let lab = Lab::with("t", "2000, 1, 0, 0\n3000, 2, 0, 0\n6001, 3, 0, 0\n");
+    assert_eq!(
+        lab.run("series t"),
+        "time,value\n0,0\n1,1024\n2,2048\n3,0\n4,0\n5,3072\n"
+    );
+}
+
+#[test]
 fn a_trace_cut_from_a_longer_one_gets_no_idle_time_before_it() {
     assert_eq!(
         Lab::with("t", "0,8,512,R,3600.5\n0,8,512,R,3601.5\n").run("series t"),
@@ -107,10 +116,8 @@ fn compressed_traces_are_read_from_a_pipe_in_all_their_parts() {
         encoder.write_all(part).unwrap();
         encoder.finish().unwrap()
     };
-    let packers: [fn(&[u8]) -> Vec<u8>; 4] = [<[u8]>::to_vec, gzip, bzip2, |part| {
-        zstd::encode_all(part, 1).unwrap()
-    }];
-    for pack in packers {
+    let zstd = |part: &[u8]| zstd::encode_all(part, 1).unwrap();
+    for pack in [<[u8]>::to_vec, gzip, bzip2, zstd] {
         let packed: Vec<u8> = SPC.as_bytes().chunks(40).flat_map(pack).collect();
         Lab::new()
             .command("series -")

@@ -84,10 +84,11 @@ fn rows(examples: &[Features], anchor: Anchor) -> Vec<f64> {
         .collect()
 }
 
+/// Rounded, since the SVR keeps these rows and all their digits would double the model's file.
 fn scaled(rows: &[f64], scales: &[f64]) -> Vec<f64> {
     rows.iter()
         .zip(scales.iter().cycle())
-        .map(|(value, scale)| value * scale)
+        .map(|(value, scale)| (1e3 * value * scale).round() / 1e3)
         .collect()
 }
 
