@@ -20,11 +20,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Values = NDArray[np.float64]
+Values: TypeAlias = NDArray[np.float64]
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Bench:
     scratch: Path
 
     def run(self, line: str, *paths: Path) -> str:
-        command = [self.forecaster, *line.split(), *paths]
+        command = [str(self.forecaster), *line.split(), *map(str, paths)]
         done = subprocess.run(
             command, cwd=self.scratch, capture_output=True, text=True, check=True
         )
