@@ -160,6 +160,11 @@ impl<'a> Job<'a> {
 
     fn datasets(&mut self, path: &Path) -> Result<()> {
         let (sources, _) = input::read(&[path.to_owned()])?;
+        ensure!(
+            sources.iter().any(|source| !source.samples.is_empty()),
+            "{} holds no samples",
+            path.display()
+        );
         for Source {
             name,
             manifest,

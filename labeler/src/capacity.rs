@@ -42,6 +42,8 @@ struct Measured {
 struct Mix {
     walls: Vec<Measured>,
     roofline: Roofline,
+    /// For each wall, the logarithms of its size and of its cost over the roofline's.
+    excesses: Vec<(f64, f64)>,
 }
 
 /// The seconds of the drive's time that a request takes.
@@ -116,11 +118,8 @@ impl Capacity {
             fixed: between(low.roofline.fixed, high.roofline.fixed, weight),
             per_byte: between(low.roofline.per_byte, high.roofline.per_byte, weight),
         };
-        let excess = between(
-            low.excess_at(size, self.sharpness),
-            high.excess_at(size, self.sharpness),
-            weight,
-        );
+        let log_size = size.ln();
+        let excess = between(low.excess_at(log_size), high.excess_at(log_size), weight);
         request_bytes.min(size) / (roofline.cost(size, self.sharpness) * excess.exp())
     }
 
@@ -145,25 +144,17 @@ impl Capacity {
     }
 
     fn fit(mixes: &[&[Measured]], sharpness: f64) -> Self {
-        let mix = |walls: &&[Measured]| Mix {
-            walls: walls.to_vec(),
-            roofline: Roofline::through(walls[0], walls[walls.len() - 1], sharpness),
-        };
-        Self {
-            mixes: mixes.iter().map(mix).collect(),
-            sharpness,
-        }
+        let mixes = mixes
+            .iter()
+            .map(|walls| Mix::new(walls, sharpness))
+            .collect();
+        Self { mixes, sharpness }
     }
 
     /// How far the rooflines pass from the walls between their ends, in hundredths of a percent.
     fn misfit(&self) -> u64 {
-        let inner = |mix: &Mix| -> f64 {
-            let walls = mix.walls.windows(3);
-            walls
-                .map(|three| mix.excess(three[1], self.sharpness).abs())
-                .sum()
-        };
-        (1e4 * self.mixes.iter().map(inner).sum::<f64>()) as u64
+        let threes = self.mixes.iter().flat_map(|mix| mix.excesses.windows(3));
+        (1e4 * threes.map(|three| three[1].1.abs()).sum::<f64>()) as u64
     }
 }
 
@@ -215,6 +206,21 @@ impl Measured {
 }
 
 impl Mix {
+    fn new(walls: &[Measured], sharpness: f64) -> Self {
+        let roofline = Roofline::through(walls[0], walls[walls.len() - 1], sharpness);
+        let excess = |wall: &Measured| {
+            (
+                wall.size().ln(),
+                (wall.cost() / roofline.cost(wall.size(), sharpness)).ln(),
+            )
+        };
+        Self {
+            walls: walls.to_vec(),
+            roofline,
+            excesses: walls.iter().map(excess).collect(),
+        }
+    }
+
     fn read_ratio(&self) -> f64 {
         f64::from(self.walls[0].read_percent) / 100.0
     }
@@ -227,18 +233,9 @@ impl Mix {
         self.walls[self.walls.len() - 1].size()
     }
 
-    /// The logarithm of a wall's cost over the roofline's.
-    fn excess(&self, wall: Measured, sharpness: f64) -> f64 {
-        (wall.cost() / self.roofline.cost(wall.size(), sharpness)).ln()
-    }
-
-    fn excess_at(&self, size: f64, sharpness: f64) -> f64 {
-        let (low, high, weight) = bracket(&self.walls, |wall| wall.size().ln(), size.ln());
-        between(
-            self.excess(*low, sharpness),
-            self.excess(*high, sharpness),
-            weight,
-        )
+    fn excess_at(&self, log_size: f64) -> f64 {
+        let (low, high, weight) = bracket(&self.excesses, |&(at, _)| at, log_size);
+        between(low.1, high.1, weight)
     }
 }
 

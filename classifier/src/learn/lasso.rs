@@ -19,6 +19,8 @@ type Vector = [f64; SLOTS];
 
 /// A fit ends once a step promises to lower the objective by less than this share.
 const TOLERANCE: f64 = 1e-6;
+/// A row that is right by this margin adds nothing that the tolerance would notice.
+const CERTAIN_MARGIN: f64 = 20.0;
 const MOST_STEPS: usize = 60;
 const MOST_SWEEPS: usize = 2000;
 
@@ -124,6 +126,14 @@ struct Expansion {
 
 impl Expansion {
     fn new(rows: &[Vector], labels: &[bool], weights: Vector) -> Self {
+        ssdwall_svm::vectorised(
+            #[inline(always)]
+            || Self::summed(rows, labels, weights),
+        )
+    }
+
+    #[inline(always)]
+    fn summed(rows: &[Vector], labels: &[bool], weights: Vector) -> Self {
         let share = 1.0 / rows.len().max(1) as f64;
         let (mut loss, mut gradient, mut hessian) = (0.0, [0.0; SLOTS], [[0.0; SLOTS]; SLOTS]);
         // Each factor is at most 2, so one logarithm can serve 512 rows.
@@ -132,7 +142,7 @@ impl Expansion {
             for (row, &label) in rows.iter().zip(labels) {
                 let sign = if label { 1.0 } else { -1.0 };
                 let margin = sign * dot(row, &weights);
-                if margin > 30.0 {
+                if margin > CERTAIN_MARGIN {
                     continue;
                 }
                 let odds = (-margin.abs()).exp();
@@ -211,10 +221,12 @@ impl Expansion {
     }
 }
 
+#[inline(always)]
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
+#[inline(always)]
 fn add_scaled(sum: &mut Vector, vector: &Vector, factor: f64) {
     for slot in 0..SLOTS {
         sum[slot] += factor * vector[slot];

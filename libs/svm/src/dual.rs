@@ -2,7 +2,7 @@
 //! `b` inside its bounds and their sum at zero.
 //!
 //! Classification has `y = ±1`, no epsilon, and bounds that fix each coefficient's sign. The slope along
-//! a coefficient is its residual `y - Kb` plus the offset that the methods here give.
+//! a coefficient is its residual `y - Kb` plus the offset that it carries.
 
 /// A coefficient with its bounds.
 #[derive(Clone, Copy, Debug)]
@@ -11,16 +11,24 @@ pub(crate) struct Variable {
     low: f64,
     high: f64,
     epsilon: f64,
+    /// The slope's offset for a rise; minus infinity where the value cannot rise.
+    pub(crate) rise_offset: f64,
+    /// The slope's offset for a fall; infinity where the value cannot fall.
+    pub(crate) fall_offset: f64,
 }
 
 impl Variable {
     pub(crate) fn new(low: f64, high: f64, epsilon: f64) -> Self {
-        Self {
+        let mut variable = Self {
             value: 0.0,
             low,
             high,
             epsilon,
-        }
+            rise_offset: 0.0,
+            fall_offset: 0.0,
+        };
+        variable.set(0.0);
+        variable
     }
 
     /// Stretches the value and the bounds together, so that a value on a bound stays on it.
@@ -30,28 +38,26 @@ impl Variable {
         self.high *= factor;
     }
 
-    /// The slope's offset for a rise; minus infinity where the value cannot rise.
     #[inline]
-    pub(crate) fn rise_offset(&self) -> f64 {
-        if self.value >= self.high {
+    fn set(&mut self, value: f64) {
+        let offset = |is_negative: bool| {
+            if is_negative {
+                self.epsilon
+            } else {
+                -self.epsilon
+            }
+        };
+        self.rise_offset = if value < self.high {
+            offset(value < 0.0)
+        } else {
             f64::NEG_INFINITY
-        } else if self.value < 0.0 {
-            self.epsilon
+        };
+        self.fall_offset = if value > self.low {
+            offset(value <= 0.0)
         } else {
-            -self.epsilon
-        }
-    }
-
-    /// The slope's offset for a fall; infinity where the value cannot fall.
-    #[inline]
-    pub(crate) fn fall_offset(&self) -> f64 {
-        if self.value <= self.low {
             f64::INFINITY
-        } else if self.value > 0.0 {
-            -self.epsilon
-        } else {
-            self.epsilon
-        }
+        };
+        self.value = value;
     }
 
     /// Whether the value can move both ways at the same slope.
@@ -69,16 +75,16 @@ impl Variable {
         let (above, below) = (ceiling - self.value, other.value - floor);
         let step = step.min(above).min(below);
         // Assigned, because rounding could leave a sum just short of its bound.
-        self.value = if step == above {
+        self.set(if step == above {
             ceiling
         } else {
             self.value + step
-        };
-        other.value = if step == below {
+        });
+        other.set(if step == below {
             floor
         } else {
             other.value - step
-        };
+        });
         step
     }
 }

@@ -8,10 +8,12 @@ use pulp::Arch;
 /// Points in a block: enough to keep several of the widest registers busy.
 pub(crate) const BLOCK: usize = 64;
 
-/// Runs `work` with the best vector instructions at hand. The `FnOnce` bound matters: any other kind of
+/// Runs `work` with the best vector instructions at hand, as far as it is `#[inline(always)]`.
+///
+/// The `FnOnce` bound matters: any other kind of
 /// closure is called through a shim that is compiled without them.
-pub(crate) fn vectorised(work: impl FnOnce()) {
-    Arch::new().dispatch(work);
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    Arch::new().dispatch(work)
 }
 
 /// Points stored by block and then by feature, scaled so that the kernel is `2^(-distance^2)`.

@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use dual::Variable;
 use kernel::Points;
+pub use kernel::vectorised;
 use solver::Solver;
 
 /// Settings of a fit.
@@ -80,11 +81,7 @@ impl Svm {
             true => (1.0, Variable::new(0.0, 1.0, 0.0)),
             false => (-1.0, Variable::new(-1.0, 0.0, 0.0)),
         });
-        let mut solver = Solver::new(rows, width, params.gamma, problem);
-        costs
-            .iter()
-            .map(|&c| solver.solve(c, params.tolerance))
-            .collect()
+        Solver::path(rows, width, params, problem, costs)
     }
 
     /// Fits a regression in which errors within `epsilon` cost nothing.
@@ -101,7 +98,7 @@ impl Svm {
         let problem = targets
             .iter()
             .map(|&target| (target, Variable::new(-1.0, 1.0, epsilon)));
-        Solver::new(rows, width, params.gamma, problem).solve(params.c, params.tolerance)
+        Solver::path(rows, width, params, problem, &[params.c]).remove(0)
     }
 
     /// The decision value, or the regression's value, of each row. Far faster per row than

@@ -77,8 +77,8 @@ impl Slopes {
 
     #[inline(always)]
     fn set_offsets(&mut self, index: usize, variable: &Variable) {
-        self.rise[index] = variable.rise_offset() as f32;
-        self.fall[index] = variable.fall_offset() as f32;
+        self.rise[index] = variable.rise_offset as f32;
+        self.fall[index] = variable.fall_offset as f32;
     }
 
     #[inline(always)]

@@ -4,77 +4,95 @@
 //! The many small steps then run within the processor's cache, and the pass computes kernel values
 //! about as fast as memory could deliver them, so no large cache of rows is kept.
 
-use crate::Svm;
 use crate::dual::Variable;
 use crate::kernel::Points;
 use crate::smo;
+use crate::{Params, Svm};
 
 /// How many of the worst violators in each direction join a working set.
 const NEWCOMERS: usize = 96;
 /// A working set is left once its gap is this share of the whole problem's.
 const GAP_SHARE: f64 = 0.1;
+/// Variables whose slopes are this far from violating are set aside (shrinking),
+const SAFE_DISTANCE: f64 = 0.5;
+/// if that leaves no more than this share of them.
+const ACTIVE_SHARE: f64 = 0.4;
 
 pub(crate) struct Solver<'a> {
-    rows: &'a [f64],
+    rows: Vec<&'a [f64]>,
     width: usize,
     gamma: f64,
     points: Points,
-    targets: Vec<f64>,
     variables: Vec<Variable>,
     residuals: Vec<f64>,
-    cost: f64,
 }
 
 impl<'a> Solver<'a> {
-    /// `problem` gives each row's target, and its variable with the bounds for a cost of 1.
-    pub(crate) fn new(
+    /// Solves for each of `costs`, starting from the last solution. `problem` gives each row's target,
+    /// and its variable with the bounds for a cost of 1.
+    pub(crate) fn path(
         rows: &'a [f64],
         width: usize,
-        gamma: f64,
+        params: &Params,
         problem: impl Iterator<Item = (f64, Variable)>,
-    ) -> Self {
+        costs: &[f64],
+    ) -> Vec<Svm> {
         let (targets, variables): (Vec<f64>, Vec<Variable>) = problem.unzip();
         assert_eq!(rows.len(), targets.len() * width, "one target for each row");
-        let points = Points::new(rows.chunks_exact(width), width, gamma);
-        Self {
+        let rows: Vec<&[f64]> = rows.chunks_exact(width).collect();
+        let points = Points::new(rows.iter().copied(), width, params.gamma);
+        let mut solver = Self {
             rows,
             width,
-            gamma,
+            gamma: params.gamma,
             points,
-            residuals: targets.clone(),
-            targets,
             variables,
-            cost: 1.0,
-        }
+            residuals: targets.clone(),
+        };
+        let mut last_cost = 1.0;
+        let solve = |&cost: &f64| {
+            solver.stretch(cost / std::mem::replace(&mut last_cost, cost), &targets);
+            let converged = solver.converge(params.tolerance);
+            solver.machine(converged)
+        };
+        costs.iter().map(solve).collect()
     }
 
-    /// Solves for `cost`, starting from the last solution.
-    pub(crate) fn solve(&mut self, cost: f64, tolerance: f64) -> Svm {
-        self.stretch(cost);
+    fn converge(&mut self, tolerance: f64) -> bool {
         let mut set = Vec::new();
         // Far more rounds than a fit takes, unless the tolerance is below what single precision resolves.
         for _ in 0..1000 + self.variables.len() / 8 {
             let (top, bottom) = self.extreme_slopes();
             if top - bottom <= tolerance {
-                return self.machine(true);
+                return true;
             }
-            set = self.working_set(&set, top - tolerance, bottom + tolerance);
-            self.improve(
-                &set,
-                top.midpoint(bottom),
-                (GAP_SHARE * (top - bottom)).max(tolerance / 2.0),
-            );
+            if let Some(active) = self.active(top + SAFE_DISTANCE, bottom - SAFE_DISTANCE) {
+                let mut part = self.part(&active);
+                let converged = part.converge(tolerance);
+                self.absorb(&active, &part.variables);
+                if !converged {
+                    return false;
+                }
+            } else {
+                set = self.working_set(&set, top - tolerance, bottom + tolerance);
+                let mut part = self.part(&set);
+                part.residuals
+                    .iter_mut()
+                    .for_each(|residual| *residual -= top.midpoint(bottom));
+                let enough = (GAP_SHARE * (top - bottom)).max(tolerance / 2.0);
+                smo::optimise(&part.points, &mut part.variables, &part.residuals, enough);
+                self.absorb(&set, &part.variables);
+            }
         }
-        self.machine(false)
+        false
     }
 
-    fn stretch(&mut self, cost: f64) {
-        let factor = cost / std::mem::replace(&mut self.cost, cost);
+    fn stretch(&mut self, factor: f64, targets: &[f64]) {
         for ((variable, residual), target) in self
             .variables
             .iter_mut()
             .zip(&mut self.residuals)
-            .zip(&self.targets)
+            .zip(targets)
         {
             variable.stretch(factor);
             *residual = target - factor * (target - *residual);
@@ -85,8 +103,8 @@ impl<'a> Solver<'a> {
     fn slopes(&self) -> impl Iterator<Item = (f64, f64)> {
         let both = |(variable, residual): (&Variable, &f64)| {
             (
-                residual + variable.rise_offset(),
-                residual + variable.fall_offset(),
+                residual + variable.rise_offset,
+                residual + variable.fall_offset,
             )
         };
         self.variables.iter().zip(&self.residuals).map(both)
@@ -117,34 +135,43 @@ impl<'a> Solver<'a> {
         set
     }
 
-    fn improve(&mut self, set: &[usize], centre: f64, tolerance: f64) {
-        let points = Points::new(
-            set.iter().map(|&index| self.row(index)),
-            self.width,
-            self.gamma,
-        );
-        let mut variables: Vec<Variable> = set.iter().map(|&index| self.variables[index]).collect();
-        let residuals: Vec<f64> = set
-            .iter()
-            .map(|&index| self.residuals[index] - centre)
-            .collect();
-        smo::optimise(&points, &mut variables, &residuals, tolerance);
+    /// The variables that may yet move, if they are few enough to be worth solving apart.
+    fn active(&self, fall_below: f64, rise_above: f64) -> Option<Vec<usize>> {
+        let may_move = |(rise, fall): (f64, f64)| (rise > rise_above) | (fall < fall_below);
+        let count = self.slopes().filter(|&slopes| may_move(slopes)).count();
+        let indices = self
+            .slopes()
+            .enumerate()
+            .filter(|&(_, slopes)| may_move(slopes));
+        (count as f64 <= ACTIVE_SHARE * self.variables.len() as f64)
+            .then(|| indices.map(|(index, _)| index).collect())
+    }
 
+    /// The problem over these variables, with the others held still.
+    fn part(&self, set: &[usize]) -> Self {
+        let rows: Vec<&[f64]> = set.iter().map(|&index| self.rows[index]).collect();
+        Self {
+            points: Points::new(rows.iter().copied(), self.width, self.gamma),
+            rows,
+            variables: set.iter().map(|&index| self.variables[index]).collect(),
+            residuals: set.iter().map(|&index| self.residuals[index]).collect(),
+            ..*self
+        }
+    }
+
+    /// Takes over the solved variables of a part, and brings every residual up to date.
+    fn absorb(&mut self, set: &[usize], solved: &[Variable]) {
         let (mut moved, mut falls) = (Vec::new(), Vec::new());
-        for (&index, variable) in set.iter().zip(variables) {
+        for (&index, &variable) in set.iter().zip(solved) {
             let fall =
                 std::mem::replace(&mut self.variables[index], variable).value - variable.value;
             if fall != 0.0 {
-                moved.extend_from_slice(self.row(index));
+                moved.extend_from_slice(self.rows[index]);
                 falls.push(fall);
             }
         }
         self.points
             .add_expansion(&moved, &falls, &mut self.residuals);
-    }
-
-    fn row(&self, index: usize) -> &'a [f64] {
-        &self.rows[index * self.width..][..self.width]
     }
 
     fn machine(&self, converged: bool) -> Svm {
@@ -154,7 +181,7 @@ impl<'a> Solver<'a> {
             width: self.width,
             gamma: self.gamma,
             vectors: support()
-                .flat_map(|index| self.row(index))
+                .flat_map(|index| self.rows[index])
                 .copied()
                 .collect(),
             coefficients: support().map(|index| self.variables[index].value).collect(),
