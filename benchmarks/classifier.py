@@ -1,6 +1,7 @@
 """Nested SVM cross-validation and the LASSO path: ssd-classifier against scikit-learn.
 
-Usage: python benchmarks/classifier.py [--rows 3000 30000] [--seed 1]
+Usage: cargo build -p classifier --example against_peers
+       python benchmarks/classifier.py [--rows 3000 30000] [--seed 1]
        python benchmarks/classifier.py --rows 1000000 --write labeled.csv
 """
 
@@ -31,6 +32,7 @@ COLUMNS = (
     "drive,point,pattern,read_percent,block_bytes,load,time_s,read_ratio,iops,bytes_per_s,"
     "request_bytes,queue_size,await_ms,merges_per_s,util_percent,saturated"
 )
+OUR_SIDE = "target/debug/examples/against_peers"
 LOADS = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128]
 SAMPLES_PER_POINT = 10
 # The rule of classifier/src/learn/tuning.rs.
@@ -164,8 +166,7 @@ def main() -> None:
     for rows in args.rows:
         with tempfile.NamedTemporaryFile(suffix=".csv") as file:
             write_dataset(Path(file.name), rows, args.seed)
-            command = "cargo run -q -p classifier --example against_peers"
-            ours = json.loads(subprocess.check_output([*command.split(), file.name]))
+            ours = json.loads(subprocess.check_output([OUR_SIDE, file.name]))
         compare_lasso(ours)
         compare_svm(ours)
 
