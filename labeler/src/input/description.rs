@@ -23,7 +23,7 @@ impl Description {
             if let Some(size) = with_next.as_deref().and_then(block_size) {
                 self.block_bytes = Some(size);
                 words.next();
-            } else if !self.learn_word(&word.to_lowercase()) {
+            } else if !self.learn_word(word.to_lowercase().trim_matches(['.', ',', '(', ')'])) {
                 self.name.push(word.to_owned());
             }
         }

@@ -18,6 +18,9 @@ const MAX_LOAD: f64 = 16_777_216.0;
 /// What people put where nothing was measured.
 const BLANKS: [&str; 8] = ["", "-", "–", "—", "na", "n/a", "#n/a", "nan"];
 
+/// What the first cell says in a row that sums up the others.
+const SUMMARIES: [&str; 5] = ["total", "sum", "average", "mean", "max"];
+
 /// One dataset, without samples, for each drive that the table names. The name may be empty.
 pub(super) fn read(path: &Path) -> Result<Vec<Dataset>> {
     let table = Table::open(path, |keys| keys.iter().filter_map(|key| role(key)).count())?;
@@ -31,6 +34,12 @@ pub(super) fn read(path: &Path) -> Result<Vec<Dataset>> {
             source()
         );
         let row = row?;
+        if SUMMARIES
+            .iter()
+            .any(|word| row.text(0).eq_ignore_ascii_case(word))
+        {
+            continue;
+        }
         let cells = Cells {
             row: &row,
             keys: table.columns(),
@@ -45,6 +54,12 @@ pub(super) fn read(path: &Path) -> Result<Vec<Dataset>> {
         source()
     );
     for dataset in &mut gathered.datasets {
+        if dataset.points.len() == 1 {
+            dataset
+                .manifest
+                .gaps
+                .push("This name has only one row. Is it misspelt?".to_owned());
+        }
         dataset
             .manifest
             .gaps

@@ -122,7 +122,7 @@ impl Shape {
 
 /// Every shape worth trying on `loads`, which rise. Variants are tried only where hinted at.
 pub(super) fn shapes(loads: &[f64], may_stall: bool, may_decline: bool) -> Vec<Shape> {
-    let knees = knees(loads);
+    let (knees, highest) = (knees(loads), loads[loads.len() - 1]);
     let level = iproduct!(&knees, FORMS).map(|(&(knee, share), form)| {
         Shape::new(share * form.prior, loads, |load| {
             form.under_limit(load - knee)
@@ -130,15 +130,15 @@ pub(super) fn shapes(loads: &[f64], may_stall: bool, may_decline: bool) -> Vec<S
     });
     let declines = iproduct!(&knees, [CORNER, ROUNDED], DECLINE_STARTS, DECLINE_SLOPES);
     let declining = declines
-        .filter(|&(&(knee, _), _, start, _)| {
-            may_decline && knee + start < loads[loads.len() - 1] - 0.3
-        })
+        .filter(|&(&(knee, _), _, start, _)| may_decline && knee + start < highest - 0.3)
         .map(|(&(knee, share), form, start, slope)| {
             let gap =
                 |load: f64| form.under_limit(load - knee) + slope * (load - knee - start).max(0.0);
             Shape::new(share * form.prior * VARIANT_ODDS, loads, gap)
         });
-    let stalls = iproduct!(&knees, STALL_DEPTHS, STALL_SPANS).filter(|_| may_stall);
+    // A stall whose jump lies past the last load cannot be told from a wall, so it is not tried.
+    let stalls = iproduct!(&knees, STALL_DEPTHS, STALL_SPANS)
+        .filter(|&(&(knee, _), ..)| may_stall && knee < highest + 0.01);
     let stalling = stalls.map(|(&(knee, share), depth, span)| {
         let gap = |load: f64| (knee - load).max(0.0) - (knee - load - depth).clamp(0.0, span);
         Shape::new(share * CORNER.prior * VARIANT_ODDS, loads, gap)

@@ -23,15 +23,23 @@ pub(super) struct Solution {
 
 impl Sums {
     /// The sums of one observation.
+    #[inline]
     pub(super) fn of([shift, tilt]: [f64; 2], response: f64, variance: f64) -> Self {
-        let (row, weight) = ([shift, tilt, 1.0, response], variance.recip());
+        let weight = variance.recip();
+        let times = |a: f64| [a * shift, a * tilt, a, a * response];
         Self {
-            gram: row.map(|a| row.map(|b| weight * a * b)),
+            gram: [
+                times(weight * shift),
+                times(weight * tilt),
+                times(weight),
+                times(weight * response),
+            ],
             ln_weights: weight.ln(),
         }
     }
 
     /// Adds `other` if `sign` is 1, and takes it away if -1.
+    #[inline]
     pub(super) fn plus(mut self, sign: f64, other: Self) -> Self {
         let cells = self.gram.as_flattened_mut().iter_mut();
         for (cell, added) in cells.zip(other.gram.as_flattened()) {
@@ -43,6 +51,7 @@ impl Sums {
 
     /// Fits by Gaussian elimination. The bends have normal priors about zero, whose standard
     /// deviations are `slack` times the noise.
+    #[inline]
     pub(super) fn solve(self, slack: [f64; 2]) -> Solution {
         let mut m = self.gram;
         m[0][0] += slack[0].powi(-2);

@@ -70,6 +70,20 @@ fn one_lucky_or_unlucky_load_moves_nothing() {
 }
 
 #[test]
+fn a_sharp_knee_is_found_wherever_it_lies_between_the_loads() {
+    let mut rng = Rng::with_seed(3);
+    for knee in (8..120).map(|quarters| f64::from(quarters) / 4.0) {
+        let readings = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128]
+            .map(|load| reading(load, noisy(f64::from(load).min(knee), 0.01, &mut rng)));
+        let wall = find(&readings, Method::Sustained).wall();
+        assert!(
+            wall.is_some_and(|wall| (wall.value / knee - 1.0).abs() < 0.03),
+            "{knee}: {wall:?}"
+        );
+    }
+}
+
+#[test]
 fn a_rising_curve_gets_no_wall() {
     let curves: [&[f64]; 4] = [
         &[10.],
