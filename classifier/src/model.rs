@@ -142,12 +142,8 @@ impl Model {
 
     /// Reads a model file.
     pub fn read(path: &Path) -> Result<Self> {
-        let model: Self = ssdwall_table::read_json(path, FORMAT_VERSION).with_context(|| {
-            format!(
-                "{} is not a model that `ssd-classifier train` wrote",
-                path.display()
-            )
-        })?;
+        let model: Self = ssdwall_table::read_json(path, FORMAT_VERSION)
+            .context("--model needs the model.json of `ssd-classifier train`")?;
         let is_whole = model.measured.accepts(features::QUEUEING)
             && model
                 .general

@@ -154,7 +154,10 @@ impl<'a> Job<'a> {
                     verdict,
                 },
             )?;
-            Ok(if is_live { self.printer.flush()? } else { () })
+            if is_live {
+                self.printer.flush()?;
+            }
+            Ok(())
         })
     }
 
