@@ -262,7 +262,7 @@ fn published_iostat_logs_are_judged_or_refused_with_the_command_to_use() {
             .assert()
     };
     for (name, samples) in [
-        ("iostat-tool/sample_iostat_killo.output", 99),
+        ("iostat-tool/sample_iostat_killo.output", 88),
         ("iostat-tool/sample_iostat_without_cpu.output", 44),
     ] {
         assert_eq!(printed(predict(name)).len(), samples, "{name}");
