@@ -33,6 +33,7 @@ def write_fio_files(folder: Path, count: int) -> None:
     )
     command = ["fio", "--output-format=json", *options.split()]
     result = json.loads(subprocess.check_output(command))
+    result["jobs"][0]["job options"].update(ioengine="libaio", direct="1")
     folder.mkdir()
     for index in range(count):
         result["timestamp_ms"] = index

@@ -10,7 +10,10 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
-use ssdwall_dataset::{Dataset, MANIFEST_FILE, Manifest, POINTS_FILE, Point, SAMPLES_FILE, Sample};
+use ssdwall_dataset::{
+    Dataset, LABELED_FILE, MANIFEST_FILE, Manifest, POINTS_FILE, Point, SAMPLES_FILE, Sample,
+    WALLS_FILE,
+};
 use walkdir::WalkDir;
 
 use crate::fio::output;
@@ -81,6 +84,9 @@ pub fn run(args: &Args) -> Result<()> {
     );
     let dataset = dataset(&args.drive, runs, left_out.len());
     ssdwall_table::write::<LeftOut>(&args.out.join(LEFT_OUT_FILE), &left_out)?;
+    if args.out.join(MANIFEST_FILE).exists() {
+        remove_stale_results(&args.out)?;
+    }
     dataset.write(&args.out)?;
     let out = args.out.display();
     dataset
@@ -107,6 +113,16 @@ fn refuse_to_replace(out: &Path) -> Result<()> {
         "{} holds other results: choose another --out",
         out.display()
     );
+    Ok(())
+}
+
+/// What was made from an earlier import would pass for this one's.
+fn remove_stale_results(out: &Path) -> Result<()> {
+    let results =
+        [WALLS_FILE, LABELED_FILE, ssdwall_report::REPORT_FILE].map(|name| out.join(name));
+    for path in results.iter().filter(|path| path.exists()) {
+        std::fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
+    }
     Ok(())
 }
 

@@ -123,6 +123,11 @@ fn groups_in_turn_are_points_and_groups_at_once_are_not() {
         "once",
         lab.fio("--runtime=2 --name=a --rate_iops=50 --name=b --new_group --rate_iops=50"),
     );
+    lab.save("idle", lab.fio("--name=a --ioengine=null"));
+    lab.save(
+        "depths",
+        lab.fio("--ioengine=libaio --group_reporting --name=a --iodepth=32 --name=b --iodepth=1"),
+    );
     lab.save("unlike", lab.fio("--name=a --bs=4k --name=b --bs=64k"));
     let dataset = lab.import("in");
     assert_eq!(
@@ -223,6 +228,10 @@ fn options_decide_what_a_run_says_of_the_drive() {
     assert_eq!(point(json!({})).findings, [Finding::HostLimited]);
     assert_eq!(point(json!({"hipri": "1"})).findings, []);
     assert!(point(json!({"direct": "0"})).has(Finding::BytesMissing));
+    assert!(point(json!({"filename": "sparse"})).has(Finding::BytesMissing));
+    assert!(!point(json!({"filename": "/dev/nvme0n1"})).is_excluded());
+    let in_order = point(json!({"rw": "randread", "percentage_random": "0"}));
+    assert_eq!(in_order.workload.kind(), "sequential read");
     assert_eq!(
         point(json!({"ioengine": "io_uring", "iodepth": "3"})).load,
         4

@@ -73,13 +73,20 @@ pub fn find_datasets(dir: &Path) -> Vec<PathBuf> {
     found
 }
 
-/// The dataset folders and the tables that `input` stands for.
-fn sources(input: &Path) -> Result<Vec<PathBuf>> {
+/// The dataset's folder if `input` names a file of one, and else `input`.
+pub(crate) fn holder(input: &Path) -> PathBuf {
     let folder = input.parent().unwrap_or(input).join(".");
     let is_part = input.ends_with(POINTS_FILE) || input.ends_with(MANIFEST_FILE);
     if is_part && folder.join(MANIFEST_FILE).is_file() {
-        return Ok(vec![folder]);
+        folder
+    } else {
+        input.to_owned()
     }
+}
+
+/// The dataset folders and the tables that `input` stands for.
+fn sources(input: &Path) -> Result<Vec<PathBuf>> {
+    let input = &holder(input);
     if !input.is_dir() {
         return Ok(vec![input.to_owned()]);
     }
@@ -111,6 +118,12 @@ fn datasets(source: &Path) -> Result<Vec<Dataset>> {
 fn check(dataset: &Dataset) -> Result<()> {
     if let Some(number) = dataset.points.iter().map(|p| p.point).duplicates().next() {
         anyhow::bail!("two rows of {POINTS_FILE} are point {number}");
+    }
+    if let Some(point) = dataset.points.iter().find(|point| point.bytes_per_s < 0.0) {
+        anyhow::bail!(
+            "point {} of {POINTS_FILE} has a negative bytes_per_s",
+            point.point
+        );
     }
     let loads = dataset.points.iter().map(|p| (p.workload, p.load)).unique();
     let counts = loads.counts_by(|(workload, _)| workload);

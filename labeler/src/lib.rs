@@ -16,7 +16,7 @@ mod wander;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use ssdwall_dataset::{LABELED_FILE, Labeled, WALLS_FILE, Wall};
+use ssdwall_dataset::{LABELED_FILE, Labeled, MANIFEST_FILE, WALLS_FILE, Wall};
 use ssdwall_report::Page;
 
 pub use curve::Curve;
@@ -52,8 +52,21 @@ pub fn write_tables(drives: &[Drive], out: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A user's own table may well be called `walls.csv`.
+/// Keeps the results off another dataset's, and off a user's own table called `walls.csv`.
 fn refuse_to_replace(inputs: &[PathBuf], out: &Path) -> Result<()> {
+    let is_within = |input: &PathBuf| {
+        Some(
+            out.canonicalize()
+                .ok()?
+                .starts_with(input::holder(input).canonicalize().ok()?),
+        )
+    };
+    ensure!(
+        !out.join(MANIFEST_FILE).exists()
+            || inputs.iter().any(|input| is_within(input) == Some(true)),
+        "{} holds another dataset, whose walls would be replaced: choose another --out",
+        out.display()
+    );
     let outputs =
         [WALLS_FILE, LABELED_FILE, compare::FILE].map(|n| out.join(n).canonicalize().ok());
     for input in inputs {

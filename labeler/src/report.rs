@@ -84,7 +84,10 @@ pub fn finding(drives: &[Drive]) -> String {
         _ => walls,
     };
     let reasons = [
-        (Status::NotReached, "still rose at the highest load"),
+        (
+            Status::NotReached,
+            "had not levelled off by the highest load",
+        ),
         (Status::HostLimited, "ran out of CPU first"),
         (Status::Unstable, "varied too much to tell"),
     ];

@@ -14,6 +14,8 @@ const SYNCHRONOUS_ENGINES: [&str; 7] = [
 const FILE_ENGINES: [&str; 4] = ["libaio", "io_uring", "posixaio", "windowsaio"];
 /// These spin, so that a busy core is no sign of a limit.
 const POLLING_ENGINES: [&str; 3] = ["spdk", "xnvme", "libblkio"];
+/// These never touch a drive's data.
+const IDLE_ENGINES: [&str; 6] = ["null", "cpuio", "net", "filecreate", "filestat", "falloc"];
 /// The first fio whose io_uring engine does not round `iodepth` up to a power of two.
 const EXACT_URING_DEPTH: (u32, u32) = (3, 39);
 
@@ -28,6 +30,10 @@ pub(super) struct Job {
     pub ramp_s: f64,
     /// How long it was to run, if only time could end it.
     pub duration_s: Option<f64>,
+    /// Its `numjobs`.
+    pub clones: u32,
+    /// Whether it names a file, which may have holes, and not a device.
+    pub is_on_file: bool,
     pub is_buffered: bool,
     pub is_polled: bool,
 }
@@ -45,7 +51,7 @@ pub(super) fn jobs(group: &Group, fio_version: &str) -> Result<Vec<Job>> {
 }
 
 /// The mean number of requests outstanding in each job, by Little's law.
-fn measured_depth(group: &Group) -> Option<f64> {
+pub(super) fn measured_depth(group: &Group) -> Option<f64> {
     Some(group.iops() * group.latency.mean_ms? / 1e3 / f64::from(group.jobs))
 }
 
@@ -113,6 +119,9 @@ impl Typed<'_> {
         let workload = self.workload()?;
         let engine = self.get(&["ioengine"]);
         let is_among = |engines: &[&str]| engine.is_none_or(|name| engines.contains(&name));
+        if let Some(idle) = engine.filter(|name| IDLE_ENGINES.contains(name)) {
+            bail!("ioengine={idle} does no I/O to a drive");
+        }
         let is_direct = self.is_on("direct") || self.get(&["buffered"]) == Some("0");
         let typed = self
             .read(&["iodepth"], |value| value.parse::<u32>().ok())?
@@ -138,6 +147,12 @@ impl Typed<'_> {
             ramp_s: self.read(&["ramp_time"], seconds)?.unwrap_or(0.0),
             duration_s: runtime_s
                 .filter(|_| self.is_on("time_based") && self.get(&["ss", "steadystate"]).is_none()),
+            clones: self
+                .read(&["numjobs"], |value| value.parse().ok())?
+                .unwrap_or(1),
+            is_on_file: self
+                .get(&["directory", "filename"])
+                .is_some_and(|path| !path.starts_with("/dev")),
             is_buffered: !is_direct && (is_among(&SYNCHRONOUS_ENGINES) || is_among(&FILE_ENGINES)),
             is_polled: self.is_on("hipri")
                 || self.is_on("sqthread_poll")
@@ -152,7 +167,11 @@ impl Typed<'_> {
         // A suffix, as in `randread:8`, only changes how offsets are drawn.
         let mode = mode.split(':').next().unwrap_or(mode);
         let (pattern, direction) = match mode.strip_prefix("rand") {
-            Some(direction) => (Pattern::Random, direction),
+            Some(direction) => match self.get(&["percentage_random"]) {
+                None | Some("100") => (Pattern::Random, direction),
+                Some("0") => (Pattern::Sequential, direction),
+                Some(share) => bail!("percentage_random={share} is neither random nor sequential"),
+            },
             None => (Pattern::Sequential, mode),
         };
         let percent = |value: &str| {

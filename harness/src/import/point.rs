@@ -83,7 +83,9 @@ fn import(output: &Output, group: &Group) -> Result<Imported> {
     let seen_share = own_disk.map(seen_share);
     let pieces = (point.workload.block_bytes as f64 / SPLIT_BYTES).max(1.0);
     let matches_fio = seen_share.is_some_and(|share| (0.8..1.25 * pieces).contains(&share));
-    if jobs[0].is_buffered && !matches_fio {
+    // On a device, counters that stand still are the kernel's fault; under a file, they mean holes.
+    let read_holes = jobs[0].is_on_file && seen_share.is_some_and(|share| share < 0.1);
+    if read_holes || (jobs[0].is_buffered && !matches_fio) {
         point.findings.push(Finding::BytesMissing);
     }
     Ok(Imported {
@@ -123,6 +125,12 @@ fn point(group: &Group, jobs: &[Job]) -> Result<Point> {
         .iter()
         .map(|job| job.depth)
         .fold(0, u32::saturating_add);
+    let has_unlisted_jobs = jobs.len() == 1 && group.jobs > first.clones;
+    let fits_depth = |measured: f64| (0.8..1.2).contains(&(measured / f64::from(depth)));
+    ensure!(
+        !has_unlisted_jobs || job::measured_depth(group).is_none_or(fits_depth),
+        "group_reporting hides jobs of another depth"
+    );
     let offered: Option<f64> = jobs.iter().map(|job| job.bytes_per_s).sum();
     let offered = offered.map(|rate| rate * f64::from(clones));
     let findings = [

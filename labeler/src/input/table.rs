@@ -26,6 +26,9 @@ pub(super) fn read(path: &Path) -> Result<Vec<Dataset>> {
     let table = Table::open(path, |keys| keys.iter().filter_map(|key| role(key)).count())?;
     let source = || path.display().to_string();
     let columns = Columns::new(table.columns()).with_context(source)?;
+    for (at, _) in &columns.rates {
+        unit::refuse_ambiguous(table.heading(*at)).with_context(source)?;
+    }
     let mut gathered = Gathered::default();
     for (count, row) in table.rows().enumerate() {
         ensure!(
@@ -165,6 +168,7 @@ impl Gathered {
         curve: &Description,
     ) -> Result<f64> {
         let text = cells.row.text(at);
+        unit::refuse_ambiguous(text)?;
         let number = text.trim_end_matches(|c: char| c.is_alphabetic() || "/ ".contains(c));
         let (number, scale) = match (unit::bytes_per_s(&text[number.len()..]), unit) {
             (Some(scale), _) => (number, scale),

@@ -2,8 +2,7 @@
 
 /// The bytes per second in one `unit`: `MB/s`, `kib_per_s`, `GBps`, `bytes/sec`, `Gbit/s`.
 ///
-/// Prefixes are decimal, as on a data sheet, unless they have an `i`. Case is ignored, so a lone
-/// `b` is always a byte.
+/// Prefixes are decimal, as on a data sheet, unless they have an `i`. Case is ignored.
 pub(super) fn bytes_per_s(unit: &str) -> Option<f64> {
     let unit = unit.to_lowercase().replace("per", "");
     if unit.ends_with("bytes") || unit.ends_with("bits") {
@@ -14,6 +13,18 @@ pub(super) fn bytes_per_s(unit: &str) -> Option<f64> {
         .iter()
         .filter_map(|time| unit.strip_suffix(time));
     amounts.filter_map(bytes).next()
+}
+
+/// `Mb/s` is megabits by the book, and megabytes from many a keyboard.
+pub(super) fn refuse_ambiguous(text: &str) -> anyhow::Result<()> {
+    let units = ["Kb/s", "Mb/s", "Gb/s", "Kbps", "Mbps", "Gbps"];
+    match units.iter().find(|unit| text.contains(*unit)) {
+        Some(unit) => anyhow::bail!(
+            "`{unit}` could be bits or bytes: write {0}bit/s or {0}B/s",
+            &unit[..1]
+        ),
+        None => Ok(()),
+    }
 }
 
 fn bytes(unit: &str) -> Option<f64> {

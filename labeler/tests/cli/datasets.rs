@@ -178,6 +178,15 @@ fn neither_a_spreadsheet_nor_the_thread_count_changes_a_byte() {
 }
 
 #[test]
+fn another_datasets_walls_are_not_replaced() {
+    let lab = Lab::new();
+    save(&lab, "d", curve(4e8));
+    save(&lab, "out", curve(3e8));
+    assert_has(&lab.refusal(&["d"]), "holds another dataset");
+    lab.run(&["out"]).success();
+}
+
+#[test]
 fn a_folder_of_fio_results_is_sent_to_import() {
     assert_has(&Lab::new().refusal(&["."]), "ssd-harness import");
 }

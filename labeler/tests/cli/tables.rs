@@ -118,6 +118,7 @@ fn errors_name_the_file_the_place_and_the_cause() {
         ("load,IOPS\n1,10\n", "IOPS need a block size"),
         ("load,bs,MB/s\n1,4,10\n", "write its unit"),
         ("load,MB/s\n", "no results"),
+        ("load,Mb/s\n1,10\n", "bits or bytes"),
         ("1,10\n2,20\n", "needs a heading for load"),
     ] {
         assert_has(&lab_with(text).refusal(&["t.csv"]), message);

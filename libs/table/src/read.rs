@@ -91,6 +91,11 @@ impl Table {
         &self.keys
     }
 
+    /// A column's heading as it was typed.
+    pub fn heading(&self, column: usize) -> &str {
+        &self.header[column]
+    }
+
     /// The position of the column called `name`.
     pub fn column(&self, name: &str) -> Result<usize> {
         let key = column_key(name);
