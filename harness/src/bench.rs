@@ -3,10 +3,11 @@
 //! A sweep's choices follow from its points alone. So a resumed sweep simply starts again, and is
 //! handed the stored points until it asks for one that is new.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, bail};
-use ssdwall_dataset::{Finding, IoType, Point, Stop};
+use ssdwall_dataset::{Finding, IoType, Point, Stop, Workload};
 
 use crate::health;
 use crate::meter::Meter;
@@ -28,7 +29,8 @@ pub(crate) struct Bench<'a> {
 impl<'a> Bench<'a> {
     pub(crate) fn new(meter: &'a Meter, store: &'a mut Store, progress: &'a Progress) -> Self {
         let mut stored = store.dataset.points.clone();
-        stored.retain(|point| !point.is_excluded());
+        let sampled: HashSet<_> = store.dataset.samples.iter().map(|s| s.point).collect();
+        stored.retain(|point| !point.is_excluded() && sampled.contains(&point.point));
         Self {
             meter,
             store,
@@ -67,6 +69,16 @@ impl<'a> Bench<'a> {
 }
 
 impl Rig for Bench<'_> {
+    fn last_pass(&self, workload: Workload) -> u32 {
+        let points = self
+            .store
+            .dataset
+            .points
+            .iter()
+            .filter(|p| p.workload == workload);
+        points.map(|point| point.pass).max().unwrap_or(0)
+    }
+
     fn measure(&mut self, step: &Step, expected: RangeInclusive<f64>) -> Result<Option<Point>> {
         if let Some(point) = self.take_stored(step) {
             return Ok(Some(point));

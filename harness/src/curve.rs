@@ -30,6 +30,8 @@ pub(crate) struct Curve<'a> {
     pub(crate) softness: f64,
     pass: u32,
     points: Vec<Point>,
+    /// Whether this pass has been checked for drift.
+    is_checked: bool,
 }
 
 impl<'a> Curve<'a> {
@@ -42,6 +44,7 @@ impl<'a> Curve<'a> {
             softness: 1.0,
             pass: 0,
             points: Vec::new(),
+            is_checked: false,
         }
     }
 
@@ -61,20 +64,34 @@ impl<'a> Curve<'a> {
 
     /// Measures the curve in passes, until the drive has held still for one.
     pub(crate) fn measure(&mut self, rig: &mut impl Rig) -> Result<()> {
-        while self.points.is_empty() || (self.has_drifted() && self.pass + 1 < MAX_PASSES) {
-            self.pass += u32::from(self.has_drifted());
-            self.points.clear();
-            if self.plan.loads.is_empty() {
-                self.search(rig)?;
-            } else {
-                self.scan(rig)?;
-            }
-            self.check_for_drift(rig)?;
-            if self.points.is_empty() {
-                break;
-            }
+        if self.points.is_empty() {
+            self.run_pass(rig, 0)?;
+        }
+        while self.has_drifted() && self.pass + 1 < MAX_PASSES {
+            self.run_pass(rig, self.pass + 1)?;
         }
         Ok(())
+    }
+
+    /// Finishes a later pass that an interrupted run had begun, since only the last one counts.
+    pub(crate) fn catch_up(&mut self, rig: &mut impl Rig) -> Result<()> {
+        let begun = rig.last_pass(self.workload);
+        if begun > self.pass {
+            self.run_pass(rig, begun)?;
+            self.measure(rig)?;
+        }
+        Ok(())
+    }
+
+    fn run_pass(&mut self, rig: &mut impl Rig, pass: u32) -> Result<()> {
+        (self.pass, self.is_checked) = (pass, false);
+        self.points.clear();
+        if self.plan.loads.is_empty() {
+            self.search(rig)?;
+        } else {
+            self.scan(rig)?;
+        }
+        self.check_for_drift(rig)
     }
 
     /// Runs the plan's loads: the highest first, and the rest shuffled, so that a slow change in
@@ -174,11 +191,16 @@ impl<'a> Curve<'a> {
         }
     }
 
-    /// Repeats the earliest point at a high load. One odd repeat may be chance, so it takes a
-    /// second on the same side to mark drift.
+    /// Repeats the earliest point at the top. One odd repeat may be chance, so it takes a second
+    /// on the same side to mark drift.
     pub(crate) fn check_for_drift(&mut self, rig: &mut impl Rig) -> Result<()> {
-        let load = self.points.iter().map(|p| p.load).find(|&load| load > 1);
-        let at_load = self.points.iter().filter(|p| p.load == load.unwrap_or(1));
+        let top = self.estimate().top.value;
+        let is_at_top = |point: &&Point| point.bytes_per_s >= (1.0 - LEAST_DRIFT) * top;
+        let first = self.points.iter().find(is_at_top).or(self.points.first());
+        let at_load = self
+            .points
+            .iter()
+            .filter(|p| Some(p.load) == first.map(|first| first.load));
         let Some(early) = at_load.min_by_key(|p| std::cmp::Reverse(p.jobs)) else {
             return Ok(());
         };
@@ -191,12 +213,17 @@ impl<'a> Curve<'a> {
         let Some(repeat) = rig.measure(&step, ANY_BANDWIDTH)? else {
             return Ok(());
         };
-        let bandwidth = repeat.bytes_per_s;
+        let on_the_other_side = match repeat.bytes_per_s {
+            slow if slow < low => Some(low..=f64::INFINITY),
+            fast if fast > high => Some(0.0..=high),
+            _ => None,
+        };
         self.points.push(repeat);
-        if bandwidth < low {
-            self.points.extend(rig.measure(&step, low..=f64::INFINITY)?);
-        } else if bandwidth > high {
-            self.points.extend(rig.measure(&step, 0.0..=high)?);
+        self.is_checked = true;
+        if let Some(expected) = on_the_other_side {
+            let second = rig.measure(&step, expected)?;
+            self.is_checked = second.is_some();
+            self.points.extend(second);
         }
         Ok(())
     }
@@ -245,10 +272,17 @@ impl<'a> Curve<'a> {
         Ok(())
     }
 
-    /// The plan's loads that gave no usable point.
-    pub(crate) fn missing_loads(&self) -> Vec<u32> {
-        let is_missing = |load: &u32| self.points.iter().all(|point| point.load != *load);
-        self.plan.loads.iter().copied().filter(is_missing).collect()
+    /// What the plan wanted of the curve and did not get.
+    pub(crate) fn shortfall(&self) -> Option<String> {
+        let is_missing = |load: &&u32| self.points.iter().all(|point| point.load != **load);
+        let missing = self.plan.loads.iter().filter(is_missing).join(", ");
+        let lack = match (self.points.len(), missing.as_str()) {
+            (0, _) => "no usable point".into(),
+            (_, "") if self.is_checked => return None,
+            (_, "") => "not finished, nor checked for drift".into(),
+            (_, loads) => format!("no usable point at load {loads}"),
+        };
+        Some(format!("{}: {lack}.", self.workload))
     }
 }
 

@@ -44,6 +44,7 @@ pub(crate) fn manifest(plan: &Plan, target: &Target, name: Option<&str>) -> Resu
     };
     let mut plan = serde_json::to_value(plan)?;
     plan["access"] = serde_json::to_value(target.access())?;
+    plan["target"] = target.part()?.into();
     let system = rustix::system::uname();
     Ok(Manifest {
         drive,

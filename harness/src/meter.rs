@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use ssdwall_dataset::{Finding, Point, Sample, size_name};
+use ssdwall_kernel::Interval;
 use ssdwall_table::rounded;
 
 use crate::audit::{self, Host};
 use crate::fio::job::Job;
+use crate::fio::output::Group;
 use crate::fio::process::{Ended, Running};
 use crate::plan::Plan;
-use crate::sampler::{self, Window};
+use crate::sampler::{self, Recording, Window};
 use crate::step::{Pace, Step};
 use crate::target::Target;
 
@@ -138,15 +140,13 @@ impl<'a> Meter<'a> {
             (_, None) => point.findings.push(Finding::CounterReset),
             (Ok(run), Some(total)) => {
                 point.findings = audit::findings(step, run, &total, &recording, self.host);
-                // fio's bytes, less the ramp: the kernel's samples tell how they were spread.
-                let ours = (run.read_bytes + run.written_bytes) as f64 / total.bytes() as f64;
-                let bytes_per_s = match point.is_excluded() {
-                    true => run.bytes_per_s(),
-                    false => ours * recording.bytes_per_s(),
+                let (bytes_per_s, error) = match point.is_excluded() {
+                    true => (run.bytes_per_s(), None),
+                    false => bandwidth(run, &total, &recording),
                 };
                 // A resumed sweep must decide as this one does, from the stored figures.
                 point.bytes_per_s = rounded(bytes_per_s);
-                point.error_bytes_per_s = recording.error_bytes_per_s().map(|e| rounded(ours * e));
+                point.error_bytes_per_s = error.map(rounded);
                 point.fio_bytes_per_s = Some(run.bytes_per_s());
                 point.iops = bytes_per_s / step.workload.block_bytes as f64;
                 point.seconds = rounded(run.runtime.as_secs_f64());
@@ -170,4 +170,19 @@ impl<'a> Meter<'a> {
             fio_failure: result.err().map(|error| format!("{error:#}")),
         })
     }
+}
+
+/// fio's bandwidth without its ramp, and the standard error. The kernel's samples tell how fio's
+/// bytes were spread.
+fn bandwidth(run: &Group, total: &Interval, recording: &Recording) -> (f64, Option<f64>) {
+    let ours = (run.read_bytes + run.written_bytes) as f64 / total.bytes() as f64;
+    let (sampled, whole) = (ours * recording.bytes_per_s(), run.bytes_per_s());
+    // A long stall fell wholly outside the samples, or took all of them.
+    if whole < 0.8 * sampled || sampled == 0.0 {
+        return (whole, Some((whole - sampled).abs()));
+    }
+    (
+        sampled,
+        recording.error_bytes_per_s().map(|error| ours * error),
+    )
 }

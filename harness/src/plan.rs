@@ -95,8 +95,14 @@ impl Plan {
             _ => {
                 let is_small = name.metadata().map_or(0, |file| file.len()) <= MAX_PLAN_BYTES;
                 ensure!(is_small, "{}: a plan is at most 1 MiB", name.display());
-                ssdwall_table::read_text(name)
-                    .context("--plan takes quick, full, paper or a TOML file")?
+                let text = ssdwall_table::read_text(name)
+                    .context("--plan takes quick, full, paper or a TOML file")?;
+                ensure!(
+                    text.contains('='),
+                    "the plan {} sets no key",
+                    name.display()
+                );
+                text
             }
         };
         Self::parse(&text).with_context(|| format!("the plan {}", name.display()))

@@ -113,6 +113,14 @@ fn settle(meter: &Meter, done: &mut Preconditioning, progress: &Progress) -> Res
         let round = meter.run(&step, &window, u32::MAX - done.rounds)?;
         ensure!(!round.point.has(Finding::FioFailed), round.reason());
         done.written_bytes += round.point.written_bytes;
+        if round.point.is_excluded() {
+            progress.say(format!(
+                "Steady state, round {}: {}",
+                done.rounds,
+                round.reason()
+            ));
+            continue;
+        }
         speeds.push(round.point.bytes_per_s);
         done.is_steady = speeds.last_chunk().is_some_and(is_steady);
         let speed = ssdwall_report::bandwidth(round.point.bytes_per_s);

@@ -112,7 +112,7 @@ impl<'a> Search<'a> {
     /// A load far past any likely knee comes second, so that a first plateau fools nobody.
     fn far_load(&self, alone: Level) -> u32 {
         let iops = alone.bytes_per_s / self.bounds.block_bytes as f64;
-        1 << ((iops * FAR_SECONDS) as u32).clamp(32, 256).ilog2()
+        1 << ((iops * FAR_SECONDS) as u32).clamp(128, 256).ilog2()
     }
 
     /// The load at which the top would be reached if no request ever waited (Little's law).

@@ -80,6 +80,9 @@ pub(crate) trait Rig {
     /// A usable point, or `None` if there is none to be had. A bandwidth outside `expected` gets
     /// the finding `drift`.
     fn measure(&mut self, step: &Step, expected: RangeInclusive<f64>) -> Result<Option<Point>>;
+
+    /// The highest pass of `workload` that it has a point of.
+    fn last_pass(&self, workload: Workload) -> u32;
 }
 
 /// What to expect of a step that repeats nothing.

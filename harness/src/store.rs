@@ -11,6 +11,8 @@ use crate::meter::Measurement;
 pub(crate) struct Store {
     dir: PathBuf,
     pub(crate) dataset: Dataset,
+    /// The tables may have been through a spreadsheet, so they are rewritten before they grow.
+    is_as_found: bool,
     /// Keeps a second sweep out of the folder.
     _lock: File,
 }
@@ -22,25 +24,27 @@ impl Store {
         let lock = fs::create_dir_all(dir).and_then(|()| File::open(dir));
         let lock = lock.with_context(|| format!("cannot make the folder {shown}"))?;
         (lock.try_lock()).with_context(|| format!("another sweep is running in {shown}"))?;
-        let dataset = match Self::stored(dir, &manifest)? {
-            Some(_) if dir.join(POINTS_FILE).exists() => {
-                drop_torn_row(&dir.join(POINTS_FILE))?;
-                drop_torn_row(&dir.join(SAMPLES_FILE))?;
-                Dataset::read(dir)?
-            }
-            _ => {
-                // First, so that the folder is known as ours wherever this is cut short.
-                manifest.write(dir)?;
-                Dataset {
-                    manifest,
-                    ..Dataset::default()
-                }
-            }
+        let is_resumed = Self::stored(dir, &manifest)?.is_some() && dir.join(POINTS_FILE).exists();
+        let dataset = if is_resumed {
+            let mut dataset = Dataset::read(dir).or_else(|_| read_without_torn_rows(dir))?;
+            // The last column of a row that was cut short.
+            dataset.points.pop_if(|point| point.source.is_empty());
+            dataset.manifest.drive.name = manifest.drive.name;
+            dataset
+        } else {
+            // First, so that the folder is known as ours wherever this is cut short.
+            manifest.write(dir)?;
+            let dataset = Dataset {
+                manifest,
+                ..Dataset::default()
+            };
+            dataset.write(dir)?;
+            dataset
         };
-        dataset.write(dir)?;
         Ok(Self {
             dir: dir.to_owned(),
             dataset,
+            is_as_found: is_resumed,
             _lock: lock,
         })
     }
@@ -49,10 +53,15 @@ impl Store {
     /// would mix with or replace is refused.
     pub(crate) fn stored(dir: &Path, wanted: &Manifest) -> Result<Option<Manifest>> {
         let shown = dir.display();
+        ensure!(
+            dir.is_dir() || !dir.exists(),
+            "--out {shown} is not a folder"
+        );
         if !dir.join(MANIFEST_FILE).exists() {
             let is_table_or_page = |path: &PathBuf| {
                 let ours = [
-                    "points", "samples", "walls", "labeled", "metrics", "scores", "model", "report",
+                    "raw", "points", "samples", "walls", "labeled", "metrics", "scores", "model",
+                    "report",
                 ];
                 (path.file_stem()).is_some_and(|stem| ours.iter().any(|name| stem == *name))
             };
@@ -81,12 +90,15 @@ impl Store {
         self.dataset
             .points
             .iter()
-            .map(|p| p.point + 1)
+            .map(|p| p.point.saturating_add(1))
             .max()
             .unwrap_or(1)
     }
 
     pub(crate) fn add(&mut self, mut measurement: Measurement) -> Result<()> {
+        if std::mem::take(&mut self.is_as_found) {
+            self.dataset.write(&self.dir)?;
+        }
         let point = &mut measurement.point;
         point.source = format!("raw/{:05}.json", point.point);
         // What fio printed before its JSON is kept beside it, so that the JSON opens anywhere.
@@ -131,6 +143,12 @@ fn plan_difference(stored: &Manifest, wanted: &Manifest) -> Option<String> {
 }
 
 /// A power cut can leave half a row.
+fn read_without_torn_rows(dir: &Path) -> Result<Dataset> {
+    drop_torn_row(&dir.join(POINTS_FILE))?;
+    drop_torn_row(&dir.join(SAMPLES_FILE))?;
+    Dataset::read(dir)
+}
+
 fn drop_torn_row(path: &Path) -> Result<()> {
     let cut = || {
         let bytes = fs::read(path)?;

@@ -1,7 +1,6 @@
 //! The order of a sweep: every curve, a look back for drift, then the open-loop points.
 
 use anyhow::Result;
-use itertools::Itertools;
 use ssdwall_report::bandwidth;
 
 use crate::curve::{Curve, OVERTIME};
@@ -75,6 +74,9 @@ impl Sweep<'_> {
         }
         // The last curve has only just been checked.
         look_back(&mut curves[..count - 1], rig, progress)?;
+        curves
+            .iter_mut()
+            .try_for_each(|curve| curve.catch_up(rig))?;
         if self.open_loop_points() > 0 {
             progress.expect(count, self.open_loop_seconds(), 0.0);
             for curve in &curves {
@@ -82,7 +84,7 @@ impl Sweep<'_> {
                 progress.advance(format!("{}: open loop", curve.workload));
             }
         }
-        Ok(curves.iter().filter_map(shortfall).collect())
+        Ok(curves.iter().filter_map(Curve::shortfall).collect())
     }
 }
 
@@ -116,11 +118,8 @@ fn outcome(curve: &Curve) -> String {
                 load.value
             )
         }
-        None => format!("{workload}: {}", estimate.status),
+        None => curve
+            .shortfall()
+            .unwrap_or(format!("{workload}: {}", estimate.status)),
     }
-}
-
-fn shortfall(curve: &Curve) -> Option<String> {
-    let loads = curve.missing_loads().iter().join(", ");
-    (!loads.is_empty()).then(|| format!("{}: no usable point at load {loads}.", curve.workload))
 }

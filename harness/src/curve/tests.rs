@@ -36,6 +36,10 @@ fn drive<F: Fn(f64, usize) -> f64>(share: F) -> Formula<F> {
 }
 
 impl<F: Fn(f64, usize) -> f64> Rig for Formula<F> {
+    fn last_pass(&self, _: Workload) -> u32 {
+        0
+    }
+
     fn measure(&mut self, step: &Step, expected: RangeInclusive<f64>) -> Result<Option<Point>> {
         let by_drive = (self.share)(f64::from(step.load), self.runs);
         let by_host = self.job_limit * f64::from(step.jobs);
@@ -158,6 +162,18 @@ fn a_cache_that_runs_out_at_any_point_is_not_taken_for_the_wall() {
             .iter()
             .for_each(|curve| assert_finds(curve, 0.4, 8.0));
     }
+}
+
+#[test]
+fn a_cache_that_only_the_first_point_saw_is_not_the_wall() {
+    let share = |load: f64, runs| {
+        if runs == 0 {
+            0.3
+        } else {
+            0.25 * (load / 3.0).min(1.0)
+        }
+    };
+    assert_finds(&measured(&plan(), &mut drive(share)), 0.25, 3.0);
 }
 
 #[test]

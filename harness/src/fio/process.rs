@@ -2,13 +2,13 @@
 
 use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use duct::cmd;
-use rustix::process::{
-    Pid, Signal, kill_process, kill_process_group, set_parent_process_death_signal,
-};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::job::Job;
 use super::output::{self, Group};
@@ -34,6 +34,7 @@ pub(crate) fn version() -> Result<String> {
 /// A running fio. Dropping it kills fio.
 pub(crate) struct Running {
     handle: duct::Handle,
+    guardian: Child,
     /// The process that does the I/O. `fio` on the `PATH` may be a script around it.
     worker: Option<Pid>,
     was_stopped: bool,
@@ -48,8 +49,9 @@ pub(crate) struct Ended {
 }
 
 impl Running {
-    /// Starts `job`. Call it from the main thread: fio dies with the thread that started it.
     pub(crate) fn start(job: &Job, target: &Target) -> Result<Self> {
+        let guardian = start_guardian().context("cannot start /bin/sh")?;
+        let group = guardian.id() as i32;
         let read_only = (target.access() == Access::ReadOnly).then_some("--readonly");
         let arguments = ["--output-format=json", "--eta=never", "-"];
         let mut fio = cmd("fio", read_only.into_iter().chain(arguments));
@@ -61,18 +63,15 @@ impl Running {
             .stderr_to_stdout()
             .stdout_capture()
             .unchecked()
-            .before_spawn(|command| {
-                // In a group of its own, fio hears of Ctrl-C only from the harness.
-                command.process_group(0);
-                let die_with_parent = || Ok(set_parent_process_death_signal(Some(Signal::KILL))?);
-                // SAFETY: the closure makes one system call, and touches no memory.
-                unsafe { command.pre_exec(die_with_parent) };
+            .before_spawn(move |command| {
+                command.process_group(group);
                 Ok(())
             })
             .start()
             .context("cannot start fio")?;
         Ok(Self {
             handle,
+            guardian,
             worker: None,
             was_stopped: false,
         })
@@ -90,27 +89,24 @@ impl Running {
         Ok(self.handle.try_wait()?.is_some())
     }
 
-    fn kill(&self) -> Result<()> {
-        // Once it is reaped, its number may be someone else's.
-        if !self.has_ended()?
-            && let Some(group) = Pid::from_raw(self.handle.pids()[0] as i32)
-        {
-            sent(kill_process_group(group, Signal::KILL))?;
-        }
-        Ok(())
+    fn kill(&mut self) -> Result<()> {
+        // Waiting closes the guardian's input.
+        Ok(self.guardian.wait().map(drop)?)
     }
 
     /// Tells fio to finish the requests under way and to report.
     pub(crate) fn stop(&mut self) -> Result<()> {
         self.was_stopped = true;
-        match self.worker {
-            Some(worker) => sent(kill_process(worker, Signal::TERM)),
+        match self.worker.map(|worker| kill_process(worker, Signal::TERM)) {
+            // It may have ended by itself just now.
+            Some(Ok(()) | Err(Errno::SRCH)) => Ok(()),
+            Some(Err(error)) => Err(error).context("cannot stop fio"),
             None => self.kill(),
         }
     }
 
     /// Collects the result of a fio that has ended or was told to stop.
-    pub(crate) fn finish(self) -> Result<Ended> {
+    pub(crate) fn finish(mut self) -> Result<Ended> {
         let deadline = Instant::now() + GRACE;
         while !self.has_ended()? && Instant::now() < deadline {
             pause(Duration::from_millis(1))?;
@@ -137,12 +133,12 @@ impl Running {
     }
 }
 
-/// fio may end by itself just before a signal.
-fn sent(outcome: rustix::io::Result<()>) -> Result<()> {
-    match outcome {
-        Err(rustix::io::Errno::SRCH) => Ok(()),
-        outcome => outcome.context("cannot signal fio"),
-    }
+/// Leads a new process group, and kills all of it when its input closes, as it does however the
+/// harness ends. In that group, fio also hears of Ctrl-C only from the harness.
+fn start_guardian() -> std::io::Result<Child> {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", "read _; kill -s KILL 0"]);
+    shell.stdin(Stdio::piped()).process_group(0).spawn()
 }
 
 fn with_descendants(process: u32) -> Vec<u32> {
@@ -157,7 +153,7 @@ fn with_descendants(process: u32) -> Vec<u32> {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        // If this fails, the parent-death signal still ends fio.
+        // Its last requests must be over before the target is let go.
         if self.kill().is_ok() {
             let _ = self.handle.wait_timeout(GRACE);
         }

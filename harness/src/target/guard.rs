@@ -2,12 +2,14 @@
 //! made counts as a refusal.
 
 use std::fs::{self, File, Metadata, TryLockError};
+use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use duct::cmd;
 use itertools::Itertools;
 use ssdwall_kernel::Device;
@@ -20,20 +22,20 @@ const PATIENCE: u32 = 10;
 const MOMENT: Duration = Duration::from_millis(200);
 
 /// Claims `file` for writing. Nothing can mount it while the returned file is open.
-pub(super) fn claim(file: &File, device: &Device) -> Result<File> {
+pub(super) fn claim(file: File, device: &Device) -> Result<File> {
     let metadata = file.metadata()?;
     let is_device = metadata.file_type().is_block_device();
     let mut found = Vec::new();
     let exclusive = if is_device { libc::O_EXCL } else { 0 };
     let claimed = (File::options().read(true).write(true))
         .custom_flags(exclusive)
-        .open(descriptor_path(file));
+        .open(descriptor_path(&file));
     if is_device {
         found.extend(uses_of_device(device)?);
     }
     found.extend(swap_use(&metadata)?);
     found.extend(loops_over(&metadata));
-    found.extend(signatures(file)?);
+    found.extend(signatures(&file)?);
     ensure!(found.is_empty(), found.join("; "));
 
     let claimed = claimed.context("it cannot be opened for exclusive writing")?;
@@ -50,11 +52,30 @@ pub(super) fn claim(file: &File, device: &Device) -> Result<File> {
         "it is held open by {}",
         holders.join(", ")
     );
+    if !is_device {
+        drop(file);
+        ensure_only_open_here(&claimed)?;
+    }
     // A partition's neighbours may be busy for good reason.
     if is_device && device.disks == [device.dir.clone()] {
         patiently("something is reading or writing it", || is_idle(device))?;
     }
     Ok(claimed)
+}
+
+/// The kernel grants a write lease only on a file that nobody else has open or mapped, which
+/// covers the processes that `/proc` hides from this user.
+fn ensure_only_open_here(file: &File) -> Result<()> {
+    // SAFETY: the descriptor is open, and the call touches no memory.
+    let lease =
+        |kind: libc::c_int| unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, kind) };
+    if lease(libc::F_WRLCK) == 0 && lease(libc::F_UNLCK) == 0 {
+        return Ok(());
+    }
+    match io::Error::last_os_error() {
+        error if error.kind() == io::ErrorKind::WouldBlock => bail!("another process has it open"),
+        error => Err(error).context("only its owner or root can check that nothing has it open"),
+    }
 }
 
 fn patiently(otherwise: &'static str, mut is_clear: impl FnMut() -> Result<bool>) -> Result<()> {
@@ -64,7 +85,7 @@ fn patiently(otherwise: &'static str, mut is_clear: impl FnMut() -> Result<bool>
         }
         sleep(MOMENT);
     }
-    anyhow::bail!(otherwise)
+    bail!(otherwise)
 }
 
 fn is_idle(device: &Device) -> Result<bool> {
@@ -115,7 +136,7 @@ fn leads_to(path: impl AsRef<Path>, target: &Metadata) -> bool {
 fn swap_use(target: &Metadata) -> Result<Option<String>> {
     let swaps = match fs::read_to_string("/proc/swaps") {
         // A kernel built without swap.
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
         swaps => swaps.context("cannot read /proc/swaps")?,
     };
     let mut paths = swaps.lines().filter_map(|line| line.split(' ').next());

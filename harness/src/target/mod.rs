@@ -64,7 +64,7 @@ impl Target {
         let mut target = Self::open_unclaimed(path, &metadata, access, scratch_bytes)
             .with_context(|| format!("cannot use {shown}"))?;
         if access == Access::Destroy {
-            target.file = guard::claim(&target.file, &target.device)
+            target.file = guard::claim(target.file, &target.device)
                 .with_context(|| format!("refusing to overwrite {shown}"))?;
         }
         Ok(target)
@@ -118,6 +118,20 @@ impl Target {
     /// replaces files by name. This one has none of those, and leads only to what was checked.
     pub(crate) fn fio_path(&self) -> PathBuf {
         descriptor_path(&self.file)
+    }
+
+    /// Which part of its drive it is, if not all of it or a scratch file.
+    pub(crate) fn part(&self) -> Result<Option<String>> {
+        Ok(match self.access {
+            Access::Scratch => None,
+            _ if self.file.metadata()?.is_file() => {
+                Some(self.path.canonicalize()?.display().to_string())
+            }
+            _ => self
+                .device
+                .attribute("partition")
+                .map(|n| format!("partition {n}")),
+        })
     }
 
     /// Writes out what its filesystem has cached, which would otherwise land among the points.

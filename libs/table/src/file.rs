@@ -69,6 +69,7 @@ pub fn write_atomically(
         let mut out = BufWriter::new(draft);
         fill(&mut out)?;
         let draft = out.into_inner().map_err(|error| error.into_error())?;
+        draft.as_file().sync_data()?;
         draft.persist(path)?;
         Ok(())
     };

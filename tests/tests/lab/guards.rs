@@ -1,6 +1,7 @@
 //! No data is destroyed (field reports 1 to 3, 6 and 8).
 
 use std::fs::{self, File};
+use std::io::Read;
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -219,4 +220,17 @@ fn a_destroyed_device_is_filled_to_its_last_block_by_default() {
     );
     let contents = fs::read(lab.path("disk")).unwrap();
     assert!(contents.chunks(4096).all(|block| block != [0; 4096]));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_file_that_only_the_kernel_knows_to_be_open_is_refused() {
+    let lab = Lab::new();
+    let file = lab.write("database", data(2));
+    let mapped = "import mmap, sys, os, time
+f = os.open(sys.argv[1], os.O_RDWR); m = mmap.mmap(f, 0); os.closerange(3, 9); print(); time.sleep(60)";
+    let mut holder = cmd!("python3", "-uc", mapped, &file).reader().unwrap();
+    holder.read_exact(&mut [0]).unwrap();
+    refusal(&lab, &file).saying("another process has it open");
+    holder.kill().unwrap();
 }

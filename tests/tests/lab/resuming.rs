@@ -57,8 +57,8 @@ fn a_signal_loses_no_point_and_leaves_no_fio() {
         (Signal::KILL, None),
     ] {
         let (lab, drive) = (Lab::new(), ModelDrive::start(&Settings::default()).unwrap());
-        // Left alone, this fio would run for a minute.
-        lab.before_each_point("echo $$ >> pids; export RUNTIME_MS=60000");
+        // Left alone, this fio would run for a minute, and it is not the harness's own child.
+        lab.before_each_point(r#"RUNTIME_MS=60000 $FIO "$@" <&0 & echo $! >> pids; wait $!; exit"#);
         let pids = || fs::read_to_string(lab.path("pids")).unwrap_or_default();
         let sweep = lab.harness(drive.path(), &flags()).start().unwrap();
         wait_until(|| pids().lines().count() == 3);

@@ -72,11 +72,11 @@ fn a_grid_finds_each_wall_within_one_step() {
 #[ignore = "needs root"]
 fn a_false_first_plateau_is_not_the_wall() {
     let settings = Settings {
-        wake_at: 20,
+        wake_at: 48,
         ..settings()
     };
     let (found, _) = check(&swept(&settings, ONE_CURVE).walls()[0], &settings);
-    assert!((18..=24).contains(&found), "{found}");
+    assert!((42..=55).contains(&found), "{found}");
 }
 
 #[test]
