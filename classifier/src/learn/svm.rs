@@ -9,10 +9,10 @@ use super::{Calibration, Examples, Scaler, choose};
 pub const COSTS: [f64; 3] = [1.0, 10.0, 100.0];
 /// The values of gamma that are tried.
 pub const GAMMAS: [f64; 3] = [0.01, 0.1, 1.0];
-/// The time of a fit grows with the square of its rows, so beyond this many it takes a subsample,
+/// A fit's time grows with the square of its rows, and noisy labels multiply it. Beyond this many rows,
 pub const MOST_ROWS: usize = 30_000;
-/// and its grid search a smaller one.
-pub const SEARCH_ROWS: usize = 10_000;
+/// it takes a subsample that is quick however noisy.
+pub const SUBSAMPLE_ROWS: usize = 8_000;
 
 /// A fitted machine with the scaling of its features.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,8 +59,8 @@ impl Machine {
 /// The machine whose C and gamma do best on the examples' folds.
 pub fn tuned(examples: &Examples) -> (Machine, Calibration) {
     let is_large = examples.labels.len() > MOST_ROWS;
-    let searched = examples.thinned(if is_large { SEARCH_ROWS } else { MOST_ROWS });
-    let choice = choose(&searched, |seen, unseen| {
+    let examples = examples.thinned(if is_large { SUBSAMPLE_ROWS } else { MOST_ROWS });
+    let choice = choose(&examples, |seen, unseen| {
         let grid = GAMMAS
             .iter()
             .flat_map(|&gamma| Machine::path(seen, gamma, &COSTS));
@@ -70,6 +70,6 @@ pub fn tuned(examples: &Examples) -> (Machine, Calibration) {
         GAMMAS[choice.candidate / COSTS.len()],
         choice.candidate % COSTS.len(),
     );
-    let mut path = Machine::path(&examples.thinned(MOST_ROWS), gamma, &COSTS[..=cost]);
+    let mut path = Machine::path(&examples, gamma, &COSTS[..=cost]);
     (path.swap_remove(cost), choice.calibration)
 }

@@ -156,10 +156,10 @@ fn calibration(page: &mut Page, all: &Scored) {
 fn subsampling(samples: usize) -> Option<String> {
     (samples > svm::MOST_ROWS).then(|| {
         format!(
-            "Every sample was scored, but a large training set is subsampled: each SVM is fitted to at most {} samples (and then tuned on {}), \
-             each LASSO to {} and the model's learner to {}.",
+            "Every sample was scored, but a large training set is subsampled: an SVM with more than {} samples takes {} of them, \
+             a LASSO at most {} and the model's learner at most {}.",
             svm::MOST_ROWS,
-            svm::SEARCH_ROWS,
+            svm::SUBSAMPLE_ROWS,
             lasso::MOST_ROWS,
             best::MOST_ROWS
         )
