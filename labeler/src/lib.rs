@@ -13,11 +13,14 @@ mod summary;
 pub mod wall;
 mod wander;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 use ssdwall_dataset::{LABELED_FILE, Labeled, MANIFEST_FILE, WALLS_FILE, Wall};
 use ssdwall_report::Page;
+use ssdwall_table::Writer;
 
 pub use curve::Curve;
 pub use drive::Drive;
@@ -43,11 +46,26 @@ pub fn run(inputs: &[PathBuf], out: &Path, method: Method) -> Result<Summary> {
 /// Writes `walls.csv`, `labeled.csv` and, for several drives, `comparison.csv` to `out`.
 pub fn write_tables(drives: &[Drive], out: &Path) -> Result<()> {
     ssdwall_table::write::<Wall>(&out.join(WALLS_FILE), drives.iter().flat_map(Drive::walls))?;
-    let labeled = drives.iter().flat_map(Drive::labeled);
-    ssdwall_table::write::<Labeled>(&out.join(LABELED_FILE), labeled)?;
+    ssdwall_table::write_atomically(&out.join(LABELED_FILE), |file| write_labeled(drives, file))?;
     if drives.len() > 1 {
         let differences = compare::differences(drives);
         ssdwall_table::write::<compare::Difference>(&out.join(compare::FILE), differences)?;
+    }
+    Ok(())
+}
+
+/// Formatting takes most of the time, so a few drives are formatted at once.
+fn write_labeled(drives: &[Drive], file: &mut dyn Write) -> Result<()> {
+    Writer::<Labeled, _>::new(&mut *file)?.flush()?;
+    for batch in drives.chunks(4 * rayon::current_num_threads()) {
+        let rows = |drive: &Drive| {
+            let mut text = Vec::new();
+            Writer::<Labeled, _>::continuing(&mut text).finish(drive.labeled())?;
+            Ok(text)
+        };
+        for text in batch.par_iter().map(rows).collect::<Result<Vec<_>>>()? {
+            file.write_all(&text)?;
+        }
     }
     Ok(())
 }

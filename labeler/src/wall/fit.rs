@@ -17,7 +17,9 @@ use super::sums::{Solution, Sums};
 /// No drive follows a formula on its way up. A level may stray from the shape by the noise times
 /// its looseness times one of these, so a precise curve is read as measured and a noisy one is
 /// smoothed.
-const ROUGHNESSES: [f64; 4] = [0.0, 3.0, 20.0, 130.0];
+const ROUGHNESSES: [f64; 4] = [3.0, 0.0, 20.0, 130.0];
+/// A shape this far behind the best at the first roughness is not tried at the others.
+const HOPELESS: f64 = 16.0;
 /// How far real levels stray from the best shape, as a rule.
 const USUAL_STRAY: Range<f64> = 0.04..0.3;
 /// A shape that needs more bending than this is better tried as another shape.
@@ -91,7 +93,9 @@ pub(super) fn accounts<'a>(
     let mut running = vec![Sums::default(); observed.rates.len() + 1];
     let mut accounts = Vec::new();
     let mut best = f64::NEG_INFINITY;
-    for (shape, roughness) in shapes.iter().cartesian_product(ROUGHNESSES) {
+    // Adds the accounts of one shape and roughness, and gives the weight of their best.
+    let mut weigh = |shape: &'a Shape, roughness: f64| {
+        let mut own_best = f64::NEG_INFINITY;
         let implied = |at: usize| observed.rates[at] + shape.shortfalls[at];
         // A rough curve may also be bent as a whole.
         let slack = [0.7 + 3.0 * roughness, 0.3 + 0.7 * roughness];
@@ -131,6 +135,7 @@ pub(super) fn accounts<'a>(
                 + solution.ln_volume
                 + ln_gammas[freedom]
                 - 0.5 * freedom as f64 * (PI * variance * freedom.max(1) as f64).ln();
+            own_best = own_best.max(ln_weight);
             best = best.max(ln_weight);
             if ln_weight > best - NEGLIGIBLE {
                 accounts.push(Account {
@@ -144,6 +149,17 @@ pub(super) fn accounts<'a>(
                 });
             }
         }
+        own_best
+    };
+    let [trial, others @ ..] = ROUGHNESSES;
+    let trials = shapes.iter().map(|shape| weigh(shape, trial)).collect_vec();
+    let bar = trials.iter().copied().fold(f64::NEG_INFINITY, f64::max) - HOPELESS;
+    let promising = shapes
+        .iter()
+        .zip(trials)
+        .filter(|(_, weight)| *weight >= bar);
+    for ((shape, _), roughness) in promising.cartesian_product(others) {
+        weigh(shape, roughness);
     }
     accounts.retain(|account| account.ln_weight > best - NEGLIGIBLE);
     accounts

@@ -75,7 +75,8 @@ impl<T: Serialize + Default, W: Write> Writer<T, W> {
         Ok(writer)
     }
 
-    fn continuing(out: W) -> Self {
+    /// Goes on with a table that has its header already.
+    pub fn continuing(out: W) -> Self {
         Self {
             csv: csv::Writer::from_writer(out),
             rows: PhantomData,
@@ -92,7 +93,8 @@ impl<T: Serialize + Default, W: Write> Writer<T, W> {
         Ok(self.csv.flush()?)
     }
 
-    fn finish(mut self, rows: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
+    /// Adds `rows`, and flushes.
+    pub fn finish(mut self, rows: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
         rows.into_iter()
             .try_for_each(|row| self.push(row.borrow()))?;
         self.flush()
