@@ -70,11 +70,16 @@ impl fmt::Display for Comparison {
         } else {
             "worse"
         };
-        if self.p_value < 0.001 {
-            write!(f, "{word} (p < 0.001)")
-        } else {
-            write!(f, "{word} (p = {:.3})", self.p_value)
-        }
+        write!(f, "{word} ({})", p_value_text(self.p_value))
+    }
+}
+
+/// `p = 0.042`, or `p < 0.001`.
+pub(crate) fn p_value_text(p_value: f64) -> String {
+    if p_value < 0.001 {
+        "p < 0.001".into()
+    } else {
+        format!("p = {p_value:.3}")
     }
 }
 

@@ -10,8 +10,9 @@ pub const COSTS: [f64; 3] = [1.0, 10.0, 100.0];
 /// The values of gamma that are tried.
 pub const GAMMAS: [f64; 3] = [0.01, 0.1, 1.0];
 /// A fit's time grows with the square of its rows, and noisy labels multiply it. Beyond this many rows,
+/// it takes [`SUBSAMPLE_ROWS`] of them.
 pub const MOST_ROWS: usize = 30_000;
-/// it takes a subsample that is quick however noisy.
+/// A subsample that is quick to fit, however noisy its labels.
 pub const SUBSAMPLE_ROWS: usize = 8_000;
 
 /// A fitted machine with the scaling of its features.

@@ -7,7 +7,7 @@ use super::Outcome;
 use crate::best;
 use crate::evaluate::{BUSY_PERCENT, Method};
 use crate::folds::Folds;
-use crate::learn::{lasso, svm};
+use crate::learn::{lasso, probability, roc, svm};
 use crate::metrics::{Group, Metric, Scored};
 
 /// The calibration table's rows end at these probabilities.
@@ -129,16 +129,16 @@ fn roc_chart(scored: &Scored) -> Chart {
 
 fn calibration(page: &mut Page, all: &Scored) {
     let labels = all.folded.labels();
-    let totals = crate::learn::roc::counts(labels.iter().copied());
+    let totals = roc::counts(labels.iter().copied());
     let probabilities = all.calls[Method::Best as usize]
         .iter()
-        .map(|call| crate::learn::probability(call.score.into()));
+        .map(|call| probability(call.score.into()));
     let rows = PROBABILITY_BANDS.windows(2).filter_map(|band| {
         let inside = probabilities
             .clone()
             .zip(&labels)
             .filter(|(probability, _)| (band[0]..=band[1]).contains(probability));
-        let counts = crate::learn::roc::counts(inside.map(|(_, &label)| label));
+        let counts = roc::counts(inside.map(|(_, &label)| label));
         let [unsaturated, saturated] = [0, 1].map(|label| counts[label] / totals[label]);
         let name = format!("{} to {}", percent(band[0]), percent(band[1]));
         (counts != [0.0; 2]).then(|| {

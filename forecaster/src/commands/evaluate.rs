@@ -56,8 +56,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<()> {
     let drive = args.wall.read()?;
     let all = super::read_or_example(&args.inputs, &args.input, args.model.seed)?;
-    std::fs::create_dir_all(&args.out)
-        .with_context(|| format!("cannot create {}", args.out.display()))?;
+    super::create_out(&args.out)?;
     let kinds = match args.models.as_slice() {
         [] if args.inputs.is_empty() => Kind::value_variants(),
         [] => &[Kind::Auto],

@@ -8,9 +8,9 @@ mod train;
 mod tune;
 mod watch;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use clap::{Parser, Subcommand};
 use itertools::Itertools;
 
@@ -68,6 +68,11 @@ fn read_or_example(paths: &[PathBuf], input: &InputOptions, seed: u64) -> Result
     }
     eprintln!("no input was given, so this is a synthetic example trace");
     Ok(vec![example::series(seed, input.interval, &input.trace)?])
+}
+
+/// Makes the folder before any training, so that a bad `--out` fails at once.
+fn create_out(out: &Path) -> Result<()> {
+    std::fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))
 }
 
 fn only(all: Vec<Series>) -> Result<Series> {

@@ -42,8 +42,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let all = super::read_or_example(&args.inputs, &args.input, args.model.seed)?;
-    std::fs::create_dir_all(&args.out)
-        .with_context(|| format!("cannot create {}", args.out.display()))?;
+    super::create_out(&args.out)?;
     let outcomes = all
         .par_iter()
         .with_max_len(1)

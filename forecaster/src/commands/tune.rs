@@ -65,8 +65,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         &args.input,
         args.model.seed,
     )?)?;
-    std::fs::create_dir_all(&args.out)
-        .with_context(|| format!("cannot create {}", args.out.display()))?;
+    super::create_out(&args.out)?;
     let points = series.values.len();
     let known = &series.values[..points - args.test.of(points)];
     let validation = known

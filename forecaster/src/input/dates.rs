@@ -1,6 +1,6 @@
 //! Dates as people and programs write them. One without an offset is taken as UTC.
 
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use jiff::fmt::strtime;
 use jiff::tz::Offset;
 
@@ -41,11 +41,7 @@ pub(super) fn readings(
         }
         // A spreadsheet drops the time at midnight, so the rows of one column may differ in their clocks.
         None => DAYS
-            .map(|day| {
-                iproduct!([day], CLOCKS)
-                    .map(|(day, clock)| format!("{day}{clock}"))
-                    .collect()
-            })
+            .map(|day| CLOCKS.map(|clock| format!("{day}{clock}")).to_vec())
             .into_iter()
             .chain([vec![ISO.to_owned()]])
             .collect(),

@@ -6,7 +6,7 @@ use ssdwall_report::{Page, percent};
 
 use super::charts::{self, CLOSE_UP};
 use super::tables::{self, amount};
-use crate::evaluation::Evaluation;
+use crate::evaluation::{Evaluation, p_value_text};
 use crate::outlook::Outlook;
 use crate::series::Series;
 use crate::time;
@@ -203,11 +203,7 @@ fn stationarity(values: &[f64]) -> String {
     } else {
         "not shown to be stationary"
     };
-    let p_value = if test.p_value < 0.001 {
-        "p < 0.001".into()
-    } else {
-        format!("p = {:.3}", test.p_value)
-    };
+    let p_value = p_value_text(test.p_value);
     format!(
         "{outcome} before the test part (augmented Dickey-Fuller statistic {:.2} with {} lags, {p_value})",
         test.statistic, test.lags

@@ -114,7 +114,7 @@ pub enum Finding {
 
 impl Finding {
     /// Whether a point with this finding says nothing of the drive.
-    pub fn excludes(self) -> bool {
+    fn excludes(self) -> bool {
         !matches!(self, Self::HostLimited | Self::Drift)
     }
 }

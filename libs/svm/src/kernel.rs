@@ -10,8 +10,8 @@ pub(crate) const BLOCK: usize = 64;
 
 /// Runs `work` with the best vector instructions at hand, as far as it is `#[inline(always)]`.
 ///
-/// The `FnOnce` bound matters: any other kind of
-/// closure is called through a shim that is compiled without them.
+/// The `FnOnce` bound matters: any other kind of closure is called through a shim that is compiled
+/// without them.
 pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     Arch::new().dispatch(work)
 }

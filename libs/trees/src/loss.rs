@@ -1,9 +1,7 @@
 //! What boosting minimises.
 
-use serde::{Deserialize, Serialize};
-
 /// A loss function.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Loss {
     /// Log loss of targets that are 0 or 1; predictions are log odds.
     Logistic,

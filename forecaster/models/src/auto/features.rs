@@ -72,10 +72,8 @@ impl Features {
         let before = &past[..(past.len() - 1).max(1)];
         let mut strongest = None;
         for &period in periods {
-            let (next, step) = (
-                usual(past, period),
-                usual(past, period) - usual(before, period),
-            );
+            let next = usual(past, period);
+            let step = next - usual(before, period);
             strongest.get_or_insert((next, last + step));
             levels.extend([period - 1, period, period + 1, 2 * period].map(|lag| back(past, lag)));
             levels.extend([next, last + step]);
