@@ -140,8 +140,11 @@ impl Model {
         }
     }
 
-    /// Reads a model file.
+    /// Reads a model file, or the [`MODEL_FILE`] of a folder.
     pub fn read(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            return Self::read(&path.join(MODEL_FILE));
+        }
         let model: Self = ssdwall_table::read_json(path, FORMAT_VERSION)
             .context("--model needs the model.json of `ssd-classifier train`")?;
         let is_whole = model.measured.accepts(features::QUEUEING)

@@ -1,7 +1,7 @@
 //! `ssd-classifier train`: cross-validate, fit the model, and write the lab job's report.
 
 use std::path::{Path, PathBuf};
-use std::{fmt, fs, io};
+use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -16,6 +16,8 @@ use crate::{input, report};
 
 const METRICS_FILE: &str = "metrics.csv";
 const SCORES_FILE: &str = "scores.csv";
+/// What training writes, besides the report.
+pub const FILES: [&str; 3] = [METRICS_FILE, SCORES_FILE, MODEL_FILE];
 
 /// How to cross-validate.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -96,13 +98,7 @@ pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary>
 }
 
 fn untrained(drives: &[labeler::Drive], out: &Path, shortage: &str) -> Result<Summary> {
-    // An earlier run's files would pass for this one's.
-    for path in [METRICS_FILE, SCORES_FILE, MODEL_FILE].map(|name| out.join(name)) {
-        match fs::remove_file(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            outcome => outcome.with_context(|| format!("cannot remove {}", path.display()))?,
-        }
-    }
+    ssdwall_table::remove_stale(out, &FILES)?;
     let why = format!(
         "{shortage}; training needs points on both sides of a wall, so sweep more loads or workloads"
     );

@@ -121,12 +121,7 @@ struct Host<'a> {
 impl<'a> Host<'a> {
     fn watch(&self, path: &'a Path) -> Result<Watched<'a>> {
         let device = self.sysfs.device(path)?;
-        ensure!(
-            device.disk_attribute("queue/iostats").as_deref() != Some("0"),
-            "the kernel does not count the I/O of {}: write 1 to {}",
-            device.name,
-            device.disks[0].join("queue/iostats").display()
-        );
+        device.ensure_counted()?;
         let last = Some(device.snapshot()?);
         let identity = Identity {
             model: device.model(),

@@ -85,7 +85,8 @@ pub fn run(args: &Args) -> Result<()> {
     let dataset = dataset(&args.drive, runs, left_out.len());
     ssdwall_table::write::<LeftOut>(&args.out.join(LEFT_OUT_FILE), &left_out)?;
     if args.out.join(MANIFEST_FILE).exists() {
-        remove_stale_results(&args.out)?;
+        let labelled = [WALLS_FILE, LABELED_FILE, ssdwall_report::REPORT_FILE];
+        ssdwall_table::remove_stale(&args.out, &[labelled, classifier::train::FILES].concat())?;
     }
     dataset.write(&args.out)?;
     let out = args.out.display();
@@ -113,16 +114,6 @@ fn refuse_to_replace(out: &Path) -> Result<()> {
         "{} holds other results: choose another --out",
         out.display()
     );
-    Ok(())
-}
-
-/// What was made from an earlier import would pass for this one's.
-fn remove_stale_results(out: &Path) -> Result<()> {
-    let results =
-        [WALLS_FILE, LABELED_FILE, ssdwall_report::REPORT_FILE].map(|name| out.join(name));
-    for path in results.iter().filter(|path| path.exists()) {
-        std::fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
-    }
     Ok(())
 }
 

@@ -49,9 +49,10 @@ pub fn write_tables(drives: &[Drive], out: &Path) -> Result<()> {
     ssdwall_table::write_atomically(&out.join(LABELED_FILE), |file| write_labeled(drives, file))?;
     if drives.len() > 1 {
         let differences = compare::differences(drives);
-        ssdwall_table::write::<compare::Difference>(&out.join(compare::FILE), differences)?;
+        ssdwall_table::write::<compare::Difference>(&out.join(compare::FILE), differences)
+    } else {
+        ssdwall_table::remove_stale(out, &[compare::FILE])
     }
-    Ok(())
 }
 
 /// Formatting takes most of the time, so a few drives are formatted at once.

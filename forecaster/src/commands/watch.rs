@@ -71,6 +71,7 @@ struct Row {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let device = Sysfs::default().device(&args.device)?;
+    device.ensure_counted()?;
     let drive = args.wall.read()?;
     let trained = args
         .model

@@ -8,19 +8,6 @@ use super::frame::{Column, Frame};
 use super::source::Source;
 use super::{TableOptions, columns, dates};
 
-/// What monitoring tools and spreadsheets write for a missing value.
-const GAPS: [&str; 9] = [
-    "",
-    "-",
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "null",
-    "none",
-    "undefined",
-];
-
 pub(super) fn read(source: &str, bytes: &mut Source, options: &TableOptions) -> Result<Frame> {
     let mut text = String::from_utf8_lossy(&super::whole(source, bytes)?).into_owned();
     if let Some(header) = missing_header(&text) {
@@ -70,9 +57,7 @@ fn push(column: &mut Column, row: &Row, index: usize) {
     let cell = row.text(index);
     match column {
         Column::Texts(texts) => texts.push(cell.to_owned()),
-        Column::Numbers(numbers) if GAPS.iter().any(|gap| cell.eq_ignore_ascii_case(gap)) => {
-            numbers.push(f64::NAN)
-        }
+        Column::Numbers(numbers) if ssdwall_table::is_blank(cell) => numbers.push(f64::NAN),
         Column::Numbers(numbers) => match row.parse_number(cell) {
             Ok(number) => numbers.push(number),
             Err(_) if numbers.iter().all(|number| number.is_nan()) && !is_misspelt_number(cell) => {

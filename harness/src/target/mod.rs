@@ -96,11 +96,7 @@ impl Target {
             "it offers only {} to test on",
             size_name(bytes)
         );
-        ensure!(
-            device.disk_attribute("queue/iostats").as_deref() != Some("0"),
-            "the kernel does not count its I/O: write 1 to {}/queue/iostats",
-            device.disks[0].display()
-        );
+        device.ensure_counted()?;
         Ok(Self {
             file,
             access,

@@ -15,8 +15,6 @@ use super::unit;
 const MAX_ROWS: usize = 1_000_000;
 const MAX_CURVES: usize = 20_000;
 const MAX_LOAD: f64 = 16_777_216.0;
-/// What people put where nothing was measured.
-const BLANKS: [&str; 8] = ["", "-", "–", "—", "na", "n/a", "#n/a", "nan"];
 
 /// What the first cell says in a row that sums up the others.
 const SUMMARIES: [&str; 5] = ["total", "sum", "average", "mean", "max"];
@@ -84,11 +82,7 @@ struct Gathered {
 
 impl Gathered {
     fn add(&mut self, cells: &Cells, columns: &Columns) -> Result<()> {
-        let is_measured = |(at, _): &&(usize, Rate)| {
-            !BLANKS
-                .iter()
-                .any(|blank| cells.row.text(*at).eq_ignore_ascii_case(blank))
-        };
+        let is_measured = |(at, _): &&(usize, Rate)| !ssdwall_table::is_blank(cells.row.text(*at));
         let description = self.describe(cells, columns)?;
         for (at, rate) in columns.rates.iter().filter(is_measured) {
             let mut description = description.clone();

@@ -149,6 +149,17 @@ impl Device {
         children(&self.dir.join(folder))
     }
 
+    /// Fails if accounting is off, which makes a loaded device look idle.
+    pub fn ensure_counted(&self) -> Result<()> {
+        ensure!(
+            self.disk_attribute("queue/iostats").as_deref() != Some("0"),
+            "the kernel does not count the I/O of {}: write 1 to {}",
+            self.name,
+            self.disks[0].join("queue/iostats").display()
+        );
+        Ok(())
+    }
+
     /// Reads the counters now. Fails if the device has gone.
     pub fn snapshot(&self) -> Result<Snapshot> {
         let read = |path: &PathBuf| {

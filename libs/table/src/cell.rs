@@ -6,7 +6,7 @@ use serde::de::value::{Error, SeqDeserializer};
 use serde::de::{Deserializer, Error as _, IntoDeserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
-use crate::{Row, column_key};
+use crate::{Row, column_key, is_blank};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Cell<'a> {
@@ -78,8 +78,7 @@ impl<'de> Deserializer<'de> for Cell<'_> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        const NOTHING: [&str; 6] = ["", "na", "n/a", "#n/a", "nan", "null"];
-        if NOTHING.iter().any(|n| self.text().eq_ignore_ascii_case(n)) {
+        if is_blank(self.text()) {
             visitor.visit_none()
         } else {
             visitor.visit_some(self)

@@ -12,6 +12,6 @@ mod number;
 mod read;
 mod write;
 
-pub use file::{MAX_TEXT_BYTES, read_json, read_text, write_atomically, write_json};
-pub use read::{Row, Table, column_key, read};
+pub use file::{MAX_TEXT_BYTES, read_json, read_text, remove_stale, write_atomically, write_json};
+pub use read::{Row, Table, column_key, is_blank, read};
 pub use write::{Writer, append, as_text, rounded, write};

@@ -32,6 +32,24 @@ pub fn column_key(name: &str) -> String {
     words.join("_").to_lowercase()
 }
 
+/// Whether a cell holds what people and programs write for a missing value.
+pub fn is_blank(cell: &str) -> bool {
+    const BLANKS: [&str; 11] = [
+        "",
+        "-",
+        "–",
+        "—",
+        "na",
+        "n/a",
+        "#n/a",
+        "nan",
+        "null",
+        "none",
+        "undefined",
+    ];
+    BLANKS.iter().any(|blank| cell.eq_ignore_ascii_case(blank))
+}
+
 /// A table in memory, with its header found.
 #[derive(Debug)]
 pub struct Table {
