@@ -16,7 +16,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -27,7 +27,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 COLUMNS = (
     "drive,point,pattern,read_percent,block_bytes,load,time_s,read_ratio,iops,bytes_per_s,"
     "request_bytes,queue_size,await_ms,merges_per_s,util_percent,saturated"

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 use ssdwall_report::percent;
@@ -45,6 +45,13 @@ pub struct Summary {
 /// Trains on labelled dataset folders or tables, and writes `metrics.csv`, `scores.csv`, `model.json`
 /// and `report.html` to `out`. Too little data is no error: see [`Summary::untrained`].
 pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary> {
+    // The forecaster uses the same names for its model and metrics.
+    let is_theirs = out.join(MODEL_FILE).exists() && Model::read(out).is_err();
+    ensure!(
+        !is_theirs && !out.join("forecasts.csv").exists(),
+        "{} holds a forecast, or a model that is not this program's: move that, or choose another --out",
+        out.display()
+    );
     let (sources, drives) = input::read(inputs)?;
     fs::create_dir_all(out).with_context(|| format!("cannot make the folder {}", out.display()))?;
     let corpus = Corpus::new(&sources);

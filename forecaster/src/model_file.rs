@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use forecaster_models::{Fitted, Kind, Settings};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -198,7 +198,8 @@ pub fn read(path: &Path) -> Result<Vec<Trained>> {
     } else {
         path.to_owned()
     };
-    let file: ModelFile = ssdwall_table::read_json(&path, FORMAT_VERSION)?;
+    let file: ModelFile = ssdwall_table::read_json(&path, FORMAT_VERSION)
+        .context("--model needs the model.json of `ssd-forecaster train`")?;
     if file.checksum != checksum(&file.forecasters)? || file.forecasters.is_empty() {
         bail!(
             "{} was changed after `ssd-forecaster train` wrote it; train again",

@@ -85,6 +85,10 @@ pub(crate) fn outlook(
         count => format!("; then {count} open-loop points a curve"),
     };
     let [quiet, noisy] = sweep.seconds().map(spoken);
+    let or_longer = match quiet == noisy {
+        true => String::new(),
+        false => format!(" (up to {noisy} on a noisy drive)"),
+    };
     let before = match plan.precondition {
         Precondition::None => String::new(),
         Precondition::Fill => format!(", after filling {size}"),
@@ -103,10 +107,7 @@ pub(crate) fn outlook(
             format!("{} curves: {kinds} at {sizes}", workloads.len()),
         ),
         ("Loads", loads(plan) + &open_loop),
-        (
-            "Duration",
-            format!("about {quiet} (up to {noisy} on a noisy drive){before}"),
-        ),
+        ("Duration", format!("about {quiet}{or_longer}{before}")),
         (
             "Writes",
             format!("at most {} ({written} bytes)", size_name(written)),

@@ -13,7 +13,7 @@ const QUICK: &str = include_str!("../../fio-jobs/quick.toml");
 const FULL: &str = include_str!("../../fio-jobs/full.toml");
 const PAPER: &str = include_str!("../../fio-jobs/paper.toml");
 
-const MAX_LOAD: u32 = 4096;
+pub(crate) const MAX_LOAD: u32 = 4096;
 const MAX_BLOCK_BYTES: u64 = 64 << 20;
 const MAX_CURVES: usize = 10_000;
 const MAX_PLAN_BYTES: u64 = 1 << 20;

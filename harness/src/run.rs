@@ -10,7 +10,7 @@ use ssdwall_dataset::{Manifest, Pattern, size_name};
 
 use crate::bench::Bench;
 use crate::meter::Meter;
-use crate::plan::{Plan, Precondition, Size};
+use crate::plan::{MAX_LOAD, Plan, Precondition, Size};
 use crate::progress::Progress;
 use crate::store::Store;
 use crate::sweep::Sweep;
@@ -36,13 +36,13 @@ pub struct Args {
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = pattern)]
     patterns: Option<Vec<Pattern>>,
     /// Shares of reads, such as 100,50,0
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = clap::value_parser!(u8).range(..=100))]
     read_percents: Option<Vec<u8>>,
     /// Request sizes, such as 4k,64k
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     block_sizes: Option<Vec<Size>>,
     /// Run exactly these loads, such as 1,2,4, instead of searching
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_LOAD)))]
     loads: Option<Vec<u32>>,
     /// Name the target file or device again, to let the sweep overwrite all of it
     #[arg(long, value_name = "PATH", requires = "target")]

@@ -100,7 +100,7 @@ fn wrong_flags_are_named() {
         ("--patterns zigzag", 2, "`random` or `sequential`"),
         ("--block-sizes 4q", 2, "`4q` is not a size"),
         ("--block-sizes 1000", 1, "no multiple"),
-        ("--loads 0", 1, "loads: 0"),
+        ("--loads 0", 2, "--loads"),
         ("--plan fast", 1, "quick, full, paper"),
         (
             "--target /dev/null",

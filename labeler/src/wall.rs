@@ -92,14 +92,17 @@ impl Estimate {
         (self.status == Status::Reached).then_some(self.top)
     }
 
-    /// Widens the top's interval for an error that all readings share, with this standard
-    /// deviation as a share of bandwidth.
-    pub(crate) fn allow_for(&mut self, shared_error: f64) {
+    /// Widens the top's interval for a drive whose repeats scatter by `wander`, as a share of
+    /// bandwidth.
+    pub(crate) fn allow_for(&mut self, wander: f64) {
+        const MOST_WANDER: f64 = 0.1;
+        // Sweeps minutes apart scatter about twice as much as repeats seconds apart.
+        let shared_error = 2.0 * wander;
         let Bounded { value, low, high } = self.top;
         let widened = |ratio: f64| ratio.ln().hypot(2.0 * shared_error).exp();
         (self.top.low, self.top.high) =
             (value / widened(value / low), value * widened(high / value));
-        if self.status == Status::Reached && self.top.is_too_wide() {
+        if self.status == Status::Reached && wander > MOST_WANDER {
             self.status = Status::Unstable;
         }
     }

@@ -304,3 +304,15 @@ fn odd_but_valid_statistics_never_stop_training() {
         bench.run("predict --model out/model.json data").success();
     }
 }
+
+#[test]
+fn a_forecasters_model_is_not_replaced() {
+    let bench = Bench::new();
+    bench.table("samples.csv", &DRIVE.quick());
+    bench.write("model.json", r#"{"format_version": 1, "forecasters": []}"#);
+    says(
+        bench.run("train samples.csv --out .").code(1),
+        "choose another --out",
+    );
+    assert!(bench.read("model.json").contains("forecasters"));
+}

@@ -31,7 +31,13 @@ pub(super) struct Args {
     #[arg(long, value_name = "DIR", default_value = super::DEFAULT_OUT)]
     out: PathBuf,
     /// The models to compare; naive and seasonal are always added [default: auto]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)]
+    #[arg(
+        long,
+        alias = "model",
+        value_name = "LIST",
+        value_delimiter = ',',
+        ignore_case = true
+    )]
     models: Vec<Kind>,
     /// The part before the test part: a share or a count [default: 10%, or twice the horizon]
     #[arg(long, value_name = "SIZE")]

@@ -87,8 +87,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
     }
     if let Some(dir) = &args.out {
+        super::create_out(dir)?;
         eprintln!(
-            "wrote {}",
+            "Report: {}",
             report::of_outlooks(&outlooks).write(dir)?.display()
         );
     }

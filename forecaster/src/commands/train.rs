@@ -60,7 +60,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     }
     let path = args.out.join(MODEL_FILE);
     model_file::write(&path, forecasters)?;
-    eprintln!("wrote {}", path.display());
+    eprintln!("Model: {}", path.display());
     ending
 }
 

@@ -22,7 +22,7 @@ pub(crate) fn write_files(evaluations: &[Evaluation], dir: &Path) -> Result<()> 
         || pages::of_evaluations(evaluations).write(dir),
     );
     tables?;
-    eprintln!("wrote {}", page?.display());
+    eprintln!("Report: {}", page?.display());
     Ok(())
 }
 
@@ -72,7 +72,7 @@ pub(crate) fn publish_trials(
         best.hidden
     );
     eprintln!(
-        "wrote {}",
+        "Report: {}",
         pages::of_trials(series, &finding, trials)
             .write(dir)?
             .display()

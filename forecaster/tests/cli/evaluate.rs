@@ -218,3 +218,14 @@ fn tuning_refines_round_the_best_coarse_size_without_reading_the_test_part() {
             .contains("MAE against hidden size")
     );
 }
+
+#[test]
+fn a_drives_results_are_not_replaced() {
+    let lab = Lab::with("load.csv", bursty(0..309));
+    lab.write("manifest.json", "{}");
+    lab.write("model.json", "a saturation model");
+    for command in ["train", "evaluate", "tune"] {
+        lab.refuses(&format!("{command} load.csv --out ."), "a drive's results");
+    }
+    assert_eq!(lab.read("model.json"), "a saturation model");
+}

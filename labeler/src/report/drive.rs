@@ -148,7 +148,7 @@ fn add_findings(page: &mut Page, drive: &Drive) {
         ));
         let (earlier, faulty): (Vec<_>, Vec<_>) = excluded
             .into_iter()
-            .partition(|(p, curve)| curve.supersedes(p));
+            .partition(|(point, _)| !point.is_excluded());
         let mut again = earlier
             .iter()
             .map(|(point, _)| workload_name(point.workload))

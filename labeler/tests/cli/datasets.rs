@@ -134,13 +134,14 @@ fn only_the_last_pass_counts_and_drift_in_it_is_unstable() {
 
 #[test]
 fn a_drive_that_wanders_has_wide_intervals_even_on_its_calm_curves() {
-    let mut restless = [curve(3.6e8), curve(4.2e8)].concat();
+    let mut restless = [curve(3.85e8), curve(4.15e8)].concat();
     restless
         .iter_mut()
         .for_each(|point| point.workload.block_bytes = 8192);
     let calm = labeled(curve(4e8)).walls().remove(0);
     let beside = labeled([curve(4e8), restless].concat()).walls().remove(0);
-    assert!(calm.wall_low_bytes_per_s > Some(3.9e8) && beside.wall_low_bytes_per_s < Some(3.4e8));
+    assert!(calm.wall_low_bytes_per_s.unwrap() > 3.9e8);
+    assert!(beside.wall_low_bytes_per_s.unwrap() < 3.4e8);
 }
 
 #[test]
