@@ -72,8 +72,14 @@ impl Sweep<'_> {
             progress.advance(outcome(&curve));
             curves.push(curve);
         }
-        // The last curve has only just been checked.
-        look_back(&mut curves[..count - 1], rig, progress)?;
+        // The last curve has only just been checked. It needs more only if its kind has drifted.
+        let is_last_alone =
+            !matches!(&curves[..], [.., a, b] if a.workload.kind() == b.workload.kind());
+        look_back(
+            &mut curves[..count - usize::from(is_last_alone)],
+            rig,
+            progress,
+        )?;
         curves
             .iter_mut()
             .try_for_each(|curve| curve.catch_up(rig))?;

@@ -87,8 +87,8 @@ fn a_write_cache_that_runs_out_is_not_taken_for_a_wall() {
         bus_mb_per_s: 50.0,
         ..settings()
     };
-    // Within the first curve, and after it.
-    for cliff_mb in [25.0, 150.0] {
+    // Within the first curve, and within the second.
+    for cliff_mb in [25.0, 100.0] {
         let settings = Settings {
             cliff_mb: Some(cliff_mb),
             ..settings()
