@@ -197,8 +197,8 @@ fn check(
     Ok(())
 }
 
-/// A source's curves, read by the method that gave its stored walls. Without a `measured` dataset they
-/// are rebuilt from the samples.
+/// A source's curves, with its stored walls and the method that gave them. Without a `measured` dataset
+/// they are rebuilt from the samples.
 fn curves(source: &Source, measured: Option<Drive>) -> Drive {
     let by_default = measured.unwrap_or_else(|| Drive::new(rebuilt(source), Method::default()));
     let agrees = |drive: &Drive| {
@@ -214,10 +214,10 @@ fn curves(source: &Source, measured: Option<Drive>) -> Drive {
     let by_slope = may_differ
         .then(|| Drive::new(by_default.dataset.clone(), Method::Slope))
         .filter(agrees);
-    Drive {
-        name: source.name.clone(),
-        ..by_slope.unwrap_or(by_default)
-    }
+    let mut drive = by_slope.unwrap_or(by_default);
+    drive.name.clone_from(&source.name);
+    drive.adopt(&source.walls);
+    drive
 }
 
 fn rebuilt(source: &Source) -> Dataset {

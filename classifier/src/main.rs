@@ -11,20 +11,21 @@ use classifier::{predict, train, watch};
 #[derive(Parser)]
 #[command(name = "ssd-classifier", version)]
 #[command(
-    after_help = "Example: ssd-classifier train results --out results\n         ssd-classifier watch --model results/model.json nvme0n1"
+    after_help = "Example:\n  ssd-classifier train drive-a\n  ssd-classifier watch --model drive-a/model.json nvme0n1"
 )]
 enum Command {
     /// Train a model on labelled samples, and report how well it and its rivals do
     #[command(
-        after_help = "Example: ssd-classifier train rack/drive-a rack/drive-b --out model --folds drive"
+        after_help = "Example:\n  ssd-classifier train rack/drive-a rack/drive-b --out model --folds drive"
     )]
     Train {
         /// Dataset folders, or tables like their labeled.csv
         #[arg(required = true, value_name = "INPUT")]
         inputs: Vec<PathBuf>,
-        /// The folder for model.json, metrics.csv, scores.csv and report.html
+        /// The folder for model.json, metrics.csv, scores.csv and report.html [default: a single
+        /// dataset's own folder, or else ./model]
         #[arg(long, value_name = "DIR")]
-        out: PathBuf,
+        out: Option<PathBuf>,
         #[command(flatten)]
         options: train::Options,
     },
@@ -43,6 +44,7 @@ fn run(command: Command) -> Result<()> {
             out,
             options,
         } => {
+            let out = out.unwrap_or_else(|| labeler::default_out(&inputs, "model"));
             let summary = train::run(&inputs, &out, &options)?;
             if let Some(why) = &summary.untrained {
                 bail!(

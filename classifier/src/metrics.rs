@@ -4,11 +4,10 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
-use itertools::{Itertools, izip};
+use itertools::{Itertools, iproduct, izip};
 use rayon::prelude::*;
 use serde::Serialize;
 use ssdwall_dataset::IoType;
-use ssdwall_table::as_text;
 
 use crate::corpus::{Corpus, Sample};
 use crate::evaluate::{Call, Folded, Method};
@@ -212,48 +211,34 @@ impl<'a> Scored<'a> {
     }
 }
 
-/// Writes `scores.csv`. It has a dozen rows for each sample, too many for the general table writer.
+/// A row of `scores.csv`.
+#[derive(Default, Serialize)]
+struct Score<'a> {
+    io_type: Group,
+    model: Method,
+    point: &'a str,
+    fold: u8,
+    score: f32,
+    saturated: bool,
+    called: bool,
+    drive: &'a str,
+}
+
 pub(crate) fn write_scores(path: &Path, corpus: &Corpus, results: &[Scored]) -> Result<()> {
-    let (points, drives) = (
-        corpus.points.iter().map(|name| as_text(name)).collect_vec(),
-        corpus.drives.iter().map(|name| as_text(name)).collect_vec(),
-    );
-    ssdwall_table::write_atomically(path, |out| {
-        let mut out = csv::Writer::from_writer(out);
-        out.write_record([
-            "io_type",
-            "model",
-            "point",
-            "fold",
-            "score",
-            "saturated",
-            "called",
-            "drive",
-        ])?;
-        for Scored {
-            group,
-            folded,
-            calls,
-            ..
-        } in results
-        {
-            for (method, calls) in Method::ALL.iter().zip(calls) {
-                let (group, method) = (group.to_string(), method.to_string());
-                for (sample, fold, call) in izip!(&folded.samples, &folded.folds, calls) {
-                    let (truth, called) = (u8::from(sample.saturated), u8::from(call.saturated));
-                    out.serialize((
-                        &group,
-                        &method,
-                        &points[sample.point],
-                        fold,
-                        call.score,
-                        truth,
-                        called,
-                        &drives[sample.drive],
-                    ))?;
-                }
-            }
-        }
-        Ok(out.flush()?)
-    })
+    let methods = iproduct!(results, Method::ALL);
+    let rows = methods.flat_map(|(scored, model)| {
+        let Folded { samples, folds, .. } = &scored.folded;
+        let calls = izip!(samples, folds, &scored.calls[model as usize]);
+        calls.map(move |(sample, &fold, call)| Score {
+            io_type: scored.group,
+            model,
+            point: corpus.points[sample.point],
+            fold,
+            score: call.score,
+            saturated: sample.saturated,
+            called: call.saturated,
+            drive: corpus.drives[sample.drive],
+        })
+    });
+    ssdwall_table::write::<Score>(path, rows)
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use labeler::capacity::Capacity;
 use serde::{Deserialize, Serialize};
-use ssdwall_dataset::{Manifest, Pattern};
+use ssdwall_dataset::{MODEL_FILE, Manifest, Pattern};
 use ssdwall_kernel::Statistics;
 
 use crate::best::Scorer;
@@ -17,8 +17,6 @@ use crate::input::Source;
 use crate::profile::Profile;
 use crate::verdict::Note;
 
-/// The name of a model in an output folder.
-pub const MODEL_FILE: &str = "model.json";
 /// The model format that this build writes.
 pub const FORMAT_VERSION: u32 = 1;
 /// No burst or error of interpolation takes a drive this far past its wall.

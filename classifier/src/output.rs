@@ -1,25 +1,11 @@
 //! Verdicts on standard output.
 
-use std::io::{self, BufWriter, StdoutLock, Write};
-
-use anyhow::Result;
-use clap::ValueEnum;
 use serde::Serialize;
+use ssdwall_cli::Column::{self, Number, Text};
+use ssdwall_cli::Row;
 use ssdwall_kernel::Statistics;
-use ssdwall_table::as_text;
 
 use crate::verdict::{State, Verdict};
-
-/// How verdicts are printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Format {
-    /// Aligned columns, for people
-    Table,
-    /// With a header row
-    Csv,
-    /// One object a line
-    Json,
-}
 
 /// One device at one time.
 #[derive(Clone, Copy, Debug)]
@@ -32,8 +18,8 @@ pub(crate) struct Line<'a> {
 }
 
 /// A [`Line`] under the column names of CSV and JSON.
-#[derive(Serialize)]
-struct Record<'a> {
+#[derive(Default, Serialize)]
+pub(crate) struct Record<'a> {
     time: &'a str,
     device: &'a str,
     iops: Option<f64>,
@@ -49,7 +35,7 @@ struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    fn new(
+    pub(crate) fn new(
         &Line {
             time,
             device,
@@ -79,116 +65,37 @@ impl<'a> Record<'a> {
     }
 }
 
-/// Prints lines, with the header before the first.
-pub(crate) enum Printer {
-    Table {
-        out: BufWriter<StdoutLock<'static>>,
-        widths: Option<(usize, usize)>,
-    },
-    Csv(Box<csv::Writer<StdoutLock<'static>>>),
-    Json(BufWriter<StdoutLock<'static>>),
-}
+impl Row for Record<'_> {
+    const COLUMNS: &'static [Column] = &[
+        Text("time", 8),
+        Text("device", 9),
+        Number("IOPS", 7),
+        Number("MB/s", 7),
+        Number("await", 6),
+        Number("aqu-sz", 6),
+        Number("%util", 5),
+        Text("verdict", 11),
+        Number("probability", 4),
+        Number("%headroom", 3),
+        Text("", 0),
+    ];
 
-impl Printer {
-    pub(crate) fn new(format: Format) -> Self {
-        let out = io::stdout().lock();
-        match format {
-            Format::Table => Self::Table {
-                out: BufWriter::new(out),
-                widths: None,
-            },
-            Format::Csv => Self::Csv(Box::new(csv::Writer::from_writer(out))),
-            Format::Json => Self::Json(BufWriter::new(out)),
-        }
+    fn cells(&self) -> Vec<String> {
+        let number = |value: Option<f64>, decimals: usize| {
+            value.map_or("-".into(), |value| format!("{value:.decimals$}"))
+        };
+        vec![
+            self.time.to_owned(),
+            self.device.to_owned(),
+            number(self.iops, 0),
+            number(self.bytes_per_s.map(|bytes| bytes as f64 / 1e6), 1),
+            number(self.await_ms, 2),
+            number(self.queue_size, 1),
+            number(self.util_percent, 1),
+            self.verdict.to_string(),
+            number(self.probability, 2),
+            number(self.headroom_percent, 0),
+            self.note.clone().unwrap_or_default(),
+        ]
     }
-
-    pub(crate) fn print(&mut self, line: &Line) -> Result<()> {
-        let record = Record::new(line);
-        match self {
-            Self::Csv(out) => out.serialize(Record {
-                time: &as_text(line.time),
-                device: &as_text(line.device),
-                ..record
-            })?,
-            Self::Json(out) => writeln!(out, "{}", serde_json::to_string(&record)?)?,
-            Self::Table { out, widths } => {
-                let is_first = widths.is_none();
-                let widths =
-                    *widths.get_or_insert((line.time.len().max(8), line.device.len().max(10)));
-                if is_first {
-                    table_row(out, widths, HEADER)?;
-                }
-                table_row(
-                    out,
-                    widths,
-                    table_cells(&record).each_ref().map(String::as_str),
-                )?;
-            }
-        }
-        Ok(())
-    }
-
-    pub(crate) fn flush(&mut self) -> io::Result<()> {
-        match self {
-            Self::Csv(out) => out.flush(),
-            Self::Table { out, .. } | Self::Json(out) => out.flush(),
-        }
-    }
-}
-
-const HEADER: [&str; 11] = [
-    "time",
-    "device",
-    "IOPS",
-    "MB/s",
-    "await",
-    "aqu-sz",
-    "%util",
-    "verdict",
-    "probability",
-    "%headroom",
-    "",
-];
-
-fn table_cells(record: &Record) -> [String; 11] {
-    let number = |value: Option<f64>, decimals: usize| {
-        value.map_or("-".into(), |value| format!("{value:.decimals$}"))
-    };
-    [
-        record.time.to_owned(),
-        record.device.to_owned(),
-        number(record.iops, 0),
-        number(record.bytes_per_s.map(|bytes| bytes as f64 / 1e6), 1),
-        number(record.await_ms, 2),
-        number(record.queue_size, 1),
-        number(record.util_percent, 1),
-        record.verdict.to_string(),
-        number(record.probability, 2),
-        number(record.headroom_percent, 0),
-        record.note.clone().unwrap_or_default(),
-    ]
-}
-
-fn table_row(
-    out: &mut impl Write,
-    (time_width, device_width): (usize, usize),
-    cells: [&str; 11],
-) -> io::Result<()> {
-    let [
-        time,
-        device,
-        iops,
-        rate,
-        wait,
-        queue,
-        util,
-        verdict,
-        probability,
-        headroom,
-        note,
-    ] = cells;
-    let row = format!(
-        "{time:time_width$}  {device:device_width$} {iops:>8} {rate:>8} {wait:>7} {queue:>7} {util:>6}  {verdict:11} {probability:>11} {headroom:>9}  {note}"
-    );
-    writeln!(out, "{}", row.trim_end())
 }

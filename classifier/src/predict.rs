@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use ssdwall_dataset::{Labeled, WALLS_FILE};
+use ssdwall_cli::{Format, Printer};
+use ssdwall_dataset::{Labeled, MODEL_FILE, WALLS_FILE};
 use ssdwall_kernel::iostat;
 
 use crate::input::{self, Source};
-use crate::model::{Identity, Judge, MODEL_FILE, Model};
-use crate::output::{Format, Line, Printer};
+use crate::model::{Identity, Judge, Model};
+use crate::output::{Line, Record};
 use crate::report::Timeline;
 use crate::verdict::Tracker;
 
@@ -24,7 +25,7 @@ const MAX_DEVICES: usize = 100_000;
 /// Judge the samples of a dataset or of a saved iostat log
 #[derive(Clone, Debug, clap::Args)]
 #[command(
-    after_help = "Example: iostat -x -t 1 600 > iostat.log\n         ssd-classifier predict --model results/model.json iostat.log --device nvme0n1 --out timeline"
+    after_help = "Example:\n  iostat -x -t 1 600 > iostat.log\n  ssd-classifier predict --model drive-a/model.json iostat.log --device nvme0n1 --out timeline"
 )]
 pub struct Options {
     /// A dataset folder, a labeled.csv, or a log of `iostat -x` as text or JSON; - is standard input
@@ -243,7 +244,7 @@ impl<'a> Job<'a> {
         if let Some(timeline) = &mut self.timeline {
             timeline.add(position, line);
         }
-        self.printer.print(line)
+        self.printer.print(&Record::new(line))
     }
 
     fn finish(mut self) -> Result<()> {
@@ -266,7 +267,7 @@ impl<'a> Job<'a> {
             );
         }
         if let Some((timeline, out)) = self.timeline.zip(self.options.out.as_ref()) {
-            eprintln!("Timeline: {}", timeline.page().write(out)?.display());
+            eprintln!("Report: {}", timeline.page().write(out)?.display());
         }
         Ok(())
     }

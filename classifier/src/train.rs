@@ -4,20 +4,27 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use rayon::prelude::*;
-use ssdwall_report::percent;
+use ssdwall_dataset::MODEL_FILE;
+use ssdwall_report::{TextTable, percent};
 
 use crate::corpus::Corpus;
+use crate::evaluate::Method;
 use crate::folds::Folds;
 use crate::metrics::{self, Group, Metric, Scored};
-use crate::model::{MODEL_FILE, Model};
+use crate::model::Model;
 use crate::{input, report};
 
 const METRICS_FILE: &str = "metrics.csv";
 const SCORES_FILE: &str = "scores.csv";
-/// What training writes, besides the report.
-pub const FILES: [&str; 3] = [METRICS_FILE, SCORES_FILE, MODEL_FILE];
+/// What an earlier training leaves, besides the report.
+pub const FILES: [&str; 4] = [
+    METRICS_FILE,
+    SCORES_FILE,
+    MODEL_FILE,
+    labeler::MODEL_REPORT_FILE,
+];
 
 /// How to cross-validate.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -43,7 +50,8 @@ pub struct Summary {
 }
 
 /// Trains on labelled dataset folders or tables, and writes `metrics.csv`, `scores.csv`, `model.json`
-/// and `report.html` to `out`. Too little data is no error: see [`Summary::untrained`].
+/// and `report.html` to `out`. Too little data is an error only where a model would be lost: see
+/// [`Summary::untrained`].
 pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary> {
     // The forecaster uses the same names for its model and metrics.
     let is_theirs = out.join(MODEL_FILE).exists() && Model::read(out).is_err();
@@ -96,18 +104,24 @@ pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary>
     written?;
     ssdwall_table::write::<Metric>(&out.join(METRICS_FILE), &metrics)?;
     ssdwall_table::write_json(&out.join(MODEL_FILE), &model)?;
+    let report = page.write(out)?;
+    ssdwall_table::remove_stale(out, &[labeler::MODEL_REPORT_FILE])?;
     Ok(Summary {
         untrained: None,
         metrics,
-        report: page.write(out)?,
+        report,
         finding: outcome.finding(),
     })
 }
 
 fn untrained(drives: &[labeler::Drive], out: &Path, shortage: &str) -> Result<Summary> {
-    ssdwall_table::remove_stale(out, &FILES)?;
     let why = format!(
         "{shortage}; training needs points on both sides of a wall, so sweep more loads or workloads"
+    );
+    ensure!(
+        !out.join(MODEL_FILE).exists(),
+        "no model was trained, because {why}. The earlier model in {} is kept",
+        out.display()
     );
     let finding = format!("No model was trained, because {why}.");
     let report = report::walls_only(drives, &finding).write(out)?;
@@ -122,35 +136,21 @@ fn untrained(drives: &[labeler::Drive], out: &Path, shortage: &str) -> Result<Su
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}\n", self.finding)?;
-        let groups = self
-            .metrics
-            .chunk_by(|a, b| a.io_type == b.io_type)
-            .collect_vec();
-        let row = |name: &dyn fmt::Display, cells: &mut dyn Iterator<Item = String>| {
-            format!(
-                "{:11}{}",
-                name.to_string(),
-                cells.map(|cell| format!("{cell:>14}")).join("")
-            )
-        };
-        if let Some(first) = groups.first() {
+        if !self.metrics.is_empty() {
+            let row = |metrics: &[Metric]| {
+                let cell =
+                    |metric: &Metric| format!("{:.3} {:>5}", metric.auc, percent(metric.error));
+                chain([metrics[0].io_type.to_string()], metrics.iter().map(cell)).collect()
+            };
+            let header = chain(
+                ["AUC, error".to_owned()],
+                Method::ALL.map(|method| method.to_string()),
+            );
+            let rows = self.metrics.chunks(Method::ALL.len()).map(row);
+            writeln!(f, "{}", TextTable::new(header, rows))?;
             writeln!(
                 f,
-                "{}",
-                row(
-                    &"AUC, error",
-                    &mut first.iter().map(|metric| metric.model.to_string())
-                )
-            )?;
-            for metrics in &groups {
-                let mut cells = metrics
-                    .iter()
-                    .map(|metric| format!("{:.3} {:>5}", metric.auc, percent(metric.error)));
-                writeln!(f, "{}", row(&metrics[0].io_type, &mut cells))?;
-            }
-            writeln!(
-                f,
-                "\nModel:  {}",
+                "Model:  {}",
                 self.report.with_file_name(MODEL_FILE).display()
             )?;
         }

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
+use ssdwall_cli::{Format, Printer};
 use ssdwall_kernel::{Device, Interval, Snapshot, Sysfs};
 
 use crate::model::{Identity, Judge, Model};
-use crate::output::{Format, Line, Printer};
+use crate::output::{Line, Record};
 use crate::verdict::{Note, Tracker, Verdict};
 
 /// The kernel counts time in ticks of up to 10 ms, so shorter samples are mostly rounding.
@@ -20,7 +21,7 @@ const LONGEST_INTERVAL: Duration = Duration::from_secs(3600);
 /// Judge live devices, as `iostat -x 1` shows them (needs no root)
 #[derive(Clone, Debug, clap::Args)]
 #[command(
-    after_help = "Example: ssd-classifier watch --model results/model.json nvme0n1 --listen 9839"
+    after_help = "Example:\n  ssd-classifier watch --model drive-a/model.json nvme0n1 --listen 9839"
 )]
 pub struct Options {
     /// Devices (nvme0n1, /dev/disk/by-id/...), or files and folders on them
@@ -53,11 +54,7 @@ pub struct Options {
 }
 
 fn interval(text: &str) -> Result<Duration> {
-    // As with iostat, a bare number is seconds.
-    let interval = match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds)?,
-        Err(_) => humantime::parse_duration(text)?,
-    };
+    let interval = ssdwall_cli::parse_duration(text)?;
     ensure!(
         (SHORTEST_INTERVAL..=LONGEST_INTERVAL).contains(&interval),
         "it must be from 10ms to 1h"
@@ -105,7 +102,9 @@ pub fn run(options: &Options) -> Result<()> {
             .map(|watched| watched.sample(&host, &time))
             .collect_vec();
         exporter.publish(&lines, now)?;
-        lines.iter().try_for_each(|line| printer.print(line))?;
+        lines
+            .iter()
+            .try_for_each(|line| printer.print(&Record::new(line)))?;
         printer.flush()?;
     }
     Ok(())

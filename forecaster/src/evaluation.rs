@@ -192,15 +192,15 @@ impl Evaluation {
             .results
             .iter()
             .filter(|result| self.compare(result, best).is_some_and(Comparison::is_tie));
-        match tied.map(|result| result.kind).join(", ") {
-            tied if tied.is_empty() => {
-                format!("{verdict}. Its lead over every other model is significant.")
-            }
-            tied => format!(
-                "{verdict}. It is a tie with {tied}: on {} test points, the difference could be chance.",
-                best.score.points
-            ),
-        }
+        let tied = match &tied.map(|result| result.kind).collect_vec()[..] {
+            [] => return format!("{verdict}. Its lead over every other model is significant."),
+            [only] => only.to_string(),
+            [others @ .., last] => format!("{} and {last}", others.iter().join(", ")),
+        };
+        format!(
+            "{verdict}. It is a tie with {tied}: on {} test points, the difference could be chance.",
+            best.score.points
+        )
     }
 }
 

@@ -6,14 +6,13 @@ use anyhow::{Context, Result, bail, ensure};
 use forecaster_models::{Fitted, Kind, Settings};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use ssdwall_dataset::MODEL_FILE;
 
 use crate::input::name_in_file;
 use crate::series::{Meaning, Series};
 use crate::time::{self, Grid};
 use crate::trace::Selection;
 
-/// The file's name in an output folder.
-pub const MODEL_FILE: &str = "model.json";
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]

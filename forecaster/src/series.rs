@@ -41,6 +41,11 @@ impl Series {
             notes: Vec::new(),
         }
     }
+
+    /// The name of its values' unit, if that is known.
+    pub fn unit(&self) -> Option<String> {
+        self.meaning.unit.map(|unit| unit.label(&self.grid))
+    }
 }
 
 /// What is counted.
@@ -91,10 +96,10 @@ impl Unit {
                 .map_or("bytes", |size| size.0)
                 .to_owned(),
         };
-        format!(
-            "{counted} per {}",
-            time::span(self.per_ns.unwrap_or(grid.interval))
-        )
+        match self.per_ns.unwrap_or(grid.interval) {
+            SECOND => format!("{counted} per second"),
+            other => format!("{counted} per {}", time::span(other)),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -52,15 +53,13 @@ pub fn span(nanoseconds: i64) -> String {
 }
 
 /// Parses an interval such as `1s` or `5min`. A bare number is seconds.
-pub fn parse_interval(text: &str) -> Result<i64, String> {
-    let seconds = text
-        .parse()
-        .or_else(|_| humantime::parse_duration(text).map(|duration| duration.as_secs_f64()));
-    let nanoseconds = (seconds.map_err(|error| error.to_string())? * 1e6).round() * 1e3;
-    let is_sane = (1e3..=366.0 * DAY as f64).contains(&nanoseconds);
-    is_sane
-        .then_some(nanoseconds as i64)
-        .ok_or_else(|| "it must be from 1us to a year".into())
+pub fn parse_interval(text: &str) -> Result<i64> {
+    let nanoseconds = (ssdwall_cli::parse_duration(text)?.as_secs_f64() * 1e6).round() * 1e3;
+    ensure!(
+        (1e3..=366.0 * DAY as f64).contains(&nanoseconds),
+        "it must be from 1us to a year"
+    );
+    Ok(nanoseconds as i64)
 }
 
 /// Evenly spaced times.

@@ -52,13 +52,7 @@ impl<'a> Bench<'a> {
         if step.workload.io_type() == IoType::Read {
             return Some(u64::MAX);
         }
-        let written: u64 = self
-            .store
-            .dataset
-            .points
-            .iter()
-            .map(|p| p.written_bytes)
-            .sum();
+        let written = self.store.dataset.written_bytes();
         // The requests under way when a run is stopped are still written.
         let under_way = u64::from(step.load) * step.workload.block_bytes;
         let limit = self.meter.plan.write_limit.0;

@@ -86,7 +86,10 @@ pub fn run(args: &Args) -> Result<()> {
     ssdwall_table::write::<LeftOut>(&args.out.join(LEFT_OUT_FILE), &left_out)?;
     if args.out.join(MANIFEST_FILE).exists() {
         let labelled = [WALLS_FILE, LABELED_FILE, ssdwall_report::REPORT_FILE];
-        ssdwall_table::remove_stale(&args.out, &[labelled, classifier::train::FILES].concat())?;
+        ssdwall_table::remove_stale(
+            &args.out,
+            &[&labelled[..], &classifier::train::FILES].concat(),
+        )?;
     }
     dataset.write(&args.out)?;
     let out = args.out.display();
@@ -194,7 +197,9 @@ fn dataset(drive: &str, mut runs: Vec<Imported>, left_out: usize) -> Dataset {
         }
     }
     if left_out > 0 {
-        let gap = format!("Files or runs left out: {left_out}. {LEFT_OUT_FILE} gives the reasons.");
+        let gap = format!(
+            "Files or runs left out: {left_out}. {LEFT_OUT_FILE}, in the dataset's folder, gives the reasons."
+        );
         manifest.gaps.push(gap);
     }
     for (point, run) in (1..).zip(runs) {

@@ -146,7 +146,7 @@ pub fn run(args: &Args) -> Result<()> {
         let (kept, out) = (store.dataset.points.len(), out.display());
         format!("the sweep stopped with {kept} points kept; the same command with --out {out} resumes it")
     })?;
-    let written = store.dataset.points.iter().map(|p| p.written_bytes).sum();
+    let written = store.dataset.written_bytes();
     println!("\nThe points wrote {}.\n", size_name(written));
     drop(target);
     analyse(&out, args)

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use ssdwall_dataset::{Dataset, Labeled, Point, Wall, Workload};
 
-use crate::wall::Method;
+use crate::wall::{Bounded, Method};
 use crate::{Curve, wander};
 
 /// One drive's measurements and walls.
@@ -99,6 +99,32 @@ impl Drive {
                 wall_high_bytes_per_s: wall.map(|wall| wall.high),
             }
         })
+    }
+
+    /// Takes stored `walls` in place of those just found, so that it shows what stored labels rest on.
+    pub fn adopt(&mut self, walls: &[Wall]) {
+        let stored: HashMap<_, _> = walls.iter().map(|wall| (wall.workload, wall)).collect();
+        for Curve {
+            workload, estimate, ..
+        } in &mut self.curves
+        {
+            let Some(wall) = stored.get(workload) else {
+                continue;
+            };
+            let top = Bounded::of(
+                wall.wall_bytes_per_s,
+                wall.wall_low_bytes_per_s,
+                wall.wall_high_bytes_per_s,
+            );
+            let knee = Bounded::of(
+                wall.critical_load,
+                wall.critical_load_low,
+                wall.critical_load_high,
+            );
+            estimate.status = wall.status;
+            estimate.top = top.unwrap_or(estimate.top);
+            estimate.knee = knee.unwrap_or(estimate.knee);
+        }
     }
 
     /// Its rows of `labeled.csv`: the samples of every point that is not excluded.

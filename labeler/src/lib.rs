@@ -3,6 +3,7 @@
 //! [`read`] turns datasets and tables into [`Drive`]s, whose [`Curve`]s are read by [`wall::find`].
 //! [`run`] does that and writes the results.
 
+mod average;
 pub mod capacity;
 mod compare;
 mod curve;
@@ -16,10 +17,10 @@ mod wander;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use ssdwall_dataset::{LABELED_FILE, Labeled, MANIFEST_FILE, WALLS_FILE, Wall};
-use ssdwall_report::Page;
+use ssdwall_dataset::{LABELED_FILE, Labeled, MANIFEST_FILE, MODEL_FILE, WALLS_FILE, Wall};
+use ssdwall_report::{Page, REPORT_FILE};
 use ssdwall_table::Writer;
 
 pub use curve::Curve;
@@ -27,6 +28,17 @@ pub use drive::Drive;
 pub use input::{find_datasets, read, tell_apart};
 pub use summary::Summary;
 use wall::Method;
+
+/// Where the report on a model goes when a page of walls takes its place.
+pub const MODEL_REPORT_FILE: &str = "model-report.html";
+
+/// Where results go unless the user says: into a single dataset's own folder, or else `elsewhere`.
+pub fn default_out(inputs: &[PathBuf], elsewhere: &str) -> PathBuf {
+    match inputs {
+        [dataset] if dataset.join(MANIFEST_FILE).exists() => dataset.clone(),
+        _ => elsewhere.into(),
+    }
+}
 
 /// Labels `inputs`, and writes the tables and the report to `out`.
 pub fn run(inputs: &[PathBuf], out: &Path, method: Method) -> Result<Summary> {
@@ -39,8 +51,22 @@ pub fn run(inputs: &[PathBuf], out: &Path, method: Method) -> Result<Summary> {
     });
     page.finding(report::finding(&drives));
     report::add_sections(&mut page, &drives);
+    keep_model_report(out)?;
     let report = page.write(out)?;
     Ok(Summary { drives, report })
+}
+
+fn keep_model_report(out: &Path) -> Result<()> {
+    let (report, kept) = (out.join(REPORT_FILE), out.join(MODEL_REPORT_FILE));
+    if out.join(MODEL_FILE).exists() && report.exists() && !kept.exists() {
+        std::fs::rename(&report, &kept)
+            .with_context(|| format!("cannot write {}", kept.display()))?;
+        eprintln!(
+            "The model in this folder is as it was, and its report is now {}",
+            kept.display()
+        );
+    }
+    Ok(())
 }
 
 /// Writes `walls.csv`, `labeled.csv` and, for several drives, `comparison.csv` to `out`.
@@ -57,11 +83,11 @@ pub fn write_tables(drives: &[Drive], out: &Path) -> Result<()> {
 
 /// Formatting takes most of the time, so a few drives are formatted at once.
 fn write_labeled(drives: &[Drive], file: &mut dyn Write) -> Result<()> {
-    Writer::<Labeled, _>::new(&mut *file)?.flush()?;
+    Writer::new(&mut *file).header::<Labeled>()?.flush()?;
     for batch in drives.chunks(4 * rayon::current_num_threads()) {
         let rows = |drive: &Drive| {
             let mut text = Vec::new();
-            Writer::<Labeled, _>::continuing(&mut text).finish(drive.labeled())?;
+            Writer::new(&mut text).finish(drive.labeled())?;
             Ok(text)
         };
         for text in batch.par_iter().map(rows).collect::<Result<Vec<_>>>()? {

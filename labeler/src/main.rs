@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use labeler::wall::Method;
-use ssdwall_dataset::MANIFEST_FILE;
 
 /// Finds each workload's bandwidth wall, labels the samples, and compares drives
 #[derive(Parser)]
@@ -25,16 +24,15 @@ struct Args {
 
 const EXAMPLES: &str = "\
 Examples:
-  ssd-labeler results/drive-a
-  ssd-labeler old-firmware new-firmware --out comparison
+  ssd-labeler drive-a
+  ssd-labeler old-firmware new-firmware --out compared
   ssd-labeler curves.csv --method slope";
 
 fn main() -> ExitCode {
     ssdwall_cli::run(|args: Args| {
-        let out = args.out.unwrap_or_else(|| match &args.inputs[..] {
-            [dataset] if dataset.join(MANIFEST_FILE).exists() => dataset.clone(),
-            _ => "walls".into(),
-        });
+        let out = args
+            .out
+            .unwrap_or_else(|| labeler::default_out(&args.inputs, "walls"));
         println!("{}", labeler::run(&args.inputs, &out, args.method)?);
         Ok(())
     })

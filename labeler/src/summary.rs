@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use itertools::Itertools;
+use ssdwall_report::TextTable;
 
 use crate::Drive;
 use crate::report::{self, WALL_HEADINGS, wall_row};
@@ -42,21 +42,9 @@ impl fmt::Display for Summary {
 impl fmt::Display for Drive {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.name.replace(char::is_control, " "))?;
-        let headings = WALL_HEADINGS.map(str::to_owned);
-        let rows = [headings]
-            .into_iter()
-            .chain(self.curves.iter().map(wall_row))
-            .collect_vec();
-        let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
-        for row in &rows {
-            let mut cells = row
-                .iter()
-                .enumerate()
-                .map(|(at, cell)| format!("{cell:0$}", width(at)));
-            writeln!(f, "  {}", cells.join("  ").trim_end())?;
-        }
+        let rows = self.curves.iter().map(|curve| wall_row(curve).into());
+        write!(f, "{}", TextTable::new(WALL_HEADINGS, rows))?;
         let gaps = &self.dataset.manifest.gaps;
-        gaps.iter()
-            .try_for_each(|note| writeln!(f, "  Note: {note}"))
+        gaps.iter().try_for_each(|note| writeln!(f, "Note: {note}"))
     }
 }

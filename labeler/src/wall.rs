@@ -17,9 +17,6 @@ pub use level::{Level, levels};
 /// A drive is saturated from this share of its wall on.
 pub const SATURATED_SHARE: f64 = 0.95;
 
-/// A wall whose interval spans more than this ratio is no answer.
-const WIDEST_INTERVAL: f64 = 1.8;
-
 /// One closed-loop run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Reading {
@@ -68,9 +65,15 @@ pub struct Bounded<T> {
     pub high: T,
 }
 
-impl Bounded<f64> {
-    fn is_too_wide(&self) -> bool {
-        self.high > WIDEST_INTERVAL * self.low
+impl<T: Copy> Bounded<T> {
+    /// A value whose interval may be unknown.
+    pub(crate) fn of(value: Option<T>, low: Option<T>, high: Option<T>) -> Option<Self> {
+        let value = value?;
+        Some(Self {
+            value,
+            low: low.unwrap_or(value),
+            high: high.unwrap_or(value),
+        })
     }
 }
 

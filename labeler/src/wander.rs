@@ -6,6 +6,8 @@
 use itertools::Itertools;
 use ssdwall_dataset::{Finding, Point};
 
+use crate::average::{mean, median};
+
 /// Fewer repeated loads than this say too little.
 const LEAST_REPEATED: usize = 4;
 /// The median standard deviation of two or three normal values, as a share of the true one.
@@ -35,12 +37,11 @@ pub(crate) fn of(points: &[Point]) -> f64 {
 }
 
 fn deviation(repeats: &[&Point]) -> f64 {
-    let rates = repeats.iter().map(|point| point.bytes_per_s.ln());
-    let mean = rates.clone().sum::<f64>() / repeats.len() as f64;
-    (rates.map(|rate| (rate - mean).powi(2)).sum::<f64>() / (repeats.len() - 1) as f64).sqrt()
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let sorted = values.sorted_by(f64::total_cmp).collect_vec();
-    sorted[sorted.len() / 2]
+    let rates = repeats
+        .iter()
+        .map(|point| point.bytes_per_s.ln())
+        .collect_vec();
+    let centre = mean(&rates);
+    let squares: f64 = rates.iter().map(|rate| (rate - centre).powi(2)).sum();
+    (squares / (rates.len() - 1) as f64).sqrt()
 }

@@ -1,7 +1,9 @@
 //! The real `ssd-classifier`, on samples of a simulated drive.
 
 mod predict;
+mod properties;
 mod simulated;
+mod stored;
 mod support;
 mod train;
 mod watch;

@@ -31,7 +31,7 @@ fn a_drive_that_is_always_busy_under_light_load_has_its_headroom() {
         &Bench::trained(&DRIVE.quick()),
         &[unswept(0.3, 2.6), unswept(0.6, 6.0)],
     );
-    assert_eq!(column(&rows, "util_percent"), ["100.0"; 2]);
+    assert_eq!(column(&rows, "util_percent"), ["100"; 2]);
     assert_eq!(column(&rows, "saturated"), ["0"; 2]);
     for (row, headroom) in rows.iter().zip([70.0, 40.0]) {
         assert!(

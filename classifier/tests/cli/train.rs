@@ -192,8 +192,9 @@ fn two_drives_of_one_name_and_model_are_kept_apart() {
 }
 
 #[test]
-fn one_class_or_too_little_data_leaves_the_walls_and_no_stale_model() {
+fn one_class_or_too_little_data_gives_the_walls_and_costs_no_earlier_model() {
     let (bench, samples) = (Bench::trained(&DRIVE.quick()), DRIVE.quick());
+    let before = outputs(&bench, "out");
     let light = samples
         .iter()
         .filter(|sample| sample.saturated == Some(false))
@@ -206,9 +207,15 @@ fn one_class_or_too_little_data_leaves_the_walls_and_no_stale_model() {
     ] {
         bench.table("few.csv", samples);
         says(bench.run("train few.csv --out out").code(1), cause);
-        assert!(!bench.path("out/model.json").exists());
+        says(bench.run("train few.csv").code(1), cause);
     }
-    assert!(bench.read("out/report.html").contains("random read 4 KiB"));
+    assert_eq!(outputs(&bench, "out"), before);
+    assert!(!bench.path("model/model.json").exists());
+    assert!(
+        bench
+            .read("model/report.html")
+            .contains("random read 4 KiB")
+    );
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn an_idle_drive_has_full_headroom_and_a_stalled_one_none() {
     let rows = printed(bench.run(&format!("{WATCH} sda sdb --count 2 --format csv")));
     assert_eq!(column(&rows[2..], "verdict"), ["idle", "stalled"]);
     assert_eq!(column(&rows[2..], "saturated"), ["0", "1"]);
-    assert_eq!(column(&rows[2..], "headroom_percent"), ["100.0", "0.0"]);
+    assert_eq!(column(&rows[2..], "headroom_percent"), ["100", "0"]);
 }
 
 #[test]

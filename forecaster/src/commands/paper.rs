@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use forecaster_models::{Fold, Kind, Loss, Scaling, Settings, Training, stats};
+use ssdwall_report::TextTable;
 
 use crate::evaluation::Evaluation;
 use crate::input::InputOptions;
-use crate::report::{self, TextTable, amount};
+use crate::report::{self, amount};
 
 const POINTS: usize = 3_151;
 const VALIDATION: usize = 312;

@@ -76,12 +76,10 @@ pub(super) fn run(args: &Args) -> Result<()> {
     });
     let (outlooks, ending) = super::keep_successes(outcomes.collect())?;
 
-    let mut out = ssdwall_table::Writer::<OutlookRow, _>::new(stdout().lock())?;
+    let mut out = ssdwall_table::Writer::new(stdout().lock());
+    out.header::<OutlookRow>()?;
     for (series, outlook) in &outlooks {
-        outlook
-            .rows(&series.name)
-            .try_for_each(|row| out.push(&row))?;
-        out.flush()?;
+        out.finish(outlook.rows(&series.name))?;
         if let Some(verdict) = outlook.verdict() {
             eprintln!("{}: {verdict}", series.name);
         }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use forecaster_models::Kind;
 use rayon::prelude::*;
+use ssdwall_dataset::MODEL_FILE;
 
 use crate::input::InputOptions;
-use crate::model_file::{self, MODEL_FILE, Trained};
+use crate::model_file::{self, Trained};
 use crate::options::{Length, ModelOptions, Part};
 use crate::series::Series;
 use crate::time;

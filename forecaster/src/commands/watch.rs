@@ -1,6 +1,5 @@
 //! `watch`: the paper's loop on a live device. Forecast, take in the truth, move on.
 
-use std::io::stdout;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -9,12 +8,15 @@ use forecaster_models::Forecast;
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
+use ssdwall_cli::Column::{self, Number, Text};
+use ssdwall_cli::{Format, Printer};
 use ssdwall_kernel::{Interval, Sysfs};
 
 use crate::live::Live;
 use crate::model_file::{self, Trained};
-use crate::options::{Length, ModelOptions};
+use crate::options::{Length, ModelOptions, count};
 use crate::outlook::Outlook;
+use crate::report::amount;
 use crate::series::{Meaning, Measure, Mix, Series, Unit};
 use crate::time::{self, Grid, SECOND};
 use crate::trace::Directions;
@@ -25,13 +27,18 @@ const DEFAULT_HORIZON: usize = 12;
 /// The wall is that for the mix of about the last twenty intervals.
 const MIX_FADE: f64 = 0.95;
 
-/// Forecasts a live device's load, one row of CSV each interval
+/// Forecasts a live device's load, one row each interval
 ///
 /// A row has the load of the interval that just ended, the forecast that was made for it, and the forecast
 /// of the next. With --walls it also has the chance of reaching the wall within the horizon, and the typical wait.
 /// Without --model, `auto` learns from the device as it runs, and forecasts start after about 60 intervals.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ssd-forecaster watch nvme0n1 --horizon 1min --walls results")]
+#[command(mut_arg("value_unit", |arg| arg.help("The unit of the rows, such as MB/s or iops [default: the model's, or bytes in each interval]")))]
+#[command(mut_arg("request_bytes", |arg| arg.help("The request size that the wall is taken at, such as 16k [default: the device's of late]")))]
+#[command(mut_arg("read_ratio", |arg| arg.help("The share of reads that it is taken at [default: the device's of late]")))]
+#[command(
+    after_help = "Example:\n  ssd-forecaster watch nvme0n1 --horizon 1min --walls drive-a --format table"
+)]
 pub(super) struct Args {
     /// A block device by name or path, or a file on it
     device: PathBuf,
@@ -39,11 +46,14 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
     /// The time between rows [default: the model's, or 1s]
-    #[arg(long, value_parser = time::parse_interval)]
+    #[arg(long, value_name = "TIME", value_parser = time::parse_interval)]
     interval: Option<i64>,
     /// Stop after this many rows
-    #[arg(long)]
+    #[arg(long, value_name = "N", value_parser = count(1..=u64::MAX))]
     count: Option<usize>,
+    /// How rows are printed
+    #[arg(long, value_enum, default_value_t = Format::Csv)]
+    format: Format,
     /// How far to look for the wall: points, or a time such as 1min [default: 12]
     #[arg(long)]
     horizon: Option<Length>,
@@ -67,6 +77,42 @@ struct Row {
     wall: Option<f64>,
     chance: Option<f64>,
     seconds_to_wall: Option<f64>,
+}
+
+impl ssdwall_cli::Row for Row {
+    const COLUMNS: &[Column] = &[
+        Text("time", 0),
+        Text("device", 0),
+        Number("actual", 11),
+        Number("forecast", 11),
+        Number("lower", 11),
+        Number("upper", 11),
+        Number("next", 11),
+        Number("wall", 11),
+        Number("%chance", 0),
+        Number("seconds to wall", 0),
+    ];
+
+    fn cells(&self) -> Vec<String> {
+        let chance = self.chance.map(|chance| format!("{:.0}", 100.0 * chance));
+        let wait = self.seconds_to_wall.map(ssdwall_report::significant);
+        let loads = [
+            Some(self.actual),
+            self.forecast,
+            self.lower,
+            self.upper,
+            self.next_forecast,
+            self.wall,
+        ];
+        let figures = loads
+            .map(|load| load.map(amount))
+            .into_iter()
+            .chain([chance, wait]);
+        let names = [self.time.clone(), self.device.clone()].into_iter();
+        names
+            .chain(figures.map(|figure| figure.unwrap_or("-".into())))
+            .collect()
+    }
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
@@ -93,7 +139,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         .unwrap_or_default()
         .direction;
 
-    let mut out = ssdwall_table::Writer::<Row, _>::new(stdout().lock())?;
+    let mut out = Printer::new(args.format);
     let (mut mix, mut expected, mut told_gap) = (Mix::default(), None::<Forecast>, None);
     let step = Duration::from_nanos(interval.unsigned_abs());
     let mut before = device.snapshot()?;
@@ -130,7 +176,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
             .as_ref()
             .filter(|drive| drive.limit(live.series.meaning, &live.series.grid).is_ok());
         let outlook = live.forecast(drive)?;
-        out.push(&row(&live.series, expected, outlook.as_ref()))?;
+        out.print(&row(&live.series, expected, outlook.as_ref()))?;
         out.flush()?;
         expected = outlook.as_ref().map(|outlook| outlook.forecasts[0]);
         let gap = outlook.and_then(|outlook| outlook.wall?.0.gap);

@@ -73,12 +73,7 @@ impl Timeline {
 }
 
 fn load_axis(series: &Series) -> Axis {
-    Axis::from_zero(
-        series
-            .meaning
-            .unit
-            .map_or("value".to_owned(), |unit| unit.label(&series.grid)),
-    )
+    Axis::from_zero(series.unit().unwrap_or("value".to_owned()))
 }
 
 pub(super) fn split(evaluation: &Evaluation) -> Chart {

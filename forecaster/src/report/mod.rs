@@ -13,7 +13,7 @@ use forecaster_models::{Kind, Trial};
 use crate::evaluation::Evaluation;
 use crate::series::Series;
 pub(crate) use pages::of_outlooks;
-pub(crate) use tables::{TextTable, amount};
+pub(crate) use tables::amount;
 
 /// Writes the tables and the page to `dir`.
 pub(crate) fn write_files(evaluations: &[Evaluation], dir: &Path) -> Result<()> {

@@ -6,7 +6,7 @@ use ssdwall_report::{Page, percent};
 
 use super::charts::{self, CLOSE_UP};
 use super::tables::{self, amount};
-use crate::evaluation::{Evaluation, p_value_text};
+use crate::evaluation::{Evaluation, ModelResult, p_value_text};
 use crate::outlook::Outlook;
 use crate::series::Series;
 use crate::time;
@@ -35,7 +35,7 @@ pub(super) fn of_evaluations(evaluations: &[Evaluation]) -> Page {
     });
     page.list(verdicts);
     page.heading("Each series").text(
-        "MAE over the last value's. In a tie, the difference from the last value could be chance.",
+        "The mean absolute error (MAE) over the last value's. In a tie, the difference from the last value could be chance.",
     );
     tables::by_series(evaluations).add_to(&mut page);
     page.heading("Details");
@@ -95,12 +95,12 @@ fn add_evaluation(page: &mut Page, evaluation: &Evaluation) {
     add_errors(page, evaluation);
     page.heading("Forecasts over the truth")
         .charts([charts::forecast(evaluation, evaluation.best(), usize::MAX).wide()]);
-    page.charts(
-        evaluation
-            .results
-            .iter()
-            .map(|result| charts::forecast(evaluation, result, CLOSE_UP)),
-    );
+    // A short test part is all in view already.
+    let is_new = |result: &&ModelResult| {
+        evaluation.test().len() > 2 * CLOSE_UP || result.kind != evaluation.best().kind
+    };
+    let close_ups = evaluation.results.iter().filter(is_new);
+    page.charts(close_ups.map(|result| charts::forecast(evaluation, result, CLOSE_UP)));
     add_series(page, evaluation);
     page.heading("The models").facts(
         evaluation
@@ -121,10 +121,13 @@ fn add_errors(page: &mut Page, evaluation: &Evaluation) {
     page.heading("Errors")
         .text(format!("The series has {}.", tables::split(evaluation)));
     tables::errors(evaluation).add_to(page);
-    page.text(
-        "MASE is the MAE over the mean step between values before the test part. A tie is a difference in absolute \
-         errors that the Diebold-Mariano test does not find significant at 5%.",
-    );
+    page.text(format!(
+        "RMSE is the root mean squared error and MAE the mean absolute error, both in {}. MAPE is the mean error as a \
+         share of the truth. MASE is the MAE over the mean step between values before the test part. naive repeats \
+         the last value. A tie is a difference in absolute errors that the Diebold-Mariano test does not find \
+         significant at 5%.",
+        evaluation.series.unit().unwrap_or("the series' own unit".to_owned())
+    ));
     page.folded("Each model against each other", |page| {
         tables::pairs(evaluation).add_to(page)
     });
@@ -138,6 +141,12 @@ fn add_errors(page: &mut Page, evaluation: &Evaluation) {
 fn add_series(page: &mut Page, evaluation: &Evaluation) {
     let (series, fold) = (&evaluation.series, &evaluation.folds[0]);
     let values = || stats::observed(&series.values);
+    let in_unit = |value| {
+        [Some(amount(value)), series.unit()]
+            .into_iter()
+            .flatten()
+            .join(" ")
+    };
     let cycle = |&period: &usize| {
         format!(
             "{period} points ({})",
@@ -158,17 +167,17 @@ fn add_series(page: &mut Page, evaluation: &Evaluation) {
                     evaluation.test().len()
                 ),
             ),
-            ("Mean", amount(stats::mean(values()))),
+            ("Mean", in_unit(stats::mean(values()))),
             (
                 "Standard deviation",
-                amount(stats::deviation(&series.values)),
+                in_unit(stats::deviation(&series.values)),
             ),
             (
                 "Range",
                 format!(
                     "{} to {}",
                     amount(values().fold(f64::MAX, f64::min)),
-                    amount(values().fold(0.0, f64::max))
+                    in_unit(values().fold(0.0, f64::max))
                 ),
             ),
             (

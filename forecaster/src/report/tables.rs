@@ -1,10 +1,8 @@
 //! The tables that both the terminal and the page show.
 
-use std::fmt;
-
 use forecaster_models::Trial;
 use itertools::Itertools;
-use ssdwall_report::{Page, percent};
+use ssdwall_report::{TextTable, percent};
 
 use crate::evaluation::{Comparison, Evaluation, ModelResult, Overall};
 use crate::time;
@@ -12,50 +10,6 @@ use crate::time;
 pub(super) const OVERALL: &str = "each model's error over the last value's, as a geometric mean";
 /// Stands for what is undefined.
 const NOTHING: &str = "-";
-
-/// Rows of text under a header.
-pub(crate) struct TextTable {
-    header: Vec<String>,
-    rows: Vec<Vec<String>>,
-}
-
-impl TextTable {
-    pub(crate) fn new(
-        header: impl IntoIterator<Item = impl ToString>,
-        rows: impl IntoIterator<Item = Vec<String>>,
-    ) -> Self {
-        Self {
-            header: header.into_iter().map(|name| name.to_string()).collect(),
-            rows: rows.into_iter().collect(),
-        }
-    }
-
-    pub(super) fn add_to(&self, page: &mut Page) {
-        page.table(&self.header, &self.rows);
-    }
-}
-
-impl fmt::Display for TextTable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let lines = || [&self.header].into_iter().chain(&self.rows);
-        let width = |column: usize| {
-            lines()
-                .map(|line| line[column].chars().count())
-                .max()
-                .unwrap_or(0)
-        };
-        for line in lines() {
-            let rest = line
-                .iter()
-                .enumerate()
-                .skip(1)
-                .map(|(column, cell)| format!("{cell:>0$}", width(column)))
-                .join("  ");
-            writeln!(f, "{:<1$}  {rest}", line[0], width(0))?;
-        }
-        Ok(())
-    }
-}
 
 /// A value to four significant digits or more, with its thousands apart.
 pub(crate) fn amount(value: f64) -> String {
@@ -107,6 +61,9 @@ pub(super) fn split(evaluation: &Evaluation) -> String {
     );
     if evaluation.folds.len() > 1 {
         text += &format!(", in {} folds", evaluation.folds.len());
+    }
+    if let Some(unit) = series.unit() {
+        text += &format!("; errors are in {unit}");
     }
     if score.zeros > 0 {
         text += &format!("; MAPE skips {} zeros", score.zeros);

@@ -43,7 +43,7 @@ impl fmt::Display for Selection {
         let direction = ["reads and writes", "reads", "writes"][self.direction as usize];
         match self.unit {
             Some(unit) => write!(f, "{direction} of unit {unit}"),
-            None => write!(f, "{direction} of all units"),
+            None => write!(f, "{direction} of every storage unit"),
         }
     }
 }

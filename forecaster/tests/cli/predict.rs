@@ -41,6 +41,24 @@ fn every_kind_of_model_survives_its_file() {
     }
 }
 
+/// The files in `format-1` stand for those that users have stored: never write them anew.
+#[test]
+fn models_of_format_1_give_the_forecasts_that_they_gave() {
+    let lab = Lab::new();
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/format-1");
+    std::os::unix::fs::symlink(stored, lab.path("old")).unwrap();
+    for then in rows(&lab.read("old/forecasts.csv")).chunks(3) {
+        let now = rows(&lab.run(&format!("predict --model old/{}.json", then[0]["model"])));
+        for (then, now) in itertools::zip_eq(then, now) {
+            assert_eq!(then["time"], now["time"]);
+            assert!(
+                (number(then, "forecast") - number(&now, "forecast")).abs() < 1e-3,
+                "{now:?}"
+            );
+        }
+    }
+}
+
 #[test]
 fn new_data_goes_on_from_the_saved_history() {
     let lab = trained("");

@@ -239,9 +239,11 @@ fn used<T>([read, write]: [T; 2], read_percent: u8) -> impl Iterator<Item = T> {
 
 /// A time, in seconds unless it has a unit.
 fn seconds(text: &str) -> Option<f64> {
-    let whole = text.parse().ok().map(std::time::Duration::from_secs);
-    let time = whole.or_else(|| humantime::parse_duration(&text.to_lowercase()).ok());
-    time.map(|time| time.as_secs_f64())
+    Some(
+        ssdwall_cli::parse_duration(&text.to_lowercase())
+            .ok()?
+            .as_secs_f64(),
+    )
 }
 
 /// The first two numbers of `fio-3.33-12-gabc`.

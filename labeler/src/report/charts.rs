@@ -4,6 +4,7 @@ use itertools::Itertools;
 use ssdwall_dataset::{Point, Status, Workload, size_name};
 use ssdwall_report::{Axis, Cell, Chart, Series, bandwidth};
 
+use crate::average::mean;
 use crate::wall::Level;
 use crate::{Curve, Drive};
 
@@ -146,17 +147,9 @@ impl Trace<'_> {
         let values = closed.filter_map(|&(p, util)| Some(((p.load, p.jobs), value(p, util)?)));
         let mut values = values.into_group_map();
         (self.curve.levels.iter()).filter_map(move |level| {
-            Some((
-                level,
-                mean(values.remove(&(level.load, level.jobs))?.into_iter())?,
-            ))
+            Some((level, mean(&values.remove(&(level.load, level.jobs))?)))
         })
     }
-}
-
-fn mean(values: impl ExactSizeIterator<Item = f64>) -> Option<f64> {
-    let count = values.len();
-    (count > 0).then(|| values.sum::<f64>() / count as f64)
 }
 
 fn bandwidth_axis() -> Axis {

@@ -70,10 +70,7 @@ fn facts(drive: &Drive) -> impl Iterator<Item = (&'static str, String)> {
         .filter_map(|point| point.temperature_c)
         .reduce(f64::max);
     let seconds: f64 = points.iter().map(|point| point.seconds).sum();
-    let written = points
-        .iter()
-        .map(|point| point.written_bytes)
-        .fold(0, u64::saturating_add);
+    let written = drive.dataset.written_bytes();
     let open_loop = points.iter().filter(|point| point.is_open_loop()).count();
     let labels = drive.labeled().counts_by(|sample| sample.saturated);
     let [saturated, unsaturated, unknown] =

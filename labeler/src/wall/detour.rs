@@ -8,6 +8,8 @@ use std::ops::Range;
 
 use itertools::{Itertools, iproduct};
 
+use crate::average::mean;
+
 /// The odds of each detour, shared among the loads where it could be.
 const STALL_ODDS: f64 = 0.15;
 const FALL_ODDS: f64 = 0.2;
@@ -189,10 +191,6 @@ impl Fall {
             freedom: fallen.len() - 1,
         })
     }
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }
 
 fn highest(values: &[f64]) -> f64 {

@@ -13,6 +13,7 @@ use super::Level;
 use super::detour::{Division, spike_ln_density};
 use super::shape::Shape;
 use super::sums::{Solution, Sums};
+use crate::average::median;
 
 /// No drive follows a formula on its way up. A level may stray from the shape by the noise times
 /// its looseness times one of these, so a precise curve is read as measured and a noisy one is
@@ -48,9 +49,7 @@ pub(super) struct Observed {
 
 impl Observed {
     pub(super) fn new(levels: &[Level]) -> Self {
-        let stated = levels.iter().filter_map(|level| level.stated_noise);
-        let stated = stated.sorted_by(f64::total_cmp).collect_vec();
-        let stated_noise = stated.get(stated.len() / 2).copied().unwrap_or(0.0);
+        let stated_noise = median(levels.iter().filter_map(|level| level.stated_noise)).max(0.0);
         let excess = |level: &Level| {
             let ratio = level.stated_noise.unwrap_or(0.0) / stated_noise.max(0.01);
             (1.0 + ratio.clamp(1.0, 10.0).powi(2)) / 2.0

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use ssdwall_dataset::Status;
 
 use super::{Bounded, Estimate, Level, lowest_load_of};
+use crate::average::mean;
 
 /// The gain for each doubling of load under which a curve is flat. The paper publishes none.
 const FLAT_GAIN: f64 = 0.05;
@@ -40,7 +41,7 @@ pub(super) fn estimate(levels: &[Level]) -> Estimate {
     Estimate {
         status: found.map_or(Status::NotReached, |_| Status::Reached),
         top: Bounded {
-            value: rates.iter().sum::<f64>() / rates.len() as f64,
+            value: mean(&rates),
             low: rates.iter().copied().fold(f64::INFINITY, f64::min),
             high: rates.iter().copied().fold(0.0, f64::max),
         },

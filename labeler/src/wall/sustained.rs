@@ -1,6 +1,7 @@
 //! The highest bandwidth that a curve sustains, read from plausible true curves behind the levels.
 
 use std::f64::consts::TAU;
+use std::sync::LazyLock;
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -22,6 +23,8 @@ const PLATEAU_DEPTH: f64 = 0.06;
 const QUIET: f64 = 0.03;
 /// With more noise than this, a wall is no answer.
 const MOST_NOISE: f64 = 0.17;
+/// Nor is one whose interval spans more than this ratio.
+const WIDEST_INTERVAL: f64 = 1.8;
 
 pub(super) fn estimate(levels: &[Level]) -> Estimate {
     let observed = Observed::new(levels);
@@ -32,8 +35,9 @@ pub(super) fn estimate(levels: &[Level]) -> Estimate {
     let may_stall = divisions.iter().any(|d| d.smooth.start > 0);
     let shapes = shape::shapes(&observed.loads, may_stall, may_decline);
     let accounts = accounts(&observed, &shapes, &divisions);
-    let mut rng = Rng::with_seed(0);
-    let draws = by_weight(&accounts).map(|account| Draw::new(account, &observed, &mut rng));
+    let mut normals = NORMALS.iter().copied().cycle();
+    let mut normal = || normals.next().unwrap_or_default();
+    let draws = by_weight(&accounts).map(|account| Draw::new(account, &observed, &mut normal));
     let draws = draws.collect_vec();
 
     let levelled = draws.iter().filter(|draw| draw.has_levelled).count() as f64 / DRAWS as f64;
@@ -45,7 +49,7 @@ pub(super) fn estimate(levels: &[Level]) -> Estimate {
     top.low = top.low.min(top.value);
     let knee = bounds(draws.iter().map(|draw| draw.knee));
     let noise = bounds(draws.iter().map(|draw| draw.noise)).value;
-    let is_clear = noise <= MOST_NOISE && !top.is_too_wide();
+    let is_clear = noise <= MOST_NOISE && top.high <= WIDEST_INTERVAL * top.low;
     let status = if levelled >= SURE && is_clear {
         Status::Reached
     } else if levelled < 0.5 || (levelled < SURE && noise < QUIET) {
@@ -97,13 +101,13 @@ struct Draw {
 }
 
 impl Draw {
-    fn new(account: &Account, observed: &Observed, rng: &mut Rng) -> Self {
+    fn new(account: &Account, observed: &Observed, normal: &mut impl FnMut() -> f64) -> Self {
         let Account {
             shape, division, ..
         } = account;
-        let noise = account.noise / chi_ratio(account.freedom, rng);
+        let noise = account.noise / chi_ratio(account.freedom, normal());
         let noise = noise.min(HIGH_NOISE.max(1.5 * account.noise));
-        let lift = noise * account.solution.height_variance.sqrt() * normal(rng);
+        let lift = noise * account.solution.height_variance.sqrt() * normal();
         let true_rate = |at: usize| {
             let variance = observed.variances[at];
             let stray = (account.roughness * shape.looseness(at)).powi(2);
@@ -115,7 +119,7 @@ impl Draw {
             };
             let expected = (1.0 - trust) * (shape.rate(at, &account.solution) + lift)
                 + trust * observed.rates[at];
-            expected + noise * (trust * variance).sqrt() * normal(rng)
+            expected + noise * (trust * variance).sqrt() * normal()
         };
         let rates = (0..division.smooth.end.min(shape.peak + 1))
             .map(true_rate)
@@ -136,14 +140,17 @@ impl Draw {
     }
 }
 
-/// A standard normal variate (Box and Muller).
-fn normal(rng: &mut Rng) -> f64 {
-    (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (TAU * rng.f64()).cos()
-}
+/// Standard normal variates (Box and Muller). Every curve draws the same ones, so they are made once.
+/// Their number is prime, so that a long curve's draws do not fall in step.
+static NORMALS: LazyLock<Vec<f64>> = LazyLock::new(|| {
+    let mut rng = Rng::with_seed(0);
+    let normal = |_| (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (TAU * rng.f64()).cos();
+    (0..20_011).map(normal).collect()
+});
 
 /// The ratio of an estimated to the true standard deviation (Wilson and Hilferty's approximation).
-fn chi_ratio(freedom: usize, rng: &mut Rng) -> f64 {
+fn chi_ratio(freedom: usize, normal: f64) -> f64 {
     let variance = 2.0 / (9.0 * freedom.max(1) as f64);
-    let cube_root = 1.0 - variance + variance.sqrt() * normal(rng);
+    let cube_root = 1.0 - variance + variance.sqrt() * normal;
     cube_root.max(0.15).powf(1.5)
 }

@@ -26,6 +26,8 @@ pub const SAMPLES_FILE: &str = "samples.csv";
 pub const WALLS_FILE: &str = "walls.csv";
 /// The table of [`Labeled`] samples.
 pub const LABELED_FILE: &str = "labeled.csv";
+/// A classifier's or a forecaster's model.
+pub const MODEL_FILE: &str = "model.json";
 
 /// All that was measured on one drive.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +61,12 @@ impl Dataset {
         ssdwall_table::write::<Sample>(&dir.join(SAMPLES_FILE), &self.samples)?;
         ssdwall_table::write::<Point>(&dir.join(POINTS_FILE), &self.points)?;
         self.manifest.write(dir)
+    }
+
+    /// All that its points wrote to the drive.
+    pub fn written_bytes(&self) -> u64 {
+        let written = self.points.iter().map(|point| point.written_bytes);
+        written.fold(0, u64::saturating_add)
     }
 
     /// Adds one finished point, here and to the copy in `dir`.

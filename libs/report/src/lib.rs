@@ -20,8 +20,10 @@ mod chart;
 mod draw;
 mod format;
 mod page;
+mod text_table;
 
 pub use axis::Axis;
 pub use chart::{Cell, Chart, Series};
 pub use format::{bandwidth, percent, significant};
 pub use page::{Page, REPORT_FILE};
+pub use text_table::TextTable;

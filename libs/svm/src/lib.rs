@@ -8,7 +8,7 @@
 //! use ssdwall_svm::{Params, Svm};
 //!
 //! let svm = Svm::classifier(&[-2.0, -1.0, 1.0, 2.0], 1, &[false, false, true, true], &Params::new(10.0, 0.5));
-//! assert!(svm.predict_one(&[1.5]) > 0.0);
+//! assert!(svm.predict(&[1.5])[0] > 0.0);
 //! ```
 
 mod dual;
@@ -101,18 +101,12 @@ impl Svm {
         Solver::path(rows, width, params, problem, &[params.c]).remove(0)
     }
 
-    /// The decision value, or the regression's value, of each row. Far faster per row than
-    /// [`Self::predict_one`].
+    /// The decision value, or the regression's value, of each row. Many rows at once are far faster.
     pub fn predict(&self, rows: &[f64]) -> Vec<f64> {
         let points = Points::new(rows.chunks_exact(self.width), self.width, self.gamma);
         let mut values = vec![self.bias; rows.len() / self.width];
         points.add_expansion(&self.vectors, &self.coefficients, &mut values);
         values
-    }
-
-    /// The value of one row.
-    pub fn predict_one(&self, row: &[f64]) -> f64 {
-        self.predict(row)[0]
     }
 
     /// How many training rows the result rests on.

@@ -105,15 +105,15 @@ fn one_class_or_a_constant_target_gives_a_constant() {
     let (rows, _) = surface(50, 6);
     let params = Params::new(1.0, 1.0);
     assert_eq!(
-        Svm::classifier(&rows, WIDTH, &[true; 50], &params).predict_one(&[0.0; WIDTH]),
+        Svm::classifier(&rows, WIDTH, &[true; 50], &params).predict(&[0.0; WIDTH])[0],
         1.0
     );
     assert_eq!(
-        Svm::regressor(&rows, WIDTH, &[7.0; 50], 0.5, &params).predict_one(&[0.0; WIDTH]),
+        Svm::regressor(&rows, WIDTH, &[7.0; 50], 0.5, &params).predict(&[0.0; WIDTH])[0],
         7.0
     );
     assert_eq!(
-        Svm::regressor(&[], WIDTH, &[], 0.5, &params).predict_one(&[0.0; WIDTH]),
+        Svm::regressor(&[], WIDTH, &[], 0.5, &params).predict(&[0.0; WIDTH])[0],
         0.0
     );
 }

@@ -10,6 +10,7 @@ mod cell;
 mod file;
 mod number;
 mod read;
+mod record;
 mod write;
 
 pub use file::{MAX_TEXT_BYTES, read_json, read_text, remove_stale, write_atomically, write_json};

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use csv::StringRecord;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::de::value::MapDeserializer;
+use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
 
 use crate::cell::Cell;
 use crate::number::{self, DecimalMark};
@@ -174,7 +174,7 @@ impl Table {
                     column,
                     is_number,
                 };
-                (name, cell)
+                (BorrowedStrDeserializer::new(name), cell)
             });
             T::deserialize(MapDeserializer::new(cells)).with_context(|| row.place())
         };

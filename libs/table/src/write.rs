@@ -3,12 +3,13 @@
 use std::borrow::{Borrow, Cow};
 use std::fs::OpenOptions;
 use std::io::Write;
-use std::marker::PhantomData;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde_json::{Map, Value};
+
+use crate::record::Record;
 
 /// A spreadsheet runs a cell that starts with one of these.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
@@ -37,7 +38,11 @@ pub fn rounded(value: f64) -> f64 {
     if value.abs() >= 1e8 || value.fract() == 0.0 {
         return value.round();
     }
-    format!("{value:.8e}").parse().unwrap_or(value)
+    // Up to 1e22 a power of ten is exact, so the quotient prints as the digits that were kept.
+    match 8 - value.abs().log10().floor() as i32 {
+        decimals @ ..=22 => (value * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals),
+        _ => format!("{value:.8e}").parse().unwrap_or(value),
+    }
 }
 
 /// A row's columns and their values, in order.
@@ -48,44 +53,32 @@ pub(crate) fn fields(row: &impl Serialize) -> Result<Map<String, Value>> {
     }
 }
 
-fn cell(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::Bool(truth) => u8::from(*truth).to_string(),
-        Value::String(text) => as_text(text).into_owned(),
-        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" "),
-        Value::Number(n) if n.is_f64() => rounded(n.as_f64().unwrap_or_default()).to_string(),
-        other => other.to_string(),
-    }
-}
-
 /// Streams rows as CSV. Text is guarded ([`as_text`]), numbers are [`rounded`], truth is 1 or 0,
 /// and `None` and NaN are empty.
 #[derive(Debug)]
-pub struct Writer<T, W: Write> {
+pub struct Writer<W: Write> {
     csv: csv::Writer<W>,
-    rows: PhantomData<T>,
+    record: Record,
 }
 
-impl<T: Serialize + Default, W: Write> Writer<T, W> {
-    /// Starts a table on `out` with its header.
-    pub fn new(out: W) -> Result<Self> {
-        let mut writer = Self::continuing(out);
-        writer.csv.write_record(fields(&T::default())?.keys())?;
-        Ok(writer)
-    }
-
-    /// Goes on with a table that has its header already.
-    pub fn continuing(out: W) -> Self {
+impl<W: Write> Writer<W> {
+    /// A writer that has written nothing yet.
+    pub fn new(out: W) -> Self {
         Self {
             csv: csv::Writer::from_writer(out),
-            rows: PhantomData,
+            record: Record::default(),
         }
     }
 
+    /// Adds the header for rows of `T`.
+    pub fn header<T: Serialize + Default>(&mut self) -> Result<&mut Self> {
+        self.csv.write_record(fields(&T::default())?.keys())?;
+        Ok(self)
+    }
+
     /// Adds one row.
-    pub fn push(&mut self, row: &T) -> Result<()> {
-        Ok(self.csv.write_record(fields(row)?.values().map(cell))?)
+    pub fn push(&mut self, row: &impl Serialize) -> Result<()> {
+        Ok(self.csv.write_byte_record(self.record.of(row)?)?)
     }
 
     /// Sends on all that is buffered. Call it last, to see any error.
@@ -94,9 +87,8 @@ impl<T: Serialize + Default, W: Write> Writer<T, W> {
     }
 
     /// Adds `rows`, and flushes.
-    pub fn finish(mut self, rows: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
-        rows.into_iter()
-            .try_for_each(|row| self.push(row.borrow()))?;
+    pub fn finish(&mut self, rows: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
+        rows.into_iter().try_for_each(|row| self.push(&row))?;
         self.flush()
     }
 }
@@ -104,16 +96,16 @@ impl<T: Serialize + Default, W: Write> Writer<T, W> {
 /// Replaces the table at `path`, atomically.
 pub fn write<T: Serialize + Default>(
     path: &Path,
-    rows: impl IntoIterator<Item = impl Borrow<T>>,
+    rows: impl IntoIterator<Item = impl Borrow<T> + Serialize>,
 ) -> Result<()> {
-    crate::write_atomically(path, |out| Writer::<T, _>::new(out)?.finish(rows))
+    crate::write_atomically(path, |out| Writer::new(out).header::<T>()?.finish(rows))
 }
 
 /// Adds rows to a table that [`write()`] made. If the disk is full, it adds none of them.
-pub fn append<T: Serialize + Default>(path: &Path, rows: &[T]) -> Result<()> {
+pub fn append(path: &Path, rows: &[impl Serialize]) -> Result<()> {
     let append = || -> Result<()> {
         let mut text = Vec::new();
-        Writer::<T, _>::continuing(&mut text).finish(rows)?;
+        Writer::new(&mut text).finish(rows)?;
         let mut file = OpenOptions::new().append(true).open(path)?;
         let length = file.metadata()?.len();
         if let Err(error) = file.write_all(&text) {

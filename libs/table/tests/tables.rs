@@ -112,6 +112,14 @@ proptest! {
     }
 
     #[test]
+    fn numbers_keep_the_nine_digits_that_the_standard_library_keeps(digits in -9.0..9.0_f64, power in -30..7) {
+        let bytes_per_s = digits * 10_f64.powi(power);
+        let expected: f64 = format!("{bytes_per_s:.8e}").parse().unwrap();
+        let table = written(&[Reading { bytes_per_s, ..Reading::default() }]);
+        prop_assert!(table.ends_with(&format!("\n,0,{expected},\n")), "{table}");
+    }
+
+    #[test]
     fn any_rows_give_finite_numbers_or_an_error_with_the_file(rows in "[0-9ae,;.\"' é\n\r-]{0,40}") {
         match read(format!("drive,load,bytes_per_s\n{rows}")) {
             Ok(rows) => prop_assert!(rows.iter().all(|row| row.bytes_per_s.is_finite())),

@@ -3,7 +3,7 @@
 use std::ops::{Add, Sub};
 
 use crate::bins::Binned;
-use crate::loss::quantile;
+use crate::loss::{Loss, median};
 use crate::{Node, Params};
 
 /// Keeps a leaf finite when it has neither curvature nor a penalty.
@@ -150,14 +150,11 @@ impl<'a> Grower<'a> {
     }
 
     fn leaf(&mut self, rows: &[usize], total: Sums, bounds: Bounds) -> Node {
-        let correction = match self.params.loss.level() {
-            Some(level) => quantile(
-                rows.iter()
-                    .map(|&row| self.targets[row] - self.predictions[row])
-                    .collect(),
-                level,
-            ),
-            None => self.value(total, bounds),
+        let residual = |&row: &usize| self.targets[row] - self.predictions[row];
+        let correction = match self.params.loss {
+            // It has no curvature, and so no Newton step.
+            Loss::Absolute => median(rows.iter().map(residual).collect()),
+            _ => self.value(total, bounds),
         };
         let step = self.params.learning_rate * correction;
         for &row in rows {

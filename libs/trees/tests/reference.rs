@@ -52,11 +52,7 @@ fn one_full_step_is_the_tree_that_smartcore_grows() {
 #[test]
 fn each_loss_finds_its_own_statistic_of_skewed_noise() {
     let (rows, targets) = draw(20_000, |x, noise| 3.0 * x - (1.0 - noise).ln());
-    for (loss, offset) in [
-        (Loss::Squared, 1.0),
-        (Loss::Absolute, 2_f64.ln()),
-        (Loss::Quantile(0.9), 10_f64.ln()),
-    ] {
+    for (loss, offset) in [(Loss::Squared, 1.0), (Loss::Absolute, 2_f64.ln())] {
         let ensemble = Ensemble::fit(
             &rows,
             2,
