@@ -1,5 +1,7 @@
 //! Features cut into bins of about equal counts.
 
+use crate::tree::shortened;
+
 pub(crate) struct Binned {
     /// For each feature, the rising thresholds between its bins.
     pub(crate) thresholds: Vec<Vec<f64>>,
@@ -43,7 +45,13 @@ fn thresholds(values: impl Iterator<Item = f64>, bins: usize) -> Vec<f64> {
         let open = bins - cuts.len();
         let full = filled.max(pair[1].len()) * open >= left;
         if open > 1 && (full || runs.len() - index <= open) {
-            cuts.push(pair[0][0].midpoint(pair[1][0]));
+            let (below, above) = (pair[0][0], pair[1][0]);
+            let middle = below.midpoint(above);
+            cuts.push(
+                Some(shortened(middle))
+                    .filter(|&cut| below < cut && cut < above)
+                    .unwrap_or(middle),
+            );
             left -= std::mem::take(&mut filled);
         }
     }

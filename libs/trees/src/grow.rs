@@ -2,9 +2,10 @@
 
 use std::ops::{Add, Sub};
 
+use crate::Params;
 use crate::bins::Binned;
 use crate::loss::{Loss, median};
-use crate::{Node, Params};
+use crate::tree::{Node, shortened};
 
 /// Keeps a leaf finite when it has neither curvature nor a penalty.
 const LEAST_CURVATURE: f64 = 1e-9;
@@ -117,7 +118,9 @@ impl<'a> Grower<'a> {
         depth: usize,
         bounds: Bounds,
     ) -> Node {
-        let split = (depth > 0).then(|| self.best_split(&histogram, total, bounds));
+        let split = self
+            .may_split(rows, depth)
+            .then(|| self.best_split(&histogram, total, bounds));
         let Some(Split {
             feature,
             bin,
@@ -127,10 +130,11 @@ impl<'a> Grower<'a> {
             return self.leaf(rows, total, bounds);
         };
         let (low, high) = self.partition(rows, feature, bin);
-        let [low_histogram, high_histogram] = match depth {
-            1 => Default::default(),
-            _ => self.divide(histogram, low, high),
-        };
+        let [low_histogram, high_histogram] =
+            match self.may_split(low, depth - 1) || self.may_split(high, depth - 1) {
+                true => self.divide(histogram, low, high),
+                false => Default::default(),
+            };
         let (mut low_bounds, mut high_bounds) = (bounds, bounds);
         if self.params.increasing.contains(&feature) {
             let middle = self
@@ -149,6 +153,10 @@ impl<'a> Grower<'a> {
         )
     }
 
+    fn may_split(&self, rows: &[usize], depth: usize) -> bool {
+        depth > 0 && rows.len() >= 2 * self.params.min_leaf
+    }
+
     fn leaf(&mut self, rows: &[usize], total: Sums, bounds: Bounds) -> Node {
         let residual = |&row: &usize| self.targets[row] - self.predictions[row];
         let correction = match self.params.loss {
@@ -156,7 +164,7 @@ impl<'a> Grower<'a> {
             Loss::Absolute => median(rows.iter().map(residual).collect()),
             _ => self.value(total, bounds),
         };
-        let step = self.params.learning_rate * correction;
+        let step = shortened(self.params.learning_rate * correction);
         for &row in rows {
             self.predictions[row] += step;
         }
@@ -212,7 +220,7 @@ impl<'a> Grower<'a> {
         for (bins, &feature) in histogram.chunks_exact(self.stride).zip(self.features) {
             let increasing = self.params.increasing.contains(&feature);
             let mut low = Sums::default();
-            for (bin, &sums) in bins.iter().enumerate() {
+            for (bin, &sums) in bins.iter().enumerate().filter(|(_, sums)| sums.rows > 0.0) {
                 low = low + sums;
                 let high = total - low;
                 if high.rows < fewest {

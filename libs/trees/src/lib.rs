@@ -9,18 +9,20 @@
 //! let rows: Vec<f64> = (0..100).map(f64::from).collect();
 //! let targets: Vec<f64> = rows.iter().map(|&x| if x < 50.0 { 1.0 } else { 5.0 }).collect();
 //! let ensemble = Ensemble::fit(&rows, 1, &targets, &Params::new(Loss::Squared));
-//! assert!((ensemble.predict_one(&[80.0]) - 5.0).abs() < 0.01);
+//! assert!((ensemble.predict(&[80.0])[0] - 5.0).abs() < 0.01);
 //! ```
 
 mod bins;
 mod grow;
 mod loss;
+mod tree;
 
 use serde::{Deserialize, Serialize};
 
 use bins::Binned;
 use grow::Grower;
 pub use loss::Loss;
+use tree::{BATCH, Tree};
 
 /// Settings of a fit.
 #[derive(Clone, Debug, PartialEq)]
@@ -70,15 +72,7 @@ impl Params {
 pub struct Ensemble {
     width: usize,
     base: f64,
-    trees: Vec<Node>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-enum Node {
-    Leaf(f64),
-    /// A feature, a threshold, and the trees for values up to it and above it.
-    Split(usize, f64, Box<[Node; 2]>),
+    trees: Vec<Tree>,
 }
 
 impl Ensemble {
@@ -96,7 +90,9 @@ impl Ensemble {
         let trees = (0..params.rounds)
             .map(|_| {
                 let features = rng.choose_multiple(0..width, drawn);
-                Grower::new(&binned, &features, targets, &mut predictions, params).grow()
+                Grower::new(&binned, &features, targets, &mut predictions, params)
+                    .grow()
+                    .into()
             })
             .collect();
         Self { width, base, trees }
@@ -104,41 +100,17 @@ impl Ensemble {
 
     /// The prediction for each row: log odds for the logistic loss, else in the targets' unit.
     pub fn predict(&self, rows: &[f64]) -> Vec<f64> {
-        rows.chunks_exact(self.width)
-            .map(|row| self.predict_one(row))
-            .collect()
-    }
-
-    /// The prediction for one row.
-    pub fn predict_one(&self, row: &[f64]) -> f64 {
-        self.base + self.trees.iter().map(|tree| tree.value(row)).sum::<f64>()
+        let mut sums = vec![self.base; rows.len() / self.width];
+        for (sums, rows) in sums.chunks_mut(BATCH).zip(rows.chunks(BATCH * self.width)) {
+            self.trees
+                .iter()
+                .for_each(|tree| tree.add_to(sums, rows, self.width));
+        }
+        sums
     }
 
     /// Whether an ensemble that was read from a file can predict rows of this width.
     pub fn accepts(&self, width: usize) -> bool {
         width > 0 && self.width == width && self.trees.iter().all(|tree| tree.fits(width))
-    }
-}
-
-impl Node {
-    fn value(&self, row: &[f64]) -> f64 {
-        let mut node = self;
-        loop {
-            match node {
-                Self::Leaf(value) => return *value,
-                Self::Split(feature, threshold, sides) => {
-                    node = &sides[usize::from(row[*feature] > *threshold)]
-                }
-            }
-        }
-    }
-
-    fn fits(&self, width: usize) -> bool {
-        match self {
-            Self::Leaf(_) => true,
-            Self::Split(feature, _, sides) => {
-                *feature < width && sides.iter().all(|side| side.fits(width))
-            }
-        }
     }
 }
