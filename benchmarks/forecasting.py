@@ -1,10 +1,10 @@
 """ssd-forecaster beside PyTorch, statsmodels, statsforecast and Polars.
 
-Usage: python benchmarks/forecasting.py lstm|refit|search|accuracy|trace|scale
+Usage: python benchmarks/forecasting.py lstm|refit|search|accuracy|calibration|trace|scale
            [--forecaster target/release/ssd-forecaster] [--data DIR]
 
 Our side is timed as a whole command, and each peer only inside its library.
-`refit`, `search` and `accuracy` read the published series in --data.
+`refit`, `search`, `accuracy` and `calibration` read the published series in --data.
 """
 
 import argparse
@@ -301,6 +301,47 @@ def trace(bench: Bench) -> None:
     table(header, map(row, [6e8, 5e9]))
 
 
+def outlooks(bench: Bench, path: Path) -> Iterable[tuple[bool, float, bool]]:
+    """Trains on 90% of a series, and looks 12 points ahead from origins in the rest.
+
+    Yields whether the last interval held, and a wall's chance and whether it was reached.
+    """
+    header, *lines = path.read_text().splitlines(keepends=True)
+    values, known = load(path), len(lines) * 9 // 10
+    (bench.scratch / "past.csv").write_text(header + "".join(lines[:known]))
+    bench.run("train past.csv --horizon 12 --value-unit B/s")
+    for origin in np.linspace(known, len(values) - 12, 12, dtype=int):
+        (bench.scratch / "past.csv").write_text(header + "".join(lines[:origin]))
+        truth = values[origin : origin + 12]
+        for limit in np.quantile(values[:known], [0.8, 0.95, 0.99]).clip(min=1) * 1.001:
+            (bench.scratch / "walls.csv").write_text(
+                "drive,pattern,read_percent,block_bytes,status,wall_bytes_per_s\n"
+                f"d,random,100,4096,reached,{limit / 0.95}\n"
+            )
+            mix = "--request-size 4k --read-percent 100"
+            printed = bench.run(f"predict past.csv --model forecast --walls . {mix}")
+            *_, last = csv.DictReader(io.StringIO(printed))
+            held = float(last["lower"]) <= truth[-1] <= float(last["upper"])
+            yield held, float(last["chance"]), truth.max() >= limit
+
+
+def calibration(bench: Bench) -> None:
+    each = {path: np.array(list(outlooks(bench, path))) for path in bench.series()}
+    for name, is_short in [("under 400 points", True), ("longer", False)]:
+        chosen = [each[path] for path in each if (len(load(path)) < 400) == is_short]
+        print(f"In the 90% interval, {name}: {np.vstack(chosen)[:, 0].mean():.0%}")
+    _, chance, reached = np.vstack(list(each.values())).T
+    print(f"Brier score: {np.mean((chance - reached) ** 2):.3f}\n")
+    bands = np.digitize(chance, [0.1, 0.5, 0.9])
+    table(
+        ["Forecasts", "Mean chance", "Reached the wall"],
+        (
+            [str(one.sum()), f"{chance[one].mean():.0%}", f"{reached[one].mean():.0%}"]
+            for one in (bands == band for band in np.unique(bands))
+        ),
+    )
+
+
 def scale(bench: Bench) -> None:
     bench.save("month.csv", synthetic(8640, seed=1))
     bench.save("million.csv", synthetic(1_000_000, seed=2))
@@ -323,6 +364,8 @@ def scale(bench: Bench) -> None:
         "evaluate million.csv",
         "series fleet.csv",
         "evaluate fleet.csv",
+        "train fleet.csv",
+        "predict --model forecast",
     ]
     table(
         ["Command", "Time", "Peak memory"],
@@ -332,7 +375,8 @@ def scale(bench: Bench) -> None:
 
 def main() -> None:
     parts = {
-        part.__name__: part for part in (lstm, refit, search, accuracy, trace, scale)
+        part.__name__: part
+        for part in (lstm, refit, search, accuracy, calibration, trace, scale)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use ssdwall_dataset::MODEL_FILE;
 
 use crate::input::name_in_file;
-use crate::series::{Meaning, Series};
+use crate::series::{Meaning, Series, Unit};
 use crate::time::{self, Grid};
 use crate::trace::Selection;
 
@@ -147,6 +147,19 @@ impl Trained {
         };
         let unseen = unseen.clamp(1, new.values.len() as i64) as usize;
         Ok((new, unseen))
+    }
+
+    /// Its values' unit. The user's `flag` may fill a gap, but not contradict the training.
+    pub fn unit(&self, flag: Option<Unit>) -> Result<Option<Unit>> {
+        if let (Some(own), Some(flag)) = (self.meaning.unit, flag) {
+            ensure!(
+                (own.measure, own.rate(&self.grid)) == (flag.measure, flag.rate(&self.grid)),
+                "the model was trained on {}, and --value-unit says {}; leave it out, or train again",
+                own.label(&self.grid),
+                flag.label(&self.grid)
+            );
+        }
+        Ok(self.meaning.unit.or(flag))
     }
 
     /// A horizon that the model's errors were measured for.

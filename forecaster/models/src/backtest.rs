@@ -94,7 +94,7 @@ pub fn backtest(
                     values[fold.test.start + known],
                 ));
             }
-            forecasts.push(interval::surround(compression, &misses, value));
+            forecasts.push(interval::surround(compression, &misses, horizon - 1, value));
         }
         last = Some(model);
     }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::compression::Compression;
@@ -14,7 +13,7 @@ use crate::{Error, Kind, MIN_TRAINING, Model, Settings, stats};
 pub struct Fitted {
     /// The model.
     pub model: Model,
-    /// Its errors on the validation part, and any added since.
+    /// Its errors on the validation part, an older fit's before that, and any added since.
     pub record: Record,
 }
 
@@ -42,7 +41,23 @@ impl Fitted {
             model,
             record: Record::new(Compression::fit(values)),
         };
-        fitted.review(values, validation..values.len(), horizon)?;
+        let earlier = earlier_start(values.len(), horizon);
+        let older_model = (earlier + horizon.max(MIN_TRAINING) <= validation)
+            .then(|| fit_before(kind, &values[..earlier], settings))
+            .flatten();
+        let start = if older_model.is_some() {
+            earlier
+        } else {
+            validation
+        };
+        let origins = sample(values, start..values.len(), horizon);
+        let (before, within) = origins.split_at(origins.partition_point(|&at| at < validation));
+        if let Some(model) = older_model {
+            fitted.record.review(&model, values, before, horizon)?;
+        }
+        fitted
+            .record
+            .review(&fitted.model, values, within, horizon)?;
         // Only now may the model learn from the validation part, or its record would flatter it.
         fitted.model.finish(values, settings);
         Ok(fitted)
@@ -55,32 +70,43 @@ impl Fitted {
         origins: Range<usize>,
         horizon: usize,
     ) -> Result<(), Error> {
-        const STEPS: usize = 60_000;
-        let recent = origins
-            .rev()
-            .filter(|&origin| !values[origin].is_nan())
-            .take(REMEMBERED + horizon - 1);
-        // Those with a whole path behind them tell the most.
-        let (mut origins, partial): (Vec<usize>, Vec<usize>) =
-            recent.partition(|origin| origin + horizon <= values.len());
-        if origins.is_empty() {
-            origins = partial;
-        }
-        // At random, since an even stride could fall in step with a cycle.
-        fastrand::Rng::with_seed(0).shuffle(&mut origins);
-        let origins = origins
-            .into_iter()
-            .take((STEPS / horizon).max(100))
-            .sorted()
-            .collect_vec();
-        for (path, &origin) in self
-            .model
-            .paths(values, &origins, horizon)?
-            .iter()
-            .zip(&origins)
-        {
-            self.record.add(path, &values[origin..]);
-        }
-        Ok(())
+        let origins = sample(values, origins, horizon);
+        self.record.review(&self.model, values, &origins, horizon)
     }
+}
+
+/// Where a record should start. Forecasts less than a horizon apart share their errors, so a short
+/// validation part tells little, and intervals from it alone are far too narrow.
+fn earlier_start(points: usize, horizon: usize) -> usize {
+    const HORIZONS: usize = 30;
+    let wanted = (HORIZONS * horizon).min(REMEMBERED + horizon);
+    points.saturating_sub(wanted).max(points / 3)
+}
+
+/// A model that knows only `past`, if that is enough for one.
+fn fit_before(kind: Kind, past: &[f64], settings: &Settings) -> Option<Model> {
+    let validation = past.len() * 4 / 5;
+    let count = |values| stats::observed(values).count();
+    let is_enough = count(&past[..validation]) >= MIN_TRAINING && count(&past[validation..]) >= 2;
+    is_enough.then(|| Model::fit(kind, past, validation, settings).ok())?
+}
+
+/// The latest of `origins`, or as many of them as are worth the time, in rising order.
+fn sample(values: &[f64], origins: Range<usize>, horizon: usize) -> Vec<usize> {
+    const STEPS: usize = 60_000;
+    let recent = origins
+        .rev()
+        .filter(|&origin| !values[origin].is_nan())
+        .take(REMEMBERED + horizon - 1);
+    // Those with a whole path behind them tell the most.
+    let (mut origins, partial): (Vec<usize>, Vec<usize>) =
+        recent.partition(|origin| origin + horizon <= values.len());
+    if origins.is_empty() {
+        origins = partial;
+    }
+    // At random, since an even stride could fall in step with a cycle.
+    fastrand::Rng::with_seed(0).shuffle(&mut origins);
+    origins.truncate((STEPS / horizon).max(100));
+    origins.sort_unstable();
+    origins
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::compression::Compression;
-use crate::stats;
+use crate::{Error, Model, stats};
 
 /// The share of true values that an interval should hold.
 pub const COVERAGE: f64 = 0.9;
@@ -39,26 +39,35 @@ impl Miss {
 }
 
 /// The sorted errors of recent forecasts of about the same size, since a peak errs unlike a lull.
-fn similar_errors(misses: &[Miss], forecast: f64) -> Vec<f64> {
+fn similar_errors(misses: &[Miss], lead: usize, forecast: f64) -> Vec<f64> {
     const SIMILAR: f32 = 0.5;
     /// The fewest whose extremes make a 90% interval.
     const FEWEST: usize = 19;
+    /// For each step ahead, since forecasts that overlap share their errors.
     const MOST: usize = 199;
+    /// A forecast with fewer precedents than this is untried.
+    const TRIED: usize = 5;
     let distance = |miss: &Miss| (miss.0 - forecast as f32).abs();
     let recent = misses.iter().rev().take(REMEMBERED);
     let mut similar: Vec<&Miss> = recent
         .clone()
         .filter(|miss| distance(miss) <= SIMILAR)
-        .take(MOST)
+        .take(MOST * (lead + 1))
         .collect();
+    let is_untried = lead > 0 && similar.len() < TRIED;
     if similar.len() < FEWEST {
         similar = recent
             .k_smallest_by(FEWEST, |a, b| distance(a).total_cmp(&distance(b)))
             .collect();
     }
-    similar
+    // Several steps ahead, an untried forecast may well be wrong, and the load do as it did before.
+    let unlike = similar
         .iter()
-        .map(|miss| miss.1.into())
+        .filter(|miss| is_untried && distance(miss) > SIMILAR);
+    let relapses = unlike.map(|miss| f64::from(miss.0 + miss.1) - forecast);
+    let errors = similar.iter().map(|miss| miss.1.into());
+    errors
+        .chain(relapses)
         .sorted_unstable_by(f64::total_cmp)
         .collect()
 }
@@ -74,11 +83,22 @@ fn quantile(sorted: &[f64], share: f64) -> f64 {
 }
 
 /// Puts an interval round `value`, from earlier misses at the same lead, oldest first.
-pub(crate) fn surround(compression: Compression, misses: &[Miss], value: f64) -> Forecast {
+pub(crate) fn surround(
+    compression: Compression,
+    misses: &[Miss],
+    lead: usize,
+    value: f64,
+) -> Forecast {
     let compressed = compression.apply(value);
-    let errors = similar_errors(misses, compressed);
+    let errors = similar_errors(misses, lead, compressed);
+    // Overlapping forecasts show less spread than there is, by about the share that one lead is of their span.
+    let (middle, unseen) = (
+        quantile(&errors, 0.5),
+        lead as f64 / (misses.len() + lead + 1) as f64,
+    );
+    let error = |share| quantile(&errors, share) + unseen * (quantile(&errors, share) - middle);
     // Misses are stored in single precision. The margin keeps an exact repeat, such as a zero, inside.
-    let end = |share, margin: f64| compression.undo(compressed + quantile(&errors, share) + margin);
+    let end = |share, margin: f64| compression.undo(compressed + error(share) + margin);
     let tail = (1.0 - COVERAGE) / 2.0;
     Forecast {
         value,
@@ -138,9 +158,23 @@ impl Record {
             .drain(..self.rows.len().saturating_sub(REMEMBERED));
     }
 
+    /// Remembers how `model` misses from each of the rising `origins`.
+    pub(crate) fn review(
+        &mut self,
+        model: &Model,
+        values: &[f64],
+        origins: &[usize],
+        horizon: usize,
+    ) -> Result<(), Error> {
+        for (path, &origin) in model.paths(values, origins, horizon)?.iter().zip(origins) {
+            self.add(path, &values[origin..]);
+        }
+        Ok(())
+    }
+
     /// Puts intervals round a forecast path.
     pub fn surround(&self, path: &[f64]) -> Vec<Forecast> {
-        let at_lead = |(lead, &value)| surround(self.compression, &self.misses(lead), value);
+        let at_lead = |(lead, &value)| surround(self.compression, &self.misses(lead), lead, value);
         path.iter().enumerate().map(at_lead).collect()
     }
 
@@ -157,7 +191,7 @@ impl Record {
         let mut crossed = vec![false; rows.len()];
         let chance_by = path.iter().enumerate().map(|(lead, &value)| {
             let compressed = self.compression.apply(value);
-            let errors = similar_errors(&self.misses(lead), compressed);
+            let errors = similar_errors(&self.misses(lead), lead, compressed);
             let known = rows
                 .iter()
                 .enumerate()

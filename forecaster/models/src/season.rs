@@ -27,7 +27,15 @@ pub fn periods(values: &[f64], settings: &Settings) -> Vec<usize> {
         .into_iter()
         .filter(|&(_, strength)| strength > 4.0)
         .map(|(period, _)| period);
-    let all = found.chain(calendar).unique().collect_vec();
+    // A crest is broad, so a period near it is the same cycle, known better.
+    let is_new = |&swell: &usize| {
+        found
+            .clone()
+            .chain(calendar.clone())
+            .all(|other| other.abs_diff(swell) > swell / 10)
+    };
+    let swell = swell(values).filter(is_new);
+    let all = found.chain(swell).chain(calendar).unique().collect_vec();
     // A burst that came a little early or late makes a false cycle beside a multiple of the true one.
     let is_jitter = |index: usize| {
         let period = all[index];
@@ -65,8 +73,7 @@ pub(crate) fn baseline_period(values: &[f64], settings: &Settings) -> usize {
 
 /// Up to three periods at whose multiples the series' surprises repeat, each with its strength in standard errors.
 fn candidates(values: &[f64]) -> Vec<(usize, f64)> {
-    let values = &values[values.len().saturating_sub(MAX_VALUES)..];
-    let compressed = Compression::fit(values).apply_all(values);
+    let compressed = compressed(values);
     let Some(&inertia) = stats::autocorrelation(&compressed, 1).get(1) else {
         return Vec::new();
     };
@@ -74,8 +81,12 @@ fn candidates(values: &[f64]) -> Vec<(usize, f64)> {
         .windows(2)
         .map(|pair| pair[1] - inertia * pair[0])
         .collect();
-    let longest = MAX_PERIOD.min(values.len() / 3);
-    let mut echo = stats::autocorrelation(&surprises, (3 * longest).min(values.len() / 2));
+    let longest = MAX_PERIOD.min(compressed.len() / 3);
+    let mut echo = stats::autocorrelation(&surprises, (3 * longest).min(compressed.len() / 2));
+    // A slow drift lifts every lag, and is no cycle.
+    for (lag, floor) in floors(&echo).into_iter().enumerate() {
+        echo[lag] -= floor.max(0.0);
+    }
     let root_count = (stats::observed(&surprises).count() as f64).sqrt();
 
     let mut found = Vec::new();
@@ -103,6 +114,39 @@ fn candidates(values: &[f64]) -> Vec<(usize, f64)> {
         }
     }
     found
+}
+
+/// The median correlation round each lag: what slow change gives it, without the spikes of bursts.
+fn floors(correlations: &[f64]) -> Vec<f64> {
+    const REACH: usize = 8;
+    let floor = |lag: usize| {
+        let near = lag.saturating_sub(REACH).max(1)..correlations.len().min(lag + REACH + 1);
+        let others = near.filter(|&other| other != lag);
+        stats::median(others.map(|other| correlations[other])).unwrap_or(0.0)
+    };
+    (0..correlations.len()).map(floor).collect()
+}
+
+/// The period of a smooth rise and fall, which has no surprises to repeat.
+fn swell(values: &[f64]) -> Option<usize> {
+    /// A load that only wanders seldom swings back by this share of what persists, and then again.
+    const SWING: f64 = 0.4;
+    /// With less correlation than this between near values, nothing persists.
+    const LEAST: f64 = 0.15;
+    let compressed = compressed(values);
+    let echo = stats::autocorrelation(&compressed, (2 * MAX_PERIOD).min(compressed.len() * 2 / 3));
+    let slow = floors(&echo);
+    let swing = SWING * slow.first().filter(|&&persistence| persistence > LEAST)?;
+    let fallen = slow.iter().position(|&correlation| correlation < -swing)?;
+    let risen = (fallen..slow.len()).find(|&lag| slow[lag] > swing)?;
+    let crest = (risen..slow.len()).take_while(|&lag| slow[lag] > swing);
+    let period = crest.max_by(|&a, &b| echo[a].total_cmp(&echo[b]))?;
+    (*slow.get(2 * period)? > swing / 2.0 && slow[3 * period / 2] < -swing).then_some(period)
+}
+
+fn compressed(values: &[f64]) -> Vec<f64> {
+    let values = &values[values.len().saturating_sub(MAX_VALUES)..];
+    Compression::fit(values).apply_all(values)
 }
 
 /// The value `steps` before the end of `past`, which is the last value for 1.

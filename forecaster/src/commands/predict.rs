@@ -100,6 +100,8 @@ fn predict(
     drive: Option<&Drive>,
     args: &Args,
 ) -> Result<(Series, Outlook)> {
+    // With new data, the flag tells that data's unit, which is converted.
+    trained.unit(args.input.meaning.unit.filter(|_| args.inputs.is_empty()))?;
     let horizon = trained.check_horizon(
         args.horizon
             .map_or(trained.horizon, |horizon| horizon.points(&trained.grid)),

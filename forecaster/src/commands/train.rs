@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use forecaster_models::Kind;
 use rayon::prelude::*;
 use ssdwall_dataset::MODEL_FILE;
@@ -15,6 +15,10 @@ use crate::time;
 
 /// A day of five-minute points.
 const DEFAULT_HORIZON: usize = 288;
+/// Keeps the model's file under the size that is read again. A longer horizon than `USUAL_HORIZON`
+/// counts as several series.
+const MAX_SERIES: usize = 400;
+const USUAL_HORIZON: usize = 600;
 
 /// Trains a model on all of each series, and saves it as model.json
 #[derive(clap::Args)]
@@ -43,6 +47,16 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let all = super::read_or_example(&args.inputs, &args.input, args.model.seed)?;
+    let weight = |series: &Series| {
+        args.horizon.map_or(1, |horizon| {
+            horizon.points(&series.grid).div_ceil(USUAL_HORIZON)
+        })
+    };
+    ensure!(
+        all.len() == 1 || all.iter().map(weight).fold(0, usize::saturating_add) <= MAX_SERIES,
+        "{} series are past the limit for one model: {MAX_SERIES}, and fewer with a horizon above {USUAL_HORIZON} points; train them in groups, with --series",
+        all.len()
+    );
     super::create_out(&args.out)?;
     let outcomes = all
         .par_iter()

@@ -219,7 +219,7 @@ fn start(
             args.meaning.unit.unwrap_or(Measure::Bytes.per(interval)),
         ));
     };
-    let unit = trained.meaning.unit.or(args.meaning.unit);
+    let unit = trained.unit(args.meaning.unit)?;
     let unit = unit.context(
         "the model does not know what its values were; give --value-unit, such as bytes or MB/s",
     )?;

@@ -121,6 +121,10 @@ fn a_trace_tells_its_own_unit_and_mix() {
         (131_072.0, 1e9)
     );
     lab.refuses(
+        "predict --model m --value-unit MB/s",
+        "trained on bytes per 2s",
+    );
+    lab.refuses(
         "predict --model m t",
         "trained on reads and writes of unit 0",
     );
@@ -162,6 +166,15 @@ fn a_model_is_not_used_for_what_it_was_not_made_for() {
         model.replace("\"period\":20", "\"period\":0"),
     );
     lab.refuses("predict --model edited.json", "was changed");
+}
+
+#[test]
+fn more_series_than_a_model_can_hold_are_refused_before_any_training() {
+    let table: String = (0..802)
+        .map(|row| format!("s{},{},1\n", row / 2, row % 2))
+        .collect();
+    let lab = Lab::with("fleet.csv", format!("series,time,value\n{table}"));
+    lab.refuses("train fleet.csv", "401 series are past the limit");
 }
 
 #[test]

@@ -102,6 +102,41 @@ fn a_cycle_is_found_and_noise_has_none() {
     assert_eq!(periods(&flat, &Settings::default()), []);
 }
 
+/// A level that keeps the share `inertia` of itself at each step, under noise.
+fn wandering(points: usize, inertia: f64, seed: u64) -> Vec<f64> {
+    let (mut rng, mut level) = (fastrand::Rng::with_seed(seed), 0.0);
+    let step = |_| {
+        level = inertia * level + 0.1 * (rng.f64() - 0.5);
+        (level + 0.5 * rng.f64()).exp()
+    };
+    (0..points).map(step).collect()
+}
+
+#[test]
+fn a_smooth_swell_is_a_cycle_and_wandering_seldom_passes_for_one() {
+    let swelling = (0..).zip(wandering(2_000, 0.95, 1)).map(|(at, load)| {
+        load * (0.5 * (std::f64::consts::TAU * f64::from(at) / 400.0).sin()).exp()
+    });
+    let found = periods(&Vec::from_iter(swelling), &Settings::default());
+    assert!(matches!(found[..], [380..=420]), "{found:?}");
+    let has_cycle =
+        |&seed: &u64| !periods(&wandering(1_000, 0.99, seed), &Settings::default()).is_empty();
+    let invented = (0..100).filter(has_cycle).count();
+    assert!(invented <= 3, "{invented}");
+}
+
+#[test]
+fn intervals_far_ahead_hold_on_a_short_series() {
+    let coverage = |seed| {
+        let values = wandering(300, 0.97, seed);
+        let folds = Fold::split(300, 30, 1, 12, |points| points / 10).unwrap();
+        let tested = backtest(Kind::Arima, &values, &folds, 12, &Settings::default()).unwrap();
+        Score::of(&values[..270], &values[270..], &tested.forecasts).coverage
+    };
+    let mean = (0..60).map(coverage).sum::<f64>() / 60.0;
+    assert!((0.86..0.95).contains(&mean), "{mean}");
+}
+
 #[test]
 fn learned_models_see_a_burst_coming_near_and_far() {
     let values = nightly(1_200);
