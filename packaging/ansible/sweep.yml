@@ -89,6 +89,12 @@
             chdir: "{{ remote }}"
           changed_when: false
 
+        - name: Let the login user read the pack, whatever root's umask
+          ansible.builtin.file:
+            path: "{{ remote }}/.datasets.tar.gz"
+            mode: "0644"
+          changed_when: false
+
         - name: Fetch the pack
           ansible.builtin.fetch:
             src: "{{ remote }}/.datasets.tar.gz"
