@@ -37,7 +37,7 @@ pub(crate) fn manifest(plan: &Plan, target: &Target, name: Option<&str>) -> Resu
         capacity_bytes: sectors.map(|sectors| sectors * 512),
     };
     let setting = |name: &&str| {
-        let value = device.disk_attribute(&format!("queue/{name}"))?;
+        let value = device.queue_setting(name)?;
         // The scheduler in use is the one in brackets.
         let chosen = value.split(['[', ']']).nth(1).unwrap_or(&value);
         Some(((*name).to_owned(), chosen.to_owned()))

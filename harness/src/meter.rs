@@ -51,7 +51,7 @@ pub(crate) struct Meter<'a> {
 
 impl<'a> Meter<'a> {
     pub(crate) fn new(plan: &'a Plan, target: &'a Target, seed: u64) -> Result<Self> {
-        let queue_slots = target.device.disk_attribute("queue/nr_requests");
+        let queue_slots = target.device.queue_setting("nr_requests");
         let host = Host {
             cores: std::thread::available_parallelism()?.get() as u32,
             disks: target.device.disks.len() as u32,

@@ -123,7 +123,7 @@ fn uses_of_device(device: &Device) -> Result<Vec<String>> {
     if device.attribute("ro").is_some_and(|ro| ro != "0") {
         found.push("it is read-only".into());
     }
-    if (device.disk_attribute("queue/zoned")).is_some_and(|zoned| zoned != "none") {
+    if (device.queue_setting("zoned")).is_some_and(|zoned| zoned != "none") {
         found.push("it is a zoned device, which takes no random writes".into());
     }
     Ok(found)

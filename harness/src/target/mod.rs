@@ -143,7 +143,7 @@ impl Target {
 
     /// Direct I/O must be aligned to this.
     pub(crate) fn logical_block_bytes(&self) -> u64 {
-        let size = self.device.disk_attribute("queue/logical_block_size");
+        let size = self.device.queue_setting("logical_block_size");
         size.and_then(|size| size.parse().ok()).unwrap_or(512)
     }
 

@@ -47,7 +47,7 @@ impl Sysfs {
         let counted = disks.iter().flat_map(|disk| self.counted_paths(disk));
         Ok(Device {
             name: file_name(&dir),
-            stat_files: counted.map(|dir| dir.join("stat")).collect(),
+            counted: counted.collect(),
             disks: disks.into_iter().collect(),
             dir,
         })
@@ -114,7 +114,8 @@ pub struct Device {
     pub dir: PathBuf,
     /// The sysfs folders of the whole disks that do its work. Never empty.
     pub disks: Vec<PathBuf>,
-    stat_files: Vec<PathBuf>,
+    /// The folders whose counters are summed: the disks, or their hidden paths.
+    counted: Vec<PathBuf>,
 }
 
 impl Device {
@@ -123,9 +124,14 @@ impl Device {
         attribute(&self.dir, name)
     }
 
-    /// An attribute of its first whole disk, such as `queue/scheduler`.
+    /// An attribute of its first whole disk, such as `device/model`.
     pub fn disk_attribute(&self, name: &str) -> Option<String> {
         attribute(&self.disks[0], name)
+    }
+
+    /// A setting of the first queue that its requests wait in, such as `scheduler`.
+    pub fn queue_setting(&self, name: &str) -> Option<String> {
+        attribute(&self.counted[0].join("queue"), name)
     }
 
     /// The drive's model, if it tells.
@@ -151,23 +157,26 @@ impl Device {
 
     /// Fails if accounting is off, which makes a loaded device look idle.
     pub fn ensure_counted(&self) -> Result<()> {
-        ensure!(
-            self.disk_attribute("queue/iostats").as_deref() != Some("0"),
-            "the kernel does not count the I/O of {}: write 1 to {}",
-            self.name,
-            self.disks[0].join("queue/iostats").display()
-        );
+        for dir in &self.counted {
+            ensure!(
+                attribute(dir, "queue/iostats").as_deref() != Some("0"),
+                "the kernel does not count the I/O of {}: write 1 to {}",
+                self.name,
+                dir.join("queue/iostats").display()
+            );
+        }
         Ok(())
     }
 
     /// Reads the counters now. Fails if the device has gone.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        let read = |path: &PathBuf| {
-            let parse = || fs::read_to_string(path)?.parse();
+        let read = |dir: &PathBuf| {
+            let path = dir.join("stat");
+            let parse = || fs::read_to_string(&path)?.parse();
             parse().with_context(|| format!("cannot read {}", path.display()))
         };
         Ok(Snapshot {
-            counters: self.stat_files.iter().map(read).collect::<Result<_>>()?,
+            counters: self.counted.iter().map(read).collect::<Result<_>>()?,
             taken: Instant::now(),
         })
     }

@@ -96,6 +96,29 @@ fn a_multipath_nvme_drive_is_counted_on_its_hidden_paths() {
 }
 
 #[test]
+fn accounting_must_be_on_wherever_io_is_counted_and_only_there() {
+    let tree =
+        Tree::with(&["nvme0n1", "nvme0c0n1", "sda", "md0"]).stack("md0", &["nvme0n1", "sda"]);
+    let switch_off = |name: &str| {
+        let queue = tree.0.path().join("devices").join(name).join("queue");
+        fs::create_dir(&queue).unwrap();
+        fs::write(queue.join("iostats"), "0\n").unwrap();
+        Sysfs(tree.0.path().into())
+            .device(Path::new("md0"))
+            .unwrap()
+            .ensure_counted()
+    };
+    // As Linux 6.1 shows every multipath drive.
+    switch_off("nvme0n1").unwrap();
+    assert!(
+        switch_off("sda")
+            .unwrap_err()
+            .to_string()
+            .contains("sda/queue/iostats")
+    );
+}
+
+#[test]
 fn an_unknown_device_is_named_in_the_error() {
     let error = Sysfs::default().device(Path::new("sdzz9")).unwrap_err();
     assert!(error.to_string().contains("no block device sdzz9"));
