@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use labeler::capacity::Capacity;
 use serde::{Deserialize, Serialize};
-use ssdwall_dataset::{MODEL_FILE, Manifest, Pattern};
+use ssdwall_dataset::{MODEL_FILE, Manifest, Pattern, Results};
 use ssdwall_kernel::Statistics;
 
 use crate::best::Scorer;
@@ -143,6 +143,11 @@ impl Model {
         if path.is_dir() {
             return Self::read(&path.join(MODEL_FILE));
         }
+        ensure!(
+            Results::of_model(path) != Some(Results::Forecast),
+            "{} is a model of ssd-forecaster; give one from `ssd-classifier train`",
+            path.display()
+        );
         let model: Self = ssdwall_table::read_json(path, FORMAT_VERSION)
             .context("--model needs the model.json of `ssd-classifier train`")?;
         let is_whole = model.measured.accepts(features::QUEUEING)

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use ssdwall_cli::{Format, Printer};
-use ssdwall_dataset::{Labeled, MODEL_FILE, WALLS_FILE};
+use ssdwall_dataset::{Labeled, Output};
 use ssdwall_kernel::iostat;
 
 use crate::input::{self, Source};
@@ -31,7 +31,7 @@ pub struct Options {
     /// A dataset folder, a labeled.csv, or a log of `iostat -x` as text or JSON; - is standard input
     #[arg(default_value = "-")]
     input: PathBuf,
-    /// The model.json that `train` wrote
+    /// The model.json that `train` wrote, or its folder
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
     /// Only these devices of the log, or drives of the dataset
@@ -50,15 +50,13 @@ pub struct Options {
 
 /// Prints a verdict on each sample.
 pub fn run(options: &Options) -> Result<()> {
-    if let Some(out) = &options.out {
-        let holds_results = [MODEL_FILE, WALLS_FILE]
-            .iter()
-            .any(|name| out.join(name).exists());
-        ensure!(
-            !holds_results,
-            "the timeline would replace the report in {}: give another folder with --out",
-            out.display()
-        );
+    if let Some(dir) = &options.out {
+        Output {
+            dir,
+            may_hold: &[],
+            tables: &[],
+        }
+        .check(&[])?;
     }
     let model = Model::read(&options.model)?;
     let mut job = Job {

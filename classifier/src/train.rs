@@ -6,7 +6,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result, ensure};
 use itertools::{Itertools, chain};
 use rayon::prelude::*;
-use ssdwall_dataset::MODEL_FILE;
+use ssdwall_dataset::{MODEL_FILE, Output, Results};
 use ssdwall_report::{TextTable, percent};
 
 use crate::corpus::Corpus;
@@ -53,11 +53,15 @@ pub struct Summary {
 /// and `report.html` to `out`. Too little data is an error only where a model would be lost: see
 /// [`Summary::untrained`].
 pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary> {
-    // The forecaster uses the same names for its model and metrics.
-    let is_theirs = out.join(MODEL_FILE).exists() && Model::read(out).is_err();
+    let output = Output {
+        dir: out,
+        may_hold: &[Results::Dataset, Results::Walls, Results::Model],
+        tables: &FILES,
+    };
+    output.check(inputs)?;
     ensure!(
-        !is_theirs && !out.join("forecasts.csv").exists(),
-        "{} holds a forecast, or a model that is not this program's: move that, or choose another --out",
+        !out.join(MODEL_FILE).exists() || Model::read(out).is_ok(),
+        "{} holds a {MODEL_FILE} that this program cannot read: move that, or choose another --out",
         out.display()
     );
     let (sources, drives) = input::read(inputs)?;

@@ -27,7 +27,7 @@ pub struct Options {
     /// Devices (nvme0n1, /dev/disk/by-id/...), or files and folders on them
     #[arg(required = true, value_name = "DEVICE")]
     devices: Vec<PathBuf>,
-    /// The model.json that `train` wrote
+    /// The model.json that `train` wrote, or its folder
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
     /// Judge every device as this drive of the model, whatever it says it is

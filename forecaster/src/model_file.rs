@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use forecaster_models::{Fitted, Kind, Settings};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use ssdwall_dataset::MODEL_FILE;
+use ssdwall_dataset::{MODEL_FILE, Results};
 
 use crate::input::name_in_file;
 use crate::series::{Meaning, Series, Unit};
@@ -102,6 +102,7 @@ impl Trained {
             .collect();
         Series {
             meaning: self.meaning,
+            selection: self.selection,
             ..Series::new(&self.series, self.grid, values)
         }
     }
@@ -134,6 +135,7 @@ impl Trained {
             new.values.iter_mut().for_each(|value| *value *= factor);
         }
         new.meaning = self.meaning.with(new.meaning);
+        new.selection = self.selection.or(new.selection);
 
         let (offset, known) = (self.grid.nearest(new.grid.start), self.history.len() as i64);
         let unseen = if offset > 0 && offset <= 2 * known {
@@ -210,6 +212,11 @@ pub fn read(path: &Path) -> Result<Vec<Trained>> {
     } else {
         path.to_owned()
     };
+    ensure!(
+        Results::of_model(&path) != Some(Results::Model),
+        "{} is not a model from `ssd-forecaster train`; a sweep's model is for ssd-classifier, and its walls for --walls",
+        path.display()
+    );
     let file: ModelFile = ssdwall_table::read_json(&path, FORMAT_VERSION)
         .context("--model needs the model.json of `ssd-forecaster train`")?;
     if file.checksum != checksum(&file.forecasters)? || file.forecasters.is_empty() {

@@ -19,6 +19,8 @@ pub struct Outlook {
     pub forecasts: Vec<Forecast>,
     /// The wall and the chances of reaching it.
     pub wall: Option<(Limit, Crossing)>,
+    /// The last value before the forecasts.
+    latest: f64,
 }
 
 /// One step of an outlook, as `predict` prints it.
@@ -49,9 +51,7 @@ impl Outlook {
             .model
             .paths(&series.values, &[origin], horizon)?
             .remove(0);
-        let limit = drive
-            .map(|drive| drive.limit(series.meaning, &series.grid))
-            .transpose()?;
+        let limit = drive.map(|drive| drive.limit(series)).transpose()?;
         let wall = limit.map(|limit| {
             let crossing = fitted.record.crossing(&path, limit.threshold());
             (limit, crossing)
@@ -64,6 +64,7 @@ impl Outlook {
             },
             forecasts: fitted.record.surround(&path),
             wall,
+            latest: series.values[origin - 1],
         })
     }
 
@@ -92,24 +93,39 @@ impl Outlook {
         let (limit, crossing) = self.wall.as_ref()?;
         let after = |lead: usize| time::span(self.grid.interval.saturating_mul(lead as i64 + 1));
         let (wall, horizon) = (&limit.description, after(self.forecasts.len() - 1));
-        let mut verdict = match [0.1, 0.5, 0.9].map(|share| crossing.lead(share)) {
-            [Some(early), Some(likely), Some(late)] => format!(
-                "{} chance of reaching {wall} within {horizon}; if so, typically after {} (at {}), and in 8 cases of 10 after {} to {}.",
-                ssdwall_report::percent(crossing.chance()),
-                after(likely),
-                Grid {
+        let mut verdict = String::new();
+        if self.latest >= limit.threshold() {
+            verdict += "The load is at the wall now. From here on: ";
+        }
+        match [0.1, 0.5, 0.9].map(|share| crossing.lead(share)) {
+            [Some(early), Some(likely), Some(late)] => {
+                let grid = Grid {
                     as_dates: time::is_date(self.grid.start),
                     ..self.grid
+                };
+                verdict += &format!(
+                    "{:.0}% chance, over {} scenarios, of reaching {wall} within {horizon}; if so, typically after {} (at time {})",
+                    (100.0 * crossing.chance()).max(1.0),
+                    crossing.scenarios,
+                    after(likely),
+                    grid.label(likely)
+                );
+                if early < late {
+                    verdict += &format!(
+                        ", and in 8 cases of 10 after {} to {}",
+                        after(early),
+                        after(late)
+                    );
                 }
-                .label(likely),
-                after(early),
-                after(late)
-            ),
-            _ => format!(
-                "None of {} scenarios reaches {wall} within {horizon}.",
-                crossing.scenarios
-            ),
-        };
+                verdict += ".";
+            }
+            _ => {
+                verdict += &format!(
+                    "None of {} scenarios reaches {wall} within {horizon}.",
+                    crossing.scenarios
+                )
+            }
+        }
         if let Some(gap) = limit.gap {
             verdict += &format!(" That wall is a guess: {gap}.");
         }

@@ -81,6 +81,12 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// The rate that a heading or a cell states as `word`. A small `b` could mean bits, so it states none.
+    pub fn stated(word: &str) -> Option<Self> {
+        let is_plain = word.ends_with("B/s") || word.eq_ignore_ascii_case("iops");
+        parse_unit(word).ok().filter(|_| is_plain)
+    }
+
     /// The bytes or requests per second that a value of 1 stands for.
     pub fn rate(&self, grid: &Grid) -> f64 {
         self.size * SECOND as f64 / self.per_ns.unwrap_or(grid.interval) as f64

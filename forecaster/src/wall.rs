@@ -9,8 +9,8 @@ use labeler::capacity::{Capacity, Gap};
 use labeler::wall::SATURATED_SHARE;
 use ssdwall_dataset::{WALLS_FILE, Wall};
 
-use crate::series::{Meaning, Measure};
-use crate::time::Grid;
+use crate::series::{Measure, Series};
+use crate::trace::Directions;
 
 /// The drive whose wall the load may reach.
 #[derive(Args, Clone, Debug, Default)]
@@ -35,7 +35,8 @@ impl WallOptions {
         } else {
             path.clone()
         };
-        let walls: Vec<Wall> = ssdwall_table::read(&path)?;
+        let walls: Vec<Wall> = ssdwall_table::read(&path)
+            .context("--walls needs the walls.csv that ssd-labeler writes")?;
         let names = walls.iter().map(|wall| &wall.drive).unique().collect_vec();
         let chosen = names
             .iter()
@@ -82,8 +83,20 @@ impl Limit {
 }
 
 impl Drive {
-    /// The wall for a load with this meaning.
-    pub fn limit(&self, meaning: Meaning, grid: &Grid) -> Result<Limit> {
+    /// Fails if `series` is only a part of the load that shares a wall.
+    pub fn check(&self, series: &Series) -> Result<()> {
+        ensure!(
+            series.selection.unwrap_or_default().direction == Directions::Both,
+            "reads and writes share the wall of {}, so --walls needs both; leave out --direction, also in training",
+            self.name
+        );
+        Ok(())
+    }
+
+    /// The wall for the load in `series`.
+    pub fn limit(&self, series: &Series) -> Result<Limit> {
+        self.check(series)?;
+        let Series { meaning, grid, .. } = series;
         let unit = meaning.unit.context(
             "--walls needs to know what the values are; give --value-unit, such as bytes or MB/s",
         )?;

@@ -104,7 +104,10 @@ pub(crate) fn outlook(
         ("Drive", names.into_iter().flatten().join(", ")),
         (
             "Plan",
-            format!("{} curves: {kinds} at {sizes}", workloads.len()),
+            match workloads.len() {
+                1 => format!("1 curve: {kinds} at {sizes}"),
+                count => format!("{count} curves: {kinds} at {sizes}"),
+            },
         ),
         ("Loads", loads(plan) + &open_loop),
         ("Duration", format!("about {quiet}{or_longer}{before}")),

@@ -11,8 +11,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 use ssdwall_dataset::{
-    Dataset, LABELED_FILE, MANIFEST_FILE, Manifest, POINTS_FILE, Point, SAMPLES_FILE, Sample,
-    WALLS_FILE,
+    Dataset, LABELED_FILE, MANIFEST_FILE, Manifest, Output, POINTS_FILE, Point, SAMPLES_FILE,
+    Sample, WALLS_FILE,
 };
 use walkdir::WalkDir;
 
@@ -85,11 +85,7 @@ pub fn run(args: &Args) -> Result<()> {
     let dataset = dataset(&args.drive, runs, left_out.len());
     ssdwall_table::write::<LeftOut>(&args.out.join(LEFT_OUT_FILE), &left_out)?;
     if args.out.join(MANIFEST_FILE).exists() {
-        let labelled = [WALLS_FILE, LABELED_FILE, ssdwall_report::REPORT_FILE];
-        ssdwall_table::remove_stale(
-            &args.out,
-            &[&labelled[..], &classifier::train::FILES].concat(),
-        )?;
+        remove_derived(&args.out)?;
     }
     dataset.write(&args.out)?;
     let out = args.out.display();
@@ -106,11 +102,36 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
+/// What was made from the earlier import would pass for this one's.
+fn remove_derived(out: &Path) -> Result<()> {
+    let labelled = [WALLS_FILE, LABELED_FILE, ssdwall_report::REPORT_FILE];
+    let mut names = [&labelled[..], &classifier::train::FILES].concat();
+    names.retain(|name| out.join(name).exists());
+    if !names.is_empty() {
+        eprintln!(
+            "Replacing the earlier import, and removing its {}",
+            names.join(", ")
+        );
+    }
+    ssdwall_report::remove_figures(out);
+    ssdwall_table::remove_stale(out, &names)
+}
+
 /// Only an earlier import, which can be made again, may be replaced.
 fn refuse_to_replace(out: &Path) -> Result<()> {
     let is_free = match out.join(MANIFEST_FILE).exists() {
         true => Manifest::read(out)?.plan.is_null(),
-        false => !out.join(POINTS_FILE).exists() && !out.join(SAMPLES_FILE).exists(),
+        false => {
+            Output {
+                dir: out,
+                may_hold: &[],
+                tables: &[],
+            }
+            .check(&[])?;
+            [POINTS_FILE, SAMPLES_FILE, LABELED_FILE]
+                .iter()
+                .all(|name| !out.join(name).exists())
+        }
     };
     ensure!(
         is_free,

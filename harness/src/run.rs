@@ -17,6 +17,9 @@ use crate::sweep::Sweep;
 use crate::target::{Access, Target};
 use crate::{describe, fio, health, interrupt, precondition};
 
+/// Stands in the manifest until a sweep has run to its end.
+const UNFINISHED: &str = "The sweep has not finished, so curves are missing or short. Run the same command again to resume it.";
+
 /// The flags of the lab job. They override the plan.
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -159,6 +162,7 @@ fn measure(sweep: &Sweep, meter: &Meter, store: &mut Store) -> Result<()> {
     let is_new = manifest.preconditioning.is_none();
     if is_new {
         manifest.health_before = health::read(disk);
+        manifest.gaps = vec![UNFINISHED.to_owned()];
     }
     // A scratch file is new in every run.
     if is_new || target.access() == Access::Scratch {

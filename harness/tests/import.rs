@@ -243,6 +243,17 @@ fn options_decide_what_a_run_says_of_the_drive() {
 }
 
 #[test]
+fn another_drives_labels_or_a_model_are_never_mixed_with_an_import() {
+    for name in ["walls.csv", "labeled.csv", "model.json", "forecasts.csv"] {
+        let lab = Lab::new();
+        fs::create_dir(lab.0.path().join("out")).unwrap();
+        fs::write(lab.0.path().join("out").join(name), "theirs").unwrap();
+        let refusal = lab.run(Path::new("in")).code(1);
+        assert!(String::from_utf8_lossy(&refusal.get_output().stderr).contains("another --out"));
+    }
+}
+
+#[test]
 fn a_sweep_is_never_replaced() {
     let (lab, mut sweep) = (Lab::new(), Dataset::default());
     sweep.manifest.plan = json!({});

@@ -74,7 +74,7 @@ pub fn find_datasets(dir: &Path) -> Vec<PathBuf> {
 }
 
 /// The dataset's folder if `input` names a file of one, and else `input`.
-pub(crate) fn holder(input: &Path) -> PathBuf {
+fn holder(input: &Path) -> PathBuf {
     let folder = input.parent().unwrap_or(input).join(".");
     let is_part = input.ends_with(POINTS_FILE) || input.ends_with(MANIFEST_FILE);
     if is_part && folder.join(MANIFEST_FILE).is_file() {

@@ -17,9 +17,11 @@ mod wander;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use rayon::prelude::*;
-use ssdwall_dataset::{LABELED_FILE, Labeled, MANIFEST_FILE, MODEL_FILE, WALLS_FILE, Wall};
+use ssdwall_dataset::{
+    LABELED_FILE, Labeled, MANIFEST_FILE, MODEL_FILE, Output, Results, WALLS_FILE, Wall,
+};
 use ssdwall_report::{Page, REPORT_FILE};
 use ssdwall_table::Writer;
 
@@ -42,7 +44,12 @@ pub fn default_out(inputs: &[PathBuf], elsewhere: &str) -> PathBuf {
 
 /// Labels `inputs`, and writes the tables and the report to `out`.
 pub fn run(inputs: &[PathBuf], out: &Path, method: Method) -> Result<Summary> {
-    refuse_to_replace(inputs, out)?;
+    let output = Output {
+        dir: out,
+        may_hold: &[Results::Dataset, Results::Walls, Results::Model],
+        tables: &[WALLS_FILE, LABELED_FILE, compare::FILE],
+    };
+    output.check(inputs)?;
     let drives = read(inputs, method)?;
     write_tables(&drives, out)?;
     let mut page = Page::new(match &drives[..] {
@@ -93,35 +100,6 @@ fn write_labeled(drives: &[Drive], file: &mut dyn Write) -> Result<()> {
         for text in batch.par_iter().map(rows).collect::<Result<Vec<_>>>()? {
             file.write_all(&text)?;
         }
-    }
-    Ok(())
-}
-
-/// Keeps the results off another dataset's, and off a user's own table called `walls.csv`.
-fn refuse_to_replace(inputs: &[PathBuf], out: &Path) -> Result<()> {
-    let is_within = |input: &PathBuf| {
-        Some(
-            out.canonicalize()
-                .ok()?
-                .starts_with(input::holder(input).canonicalize().ok()?),
-        )
-    };
-    ensure!(
-        !out.join(MANIFEST_FILE).exists()
-            || inputs.iter().any(|input| is_within(input) == Some(true)),
-        "{} holds another dataset, whose walls would be replaced: choose another --out",
-        out.display()
-    );
-    let outputs =
-        [WALLS_FILE, LABELED_FILE, compare::FILE].map(|n| out.join(n).canonicalize().ok());
-    for input in inputs {
-        ensure!(
-            !input
-                .canonicalize()
-                .is_ok_and(|path| outputs.contains(&Some(path))),
-            "{} would be replaced by the results: give another folder with --out",
-            input.display()
-        );
     }
     Ok(())
 }

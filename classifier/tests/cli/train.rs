@@ -313,6 +313,18 @@ fn odd_but_valid_statistics_never_stop_training() {
 }
 
 #[test]
+fn a_dataset_takes_only_a_model_of_its_own_samples() {
+    let bench = Bench::new();
+    bench.dataset("a", "Acme 1", &DRIVE.sweep(&[100], &[]));
+    bench.dataset("b", "Acme 2", &DRIVE.sweep(&[100], &[]));
+    says(
+        bench.run("train a --out b").code(1),
+        "holds another dataset",
+    );
+    bench.run("train b/labeled.csv --out b").success();
+}
+
+#[test]
 fn a_forecasters_model_is_not_replaced() {
     let bench = Bench::new();
     bench.table("samples.csv", &DRIVE.quick());

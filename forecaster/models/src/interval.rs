@@ -47,6 +47,8 @@ fn similar_errors(misses: &[Miss], lead: usize, forecast: f64) -> Vec<f64> {
     const MOST: usize = 199;
     /// A forecast with fewer precedents than this is untried.
     const TRIED: usize = 5;
+    /// About twice, after compression.
+    const BEYOND: f64 = 0.7;
     let distance = |miss: &Miss| (miss.0 - forecast as f32).abs();
     let recent = misses.iter().rev().take(REMEMBERED);
     let mut similar: Vec<&Miss> = recent
@@ -54,6 +56,11 @@ fn similar_errors(misses: &[Miss], lead: usize, forecast: f64) -> Vec<f64> {
         .filter(|miss| distance(miss) <= SIMILAR)
         .take(MOST * (lead + 1))
         .collect();
+    // A lull that turned into a burst says nothing of a thousandfold rise from a peak.
+    let highest = recent
+        .clone()
+        .map(|miss| f64::from(miss.0 + miss.1))
+        .fold(forecast, f64::max);
     let is_untried = lead > 0 && similar.len() < TRIED;
     if similar.len() < FEWEST {
         similar = recent
@@ -65,7 +72,9 @@ fn similar_errors(misses: &[Miss], lead: usize, forecast: f64) -> Vec<f64> {
         .iter()
         .filter(|miss| is_untried && distance(miss) > SIMILAR);
     let relapses = unlike.map(|miss| f64::from(miss.0 + miss.1) - forecast);
-    let errors = similar.iter().map(|miss| miss.1.into());
+    let errors = similar
+        .iter()
+        .map(|miss| f64::from(miss.1).min(highest + BEYOND - forecast));
     errors
         .chain(relapses)
         .sorted_unstable_by(f64::total_cmp)

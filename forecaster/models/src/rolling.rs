@@ -5,6 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::network::SHARD;
+use crate::season::back;
 
 /// The positions to learn from: the latest `limit` in `range` that are not gaps.
 pub(crate) fn targets(values: &[f64], range: Range<usize>, limit: usize) -> Vec<usize> {
@@ -51,7 +52,17 @@ pub(crate) fn paths(
     origins.par_chunks(SHARD).flat_map_iter(roll).collect()
 }
 
-/// Keeps a compressed forecast from running away: it may pass the `last` value only up to about three times the `peak`.
-pub(crate) fn bounded(forecast: f64, last: f64, peak: f64) -> f64 {
-    forecast.max(0.0).min(last.max(peak + 1.0))
+/// Keeps a compressed forecast sane where the model has seen nothing.
+///
+/// It may pass the last value only up to about three times the `peak`. And a load that has settled above
+/// the peak is taken to stay, since a model would pull it back to what it knows.
+pub(crate) fn bounded(forecast: f64, past: &[f64], peak: f64) -> f64 {
+    /// More values in a row than a record burst, and about a tenth above the peak.
+    const SETTLED: usize = 3;
+    const ABOVE: f64 = 0.1;
+    let lowest = (1..=SETTLED)
+        .map(|steps| back(past, steps))
+        .fold(f64::MAX, f64::min);
+    let floor = if lowest > peak + ABOVE { lowest } else { 0.0 };
+    forecast.max(floor).min(back(past, 1).max(peak + 1.0))
 }

@@ -142,9 +142,7 @@ impl Windows {
                 let unscale = |(output, (anchor, unit), past): (f32, (f64, f64), &&[f64])| {
                     let forecast = anchor + f64::from(output) * unit;
                     match &self.robust {
-                        Some(robust) => {
-                            rolling::bounded(forecast, season::back(past, 1), robust.peak)
-                        }
+                        Some(robust) => rolling::bounded(forecast, past, robust.peak),
                         // A forecast may come to start a window, and so must not be zero.
                         None => forecast.max(1e-3 * anchor),
                     }

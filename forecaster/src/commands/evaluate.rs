@@ -62,7 +62,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<()> {
     let drive = args.wall.read()?;
     let all = super::read_or_example(&args.inputs, &args.input, args.model.seed)?;
-    super::create_out(&args.out)?;
+    super::create_out(&args.out, &args.inputs)?;
     let kinds = match args.models.as_slice() {
         [] if args.inputs.is_empty() => Kind::value_variants(),
         [] => &[Kind::Auto],
@@ -100,7 +100,7 @@ fn evaluate(
     let folds = Fold::split(points, test.of(points), args.folds, horizon, validation)?;
     let look_ahead = |drive: &Drive| {
         // A flag that is missing should not be found only after the training.
-        drive.limit(series.meaning, &series.grid)?;
+        drive.limit(&series)?;
         let kind = kinds.iter().copied().max().unwrap_or(Kind::Auto);
         let fitted = Fitted::new(
             kind,

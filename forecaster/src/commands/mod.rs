@@ -10,10 +10,10 @@ mod watch;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use clap::{Parser, Subcommand};
 use itertools::Itertools;
-use ssdwall_dataset::{MANIFEST_FILE, WALLS_FILE};
+use ssdwall_dataset::{Output, Results};
 
 use crate::example;
 use crate::input::InputOptions;
@@ -72,14 +72,19 @@ fn read_or_example(paths: &[PathBuf], input: &InputOptions, seed: u64) -> Result
 }
 
 /// Makes the folder before any training, so that a bad `--out` fails at once.
-fn create_out(out: &Path) -> Result<()> {
-    // The other programs use the same names for their model, metrics and report.
-    let theirs = [MANIFEST_FILE, WALLS_FILE, "scores.csv"];
-    ensure!(
-        !theirs.iter().any(|name| out.join(name).exists()),
-        "{} holds a drive's results, which would be replaced: choose another --out",
-        out.display()
-    );
+fn create_out(out: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let output = Output {
+        dir: out,
+        may_hold: &[Results::Forecast],
+        tables: &[
+            "metrics.csv",
+            "folds.csv",
+            "forecasts.csv",
+            "outlook.csv",
+            "tuning.csv",
+        ],
+    };
+    output.check(inputs)?;
     std::fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))
 }
 

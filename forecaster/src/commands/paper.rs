@@ -42,6 +42,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let mut input = InputOptions::default();
     input.trace.selection.unit = Some("0".parse()?);
     let series = super::only(input.read_all(std::slice::from_ref(&args.trace))?)?;
+    super::create_out(&args.out, std::slice::from_ref(&args.trace))?;
     let (name, points) = (series.name.clone(), series.values.len());
     let defaults = Settings::default();
     let training = Training {

@@ -27,7 +27,7 @@ pub(super) struct Args {
     /// New data: traces, tables or iostat logs; - is standard input [default: the end of the training data]
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// The model.json from `train`
+    /// The model.json from `train`, or its folder
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
     /// How far to forecast: points, or a time such as 6h [default: as far as the model was trained for]
@@ -45,6 +45,9 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<()> {
     let drive = args.wall.read()?;
     let forecasters = model_file::read(&args.model)?;
+    if let Some(dir) = &args.out {
+        super::create_out(dir, &[])?;
+    }
     let all = match args.inputs.as_slice() {
         [] => forecasters
             .iter()
@@ -85,7 +88,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
     }
     if let Some(dir) = &args.out {
-        super::create_out(dir)?;
         eprintln!(
             "Report: {}",
             report::of_outlooks(&outlooks).write(dir)?.display()

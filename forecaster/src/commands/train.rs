@@ -57,7 +57,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         "{} series are past the limit for one model: {MAX_SERIES}, and fewer with a horizon above {USUAL_HORIZON} points; train them in groups, with --series",
         all.len()
     );
-    super::create_out(&args.out)?;
+    super::create_out(&args.out, &args.inputs)?;
     let outcomes = all
         .par_iter()
         .with_max_len(1)

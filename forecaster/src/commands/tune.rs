@@ -65,7 +65,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         &args.input,
         args.model.seed,
     )?)?;
-    super::create_out(&args.out)?;
+    super::create_out(&args.out, args.path.as_slice())?;
     let points = series.values.len();
     let known = &series.values[..points - args.test.of(points)];
     let validation = known

@@ -42,7 +42,7 @@ const MIX_FADE: f64 = 0.95;
 pub(super) struct Args {
     /// A block device by name or path, or a file on it
     device: PathBuf,
-    /// The model.json from `train` [default: learn while watching]
+    /// The model.json from `train`, or its folder [default: learn while watching]
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
     /// The time between rows [default: the model's, or 1s]
@@ -133,11 +133,15 @@ pub(super) fn run(args: &Args) -> Result<()> {
         "the kernel's counters cannot be followed faster than every 10ms; raise --interval"
     );
     let (mut live, unit) = start(args, &device.name, interval, trained.as_ref())?;
-    let direction = trained
-        .as_ref()
-        .and_then(|trained| trained.selection)
-        .unwrap_or_default()
-        .direction;
+    drive
+        .iter()
+        .try_for_each(|drive| drive.check(&live.series))?;
+    let direction = live.series.selection.unwrap_or_default().direction;
+    eprintln!(
+        "{}: loads are in {}",
+        device.name,
+        unit.label(&live.series.grid)
+    );
 
     let mut out = Printer::new(args.format);
     let (mut mix, mut expected, mut told_gap) = (Mix::default(), None::<Forecast>, None);
@@ -174,7 +178,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         // An idle device has no mix yet, and so no wall.
         let drive = drive
             .as_ref()
-            .filter(|drive| drive.limit(live.series.meaning, &live.series.grid).is_ok());
+            .filter(|drive| drive.limit(&live.series).is_ok());
         let outlook = live.forecast(drive)?;
         out.print(&row(&live.series, expected, outlook.as_ref()))?;
         out.flush()?;
@@ -198,8 +202,13 @@ fn start(
     interval: i64,
     trained: Option<&Trained>,
 ) -> Result<(Live, Unit)> {
+    let tick = if interval % SECOND == 0 {
+        SECOND
+    } else {
+        time::MILLISECOND
+    };
     let grid = Grid {
-        start: Timestamp::now().as_millisecond() * time::MILLISECOND,
+        start: Timestamp::now().as_nanosecond() as i64 / tick * tick,
         interval,
         as_dates: true,
     };

@@ -19,17 +19,19 @@ const TIMES: [&str; 11] = [
     "day",
 ];
 pub(super) const VALUES: [&str; 2] = ["value", "y"];
-const SERIES: [&str; 12] = [
+const SERIES: [&str; 14] = [
     "series",
     "unique_id",
     "series_id",
     "item_id",
     "device",
+    "dev",
     "disk",
     "drive",
     "volume",
     "host",
     "hostname",
+    "#_hostname",
     "instance",
     "name",
 ];
@@ -61,11 +63,17 @@ pub(super) fn holds_days(key: &str) -> bool {
     ["date", "day", "ds"].contains(&key)
 }
 
-pub(super) fn series(keys: &[String], options: &TableOptions) -> Option<usize> {
-    match &options.series_column {
-        Some(name) => position(keys, &[&column_key(name)]),
-        None => position(keys, &SERIES),
-    }
+/// The columns that may name a row's series.
+pub(super) fn series(keys: &[String], options: &TableOptions) -> Vec<usize> {
+    let given = options.series_column.iter().map(|name| column_key(name));
+    let usual = SERIES
+        .iter()
+        .filter(|_| options.series_column.is_empty())
+        .map(|&name| name.to_owned());
+    given
+        .chain(usual)
+        .filter_map(|name| position(keys, &[&name]))
+        .collect()
 }
 
 /// The unit that a name such as `time_ms` states.

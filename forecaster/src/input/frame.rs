@@ -1,6 +1,6 @@
 //! A table's columns, from text or from Parquet, and the series in them.
 
-use std::collections::HashMap;
+use std::cmp::Ordering;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
@@ -9,7 +9,7 @@ use ssdwall_table::column_key;
 use super::regular::Track;
 use super::times::Times;
 use super::{InputOptions, columns};
-use crate::series::Meaning;
+use crate::series::{Meaning, Unit};
 
 /// The most series in one table.
 const MAX_SERIES: usize = 10_000;
@@ -32,6 +32,8 @@ pub(super) struct Frame {
     pub source: String,
     pub keys: Vec<String>,
     pub columns: Vec<Column>,
+    /// The unit of each column, where it is known.
+    pub units: Vec<Option<Unit>>,
     pub rows: usize,
     /// What messages call a row.
     pub place: Box<dyn Fn(usize) -> String>,
@@ -50,15 +52,18 @@ impl Frame {
             as_dates,
             mut used,
         } = self.times(options)?;
-        let by = match &options.table.series_column {
-            Some(name) => Some(self.find(name)?),
-            None => columns::series(&self.keys, &options.table),
-        };
-        used.extend(by);
-        let groups = by.map_or_else(
-            || Ok(vec![(String::new(), (0..self.rows).collect())]),
-            |column| self.groups(column),
-        )?;
+        for name in &options.table.series_column {
+            self.find(name)?;
+        }
+        let mut by = columns::series(&self.keys, &options.table);
+        if let (Some(&first), []) = (by.first(), &options.table.series_column[..]) {
+            // Beside a column of names, one of numbers called `disk` or `volume` is a load.
+            by.retain(|&column| {
+                column == first || matches!(self.columns[column], Column::Texts(_))
+            });
+        }
+        let groups = self.groups(&by)?;
+        used.extend(&by);
         let value_columns = self.value_columns(&used, options)?;
         ensure!(
             groups.len() * value_columns.len() <= MAX_SERIES,
@@ -70,17 +75,29 @@ impl Frame {
         for &column in &value_columns {
             let values = self.loads(column)?;
             for (group, rows) in &groups {
-                let label = match (by, value_columns.len()) {
-                    (None, _) => self.keys[column].clone(),
+                let label = match (by.len(), value_columns.len()) {
+                    (0, _) => self.keys[column].clone(),
                     (_, 1) => group.clone(),
                     _ => format!("{group}/{}", self.keys[column]),
                 };
-                let points = rows.iter().map(|&row| (times[row], values[row])).collect();
+                let points = rows
+                    .iter()
+                    .map(|&row| (times[row], values[row]))
+                    .collect_vec();
+                ensure!(
+                    !is_counter(&self.keys[column], &points),
+                    "{}: column `{}` only rises, so it is a counter and no load; export its rate instead",
+                    self.source,
+                    self.keys[column]
+                );
                 tracks.push(Track {
                     label,
                     points,
                     as_dates,
-                    meaning: Meaning::default(),
+                    meaning: Meaning {
+                        unit: self.units[column],
+                        ..Meaning::default()
+                    },
                 });
             }
         }
@@ -170,16 +187,40 @@ impl Frame {
         Ok(numeric)
     }
 
-    /// The rows of each name in a column, in the order in which the names first appear.
-    fn groups(&self, column: usize) -> Result<Vec<(String, Vec<usize>)>> {
-        let mut rows: HashMap<String, Vec<usize>> = HashMap::new();
-        self.texts(column)?
-            .into_iter()
-            .enumerate()
-            .for_each(|(row, name)| rows.entry(name).or_default().push(row));
-        Ok(rows
+    /// The rows of each series, in the order in which the series first appear. A later column adds to
+    /// their names only if it tells more of them apart, as `host` does for two called `sda`.
+    fn groups(&self, by: &[usize]) -> Result<Vec<(String, Vec<usize>)>> {
+        let grouped = |names: Vec<String>| names.into_iter().zip(0..).into_group_map();
+        let first = by.first().map(|&column| self.texts(column)).transpose()?;
+        let mut groups = first.map_or_else(
+            || [(String::new(), (0..self.rows).collect())].into(),
+            grouped,
+        );
+        for &column in by.iter().skip(1) {
+            let mut names = self.texts(column)?;
+            for (name, rows) in &groups {
+                rows.iter()
+                    .for_each(|&row| names[row] += &format!("/{name}"));
+            }
+            let finer = grouped(names);
+            if finer.len() > groups.len() {
+                groups = finer;
+            }
+        }
+        Ok(groups
             .into_iter()
             .sorted_by_key(|(_, rows)| rows[0])
             .collect())
     }
+}
+
+/// Prometheus calls its counters `..._total`. They fall only at a restart.
+fn is_counter(key: &str, points: &[(i64, f64)]) -> bool {
+    let steps = || points.iter().sorted_by_key(|point| point.0).tuple_windows();
+    let count = |order| {
+        steps()
+            .filter(|(a, b)| b.1.partial_cmp(&a.1) == Some(order))
+            .count()
+    };
+    key.contains("_total") && count(Ordering::Greater) > 10 + 20 * count(Ordering::Less)
 }

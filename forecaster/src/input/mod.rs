@@ -63,9 +63,9 @@ pub struct TableOptions {
     /// A column of values; may be repeated [default: `value`, or else each column of numbers]
     #[arg(long, value_name = "NAME")]
     pub value_column: Vec<String>,
-    /// The column that says which series a row belongs to [default: series, unique_id, device, host and the like]
+    /// A column that says which series a row belongs to; may be repeated [default: series, unique_id, host, device and the like]
     #[arg(long, value_name = "NAME")]
-    pub series_column: Option<String>,
+    pub series_column: Vec<String>,
     /// How dates are written, as for strptime: '%d/%m/%Y %H:%M'
     #[arg(long, value_name = "FORMAT")]
     pub time_format: Option<String>,
@@ -151,6 +151,10 @@ impl InputOptions {
             }]);
         }
         ensure!(
+            !is_iostat || self.trace.selection == Selection::default(),
+            "{place} is an iostat log, whose reads and writes are taken together; leave out --unit and --direction, and pick devices with --series"
+        );
+        ensure!(
             self.trace.selection == Selection::default(),
             "{place} is not recognised as a trace, and --unit and --direction apply only to traces; name its --format, or use --series"
         );
@@ -159,7 +163,7 @@ impl InputOptions {
         } else if is_parquet {
             read_parquet(&place, &mut source, self)?
         } else {
-            text::read(&place, &mut source, &self.table)?.tracks(self)?
+            text::read(&place, &mut source, &self.table, self.meaning.unit)?.tracks(self)?
         };
         self.choose(tracks, name, &place)
     }

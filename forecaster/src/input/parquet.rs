@@ -37,6 +37,7 @@ pub(super) fn read(source: &str, bytes: Vec<u8>) -> Result<Frame> {
             .map(|column| column_key(column.name()))
             .collect(),
         columns: table.columns().iter().map(convert).collect::<Result<_>>()?,
+        units: vec![None; table.columns().len()],
         rows,
         place: Box::new(move |row| format!("{name}, row {}", row + 1)),
     })

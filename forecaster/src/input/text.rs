@@ -7,8 +7,15 @@ use ssdwall_table::{Row, Table};
 use super::frame::{Column, Frame};
 use super::source::Source;
 use super::{TableOptions, columns, dates};
+use crate::series::Unit;
+use crate::time::SECOND;
 
-pub(super) fn read(source: &str, bytes: &mut Source, options: &TableOptions) -> Result<Frame> {
+pub(super) fn read(
+    source: &str,
+    bytes: &mut Source,
+    options: &TableOptions,
+    flag: Option<Unit>,
+) -> Result<Frame> {
     let mut text = String::from_utf8_lossy(&super::whole(source, bytes)?).into_owned();
     if let Some(header) = missing_header(&text) {
         // A lone CR ends the row without adding a line, so messages keep their line numbers.
@@ -19,21 +26,27 @@ pub(super) fn read(source: &str, bytes: &mut Source, options: &TableOptions) -> 
     let names = columns::series(&keys, options);
     let mut columns = (0..keys.len())
         .map(|index| {
-            if Some(index) == names {
+            if names.first() == Some(&index) {
                 Column::Texts(Vec::new())
             } else {
                 Column::Numbers(Vec::new())
             }
         })
         .collect_vec();
+    let mut units = vec![None; keys.len()];
     let mut rows = 0;
     for row in table.rows() {
         let row = row?;
         columns
             .iter_mut()
             .enumerate()
-            .for_each(|(index, column)| push(column, &row, index));
+            .for_each(|(index, column)| push(column, &mut units[index], &row, index));
         rows += 1;
+    }
+    for (index, unit) in units.iter_mut().enumerate() {
+        let mut words = table.heading(index).split(|c: char| " _()[],".contains(c));
+        // The user's flag outranks a heading, but not the cells, which have been converted.
+        *unit = unit.or(flag).or(words.find_map(Unit::stated));
     }
     let place = move |index| {
         table
@@ -47,19 +60,33 @@ pub(super) fn read(source: &str, bytes: &mut Source, options: &TableOptions) -> 
         source: source.to_owned(),
         keys,
         columns,
+        units,
         rows,
         place: Box::new(place),
     })
 }
 
 /// A column is one of numbers if its first filled cell is a number.
-fn push(column: &mut Column, row: &Row, index: usize) {
+fn push(column: &mut Column, unit: &mut Option<Unit>, row: &Row, index: usize) {
     let cell = row.text(index);
     match column {
         Column::Texts(texts) => texts.push(cell.to_owned()),
         Column::Numbers(numbers) if ssdwall_table::is_blank(cell) => numbers.push(f64::NAN),
         Column::Numbers(numbers) => match row.parse_number(cell) {
-            Ok(number) => numbers.push(number),
+            Ok(number) if unit.is_none() || number == 0.0 => numbers.push(number),
+            Err(_)
+                if let Some((number, own)) = with_unit(row, cell)
+                    && (unit.is_some() || !numbers.iter().any(|&bare| bare > 0.0)) =>
+            {
+                *unit = Some(own.measure.per(SECOND));
+                numbers.push(number * own.size);
+            }
+            Ok(_) => {
+                *column = Column::Broken(format!(
+                    "{}: `{cell}` has no unit, where the cells above it have one",
+                    row.place()
+                ))
+            }
             Err(_) if numbers.iter().all(|number| number.is_nan()) && !is_misspelt_number(cell) => {
                 let gaps = numbers.iter().map(|_| String::new());
                 *column = Column::Texts(gaps.chain([cell.to_owned()]).collect());
@@ -75,6 +102,13 @@ fn push(column: &mut Column, row: &Row, index: usize) {
         },
         Column::Instants(_) | Column::Broken(_) => {}
     }
+}
+
+/// A cell such as `1.5 MB/s`, as Grafana exports them.
+fn with_unit(row: &Row, cell: &str) -> Option<(f64, Unit)> {
+    let number = cell.trim_end_matches(|c: char| c.is_alphabetic() || c == '/');
+    let unit = Unit::stated(&cell[number.len()..])?;
+    Some((row.parse_number(number.trim_end()).ok()?, unit))
 }
 
 /// Such as `1,234`, where nothing in the table says whether that is a fraction.

@@ -104,7 +104,11 @@ impl Frame {
 
     fn dated(&self, texts: &[String], used: Vec<usize>, format: Option<&str>) -> Result<Times> {
         let readings = dates::readings(texts, format).map_err(|row| {
-            anyhow!("{}: `{:.60}` is not a date, or not written like those before it; see --time-format", self.at(row, used[0]), texts[row])
+            let remedy = format.map_or(
+                "is not a date, or not written like those before it; see --time-format".to_owned(),
+                |format| format!("is not a date in the format '{format}', which needs a year, a month and a day, and any zone as an offset (%z)"),
+            );
+            anyhow!("{}: `{:.60}` {remedy}", self.at(row, used[0]), texts[row])
         })?;
         let (_, times) = readings.into_iter().exactly_one().map_err(|readings| {
             let formats = readings

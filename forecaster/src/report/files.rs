@@ -135,14 +135,12 @@ pub(super) fn write_all(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
             .iter()
             .flat_map(|outlook| outlook.rows(&evaluation.series.name))
     });
-    let path = dir.join("outlook.csv");
-    // One from an earlier run is emptied, or it would pass for this run's.
-    if path.exists()
-        || evaluations
-            .iter()
-            .any(|evaluation| evaluation.outlook.is_some())
+    if evaluations
+        .iter()
+        .any(|evaluation| evaluation.outlook.is_some())
     {
-        write::<OutlookRow>(&path, outlooks)?;
+        write::<OutlookRow>(&dir.join("outlook.csv"), outlooks)
+    } else {
+        ssdwall_table::remove_stale(dir, &["outlook.csv"])
     }
-    Ok(())
 }

@@ -214,7 +214,7 @@ fn stationarity(values: &[f64]) -> String {
     };
     let p_value = p_value_text(test.p_value);
     format!(
-        "{outcome} before the test part (augmented Dickey-Fuller statistic {:.2} with {} lags, {p_value})",
+        "{outcome} before the test part (augmented Dickey-Fuller statistic {:.2}, lag order {}, {p_value})",
         test.statistic, test.lags
     )
 }

@@ -220,12 +220,24 @@ fn tuning_refines_round_the_best_coarse_size_without_reading_the_test_part() {
 }
 
 #[test]
+fn an_input_called_metrics_is_not_replaced() {
+    let lab = Lab::with("metrics.csv", crate::bursty(0..100));
+    lab.refuses(
+        "evaluate metrics.csv --out .",
+        "metrics.csv would be replaced",
+    );
+}
+
+#[test]
 fn a_drives_results_are_not_replaced() {
     let lab = Lab::with("load.csv", bursty(0..309));
     lab.write("manifest.json", "{}");
     lab.write("model.json", "a saturation model");
     for command in ["train", "evaluate", "tune"] {
-        lab.refuses(&format!("{command} load.csv --out ."), "a drive's results");
+        lab.refuses(
+            &format!("{command} load.csv --out ."),
+            "choose another --out",
+        );
     }
     assert_eq!(lab.read("model.json"), "a saturation model");
 }

@@ -86,10 +86,10 @@ fn the_chance_of_reaching_the_wall_rises_at_the_next_burst() {
     );
     assert!((number(&forecasts[0], "wall") - 500.0).abs() < 0.01);
     assert!(
-        verdict.contains("100.0% chance") && verdict.contains("after 19m"),
+        verdict.contains("100% chance") && verdict.contains("after 19m"),
         "{verdict}"
     );
-    assert!(lab.read("o/report.html").contains("100.0% chance"));
+    assert!(lab.read("o/report.html").contains("100% chance"));
     assert_eq!(
         number(
             &rows(&lab.run("predict --model m --walls . --drive fast --horizon 20"))[19],
@@ -101,8 +101,27 @@ fn the_chance_of_reaching_the_wall_rises_at_the_next_burst() {
         lab.run(&format!(
             "evaluate load.csv --walls . --drive slow --horizon 20 {MIX}"
         ))
-        .contains("100.0% chance")
+        .contains("100% chance")
     );
+}
+
+#[test]
+fn a_load_that_has_settled_above_all_its_training_is_expected_to_stay() {
+    let flat: String = (600..606)
+        .map(|minute| format!("{},2990\n", 60 * minute))
+        .collect();
+    for kind in ["auto", "svr", "lstm"] {
+        let lab = trained(&format!("{MIX} --model {kind} --epochs 5"));
+        lab.write("new.csv", &flat);
+        let (table, verdict) =
+            lab.outputs("predict --model m new.csv --walls . --drive fast --horizon 10");
+        let last = &rows(&table)[9];
+        assert!(
+            number(last, "forecast") > 2_900.0 && number(last, "chance") > 0.5,
+            "{last:?}"
+        );
+        assert!(verdict.contains("at the wall now"), "{verdict}");
+    }
 }
 
 #[test]
@@ -127,6 +146,11 @@ fn a_trace_tells_its_own_unit_and_mix() {
     lab.refuses(
         "predict --model m t",
         "trained on reads and writes of unit 0",
+    );
+    lab.run("train t --model naive --direction read --out m");
+    lab.refuses(
+        "predict --model m --walls . --drive slow",
+        "leave out --direction",
     );
 }
 

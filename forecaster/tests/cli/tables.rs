@@ -190,3 +190,45 @@ fn parquet_is_read_like_text() {
     assert_eq!(Lab::with("t", whole).run("series t --series b"), expected);
     Lab::with("t", &whole[..whole.len() / 2]).refuses("series t", "as Parquet");
 }
+
+#[test]
+fn a_unit_in_the_cells_or_the_heading_is_read() {
+    let lab = Lab::with("grafana.csv", "Time,sda\n0,1.5 MB/s\n1,700 kB/s\n2,0 B/s\n");
+    assert_eq!(
+        lab.run("series grafana.csv"),
+        "time,value\n0,1500000\n1,700000\n2,0\n"
+    );
+    lab.write("mixed.csv", "Time,sda\n0,1.5 MB/s\n1,2\n");
+    lab.refuses("series mixed.csv", "line 3: `2` has no unit");
+    lab.write(
+        "t.csv",
+        crate::bursty(0..100).replace("value", "Throughput (MB/s)"),
+    );
+    let unit = |flags| lab.run(&format!("evaluate t.csv --models naive {flags}"));
+    assert!(unit("").contains("errors are in MB per second"));
+    assert!(unit("--value-unit MiB/s").contains("errors are in MiB per second"));
+}
+
+#[test]
+fn devices_of_one_name_are_kept_apart_by_their_hosts() {
+    let table = "time,host,device,value\n0,a,sda,1\n0,b,sda,3\n1,a,sda,2\n1,b,sda,4\n";
+    let lab = Lab::with("t.csv", table);
+    assert_eq!(
+        lab.run("series t.csv --series b/sda"),
+        "time,value\n0,3\n1,4\n"
+    );
+    lab.write("t.csv", table.replace("b,sda", "b,sdb"));
+    assert_eq!(
+        lab.run("series t.csv --series sdb"),
+        "time,value\n0,3\n1,4\n"
+    );
+}
+
+#[test]
+fn a_counter_is_not_taken_for_a_load() {
+    let rows: String = (0..50)
+        .map(|time| format!("{time},{}\n", time * time))
+        .collect();
+    Lab::with("t.csv", format!("time,written_bytes_total\n{rows}"))
+        .refuses("series t.csv", "export its rate");
+}

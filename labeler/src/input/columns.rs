@@ -18,6 +18,7 @@ pub(super) enum Role {
     /// fio's `rw` option, where `read` alone is sequential.
     FioMode,
     ReadPercent,
+    WritePercent,
     /// With the bytes in its unit.
     BlockSize(u64),
     Rate(Rate),
@@ -36,7 +37,8 @@ pub(super) struct Rate {
 pub(super) enum Unit {
     BytesPerS(f64),
     Unstated,
-    Iops,
+    /// With the requests per second that 1 stands for.
+    Iops(f64),
 }
 
 /// Headings that mark a statistic of the results, and not another curve.
@@ -66,6 +68,7 @@ pub(super) fn role(key: &str) -> Option<Role> {
         | "direction" | "test" | "mode" => Role::Workload,
         "rw" => Role::FioMode,
         "readpercent" | "readpct" | "read%" | "%read" | "rwmixread" => Role::ReadPercent,
+        "writepercent" | "writepct" | "write%" | "%write" | "rwmixwrite" => Role::WritePercent,
         "blockkib" | "blockkb" | "blocksizekib" | "blocksizekb" | "bskib" | "bskb" => {
             Role::BlockSize(1024)
         }
@@ -94,11 +97,16 @@ fn rate(mut words: Vec<&str>) -> Option<Rate> {
             words.drain(span);
             Unit::BytesPerS(scale)
         }
-        None if words.contains(&"iops") => Unit::Iops,
+        None if words.iter().any(|word| word.ends_with("iops")) => {
+            let multiplier = |word: &str| unit::multiplier(word.trim_end_matches("iops"));
+            let scale = words.iter().filter_map(|word| multiplier(word)).product();
+            words.retain(|word| multiplier(word).is_none());
+            Unit::Iops(scale)
+        }
         None if words.iter().any(|word| BANDWIDTH_WORDS.contains(word)) => Unit::Unstated,
         None => return None,
     };
-    let fillers = ["iops", "in", "bytes", "mean", "avg", "average", "total"];
+    let fillers = ["in", "bytes", "mean", "avg", "average", "total"];
     words.retain(|word| !BANDWIDTH_WORDS.contains(word) && !fillers.contains(word));
     Some(Rate {
         unit,
@@ -151,7 +159,7 @@ impl Columns {
         // The same results often stand in several units, or as a total beside its parts.
         let rank = |(_, rate): &(usize, Rate)| {
             (
-                rate.unit == Unit::Iops,
+                matches!(rate.unit, Unit::Iops(_)),
                 rate.unit == Unit::Unstated,
                 !rate.label.is_empty(),
             )

@@ -47,12 +47,18 @@ impl Description {
             .filter(|&n| n <= 100);
         match rest {
             "" => {}
-            "read" | "reads" => self.read_percent = self.read_percent.or(Some(100)),
+            "read" | "reads" | "r" | "rd" => self.read_percent = self.read_percent.or(Some(100)),
             // After a share, as in `30% write`, it is the share of writes.
-            "write" | "writes" => {
+            "write" | "writes" | "w" | "wr" => {
                 self.read_percent = Some(self.read_percent.map_or(0, |n| 100 - n))
             }
-            "rw" | "readwrite" | "mixed" => self.read_percent = self.read_percent.or(Some(50)),
+            "rw" | "r/w" | "readwrite" | "read/write" | "mix" | "mixed" => {
+                self.read_percent = self.read_percent.or(Some(50))
+            }
+            "w/r" | "write/read" => {
+                self.read_percent = Some(self.read_percent.map_or(50, |n| 100 - n))
+            }
+            _ if mix(rest).is_some() => self.read_percent = mix(rest),
             _ if percent.is_some() => self.read_percent = percent,
             _ if block_size(rest).is_some() => self.block_bytes = block_size(rest),
             _ => return false,
@@ -69,6 +75,19 @@ impl Description {
             block_bytes: self.block_bytes.unwrap_or(0),
         }
     }
+}
+
+/// The reads' share in `70/30`, `70R/30W` or `30w:70r`.
+fn mix(word: &str) -> Option<u8> {
+    let (first, second) = word.split_once(['/', ':'])?;
+    let share = |part: &str| part.trim_matches(['%', 'r', 'w']).parse::<u8>().ok();
+    let (first_share, second_share) = (share(first)?, share(second)?);
+    let reads = if first.contains('w') {
+        second_share
+    } else {
+        first_share
+    };
+    (first_share.checked_add(second_share) == Some(100)).then_some(reads)
 }
 
 /// A size with a unit, if it is small enough to be a request's and not a drive's.

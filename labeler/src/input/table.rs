@@ -83,18 +83,26 @@ struct Gathered {
 impl Gathered {
     fn add(&mut self, cells: &Cells, columns: &Columns) -> Result<()> {
         let is_measured = |(at, _): &&(usize, Rate)| !ssdwall_table::is_blank(cells.row.text(*at));
-        let description = self.describe(cells, columns)?;
+        let row = self.describe(cells, columns)?;
+        let mut measured: Vec<(Description, f64)> = Vec::new();
         for (at, rate) in columns.rates.iter().filter(is_measured) {
-            let mut description = description.clone();
-            // A lone column's heading may say what was run, but names no drive.
-            let named = description.name.len();
+            let mut description = row.clone();
             description.learn(&rate.label);
+            // A lone column's heading may say what was run, but names no drive.
             if columns.rates.len() == 1 {
-                description.name.truncate(named);
+                description.name.truncate(row.name.len());
             }
-            let (load, jobs) = cells.load_and_jobs(columns)?;
+            // Where the row gives the mix, columns for reads and for writes are its two parts.
+            description.read_percent = row.read_percent.or(description.read_percent);
             let bytes_per_s = self.bandwidth(cells, *at, rate.unit, &description);
             let bytes_per_s = bytes_per_s.with_context(|| cells.column(*at))?;
+            match measured.iter_mut().find(|(other, _)| *other == description) {
+                Some((_, sum)) => *sum += bytes_per_s,
+                None => measured.push((description, bytes_per_s)),
+            }
+        }
+        for (description, bytes_per_s) in measured {
+            let (load, jobs) = cells.load_and_jobs(columns)?;
             let workload = description.workload();
             if description.pattern.is_none() || description.read_percent.is_none() {
                 self.notes.insert(
@@ -136,9 +144,14 @@ impl Gathered {
                         .with_context(|| cells.column(*at))?;
                     description.block_bytes = Some(size);
                 }
-                Role::ReadPercent => {
+                Role::ReadPercent | Role::WritePercent => {
                     let percent = cells.whole(text.trim_end_matches('%').trim(), 0.0, 100.0);
-                    read_percent = Some(percent.with_context(|| cells.column(*at))? as u8);
+                    let percent = percent.with_context(|| cells.column(*at))? as u8;
+                    read_percent = Some(if *role == Role::ReadPercent {
+                        percent
+                    } else {
+                        100 - percent
+                    });
                 }
                 Role::FioMode => {
                     description.pattern.get_or_insert(Pattern::Sequential);
@@ -167,9 +180,14 @@ impl Gathered {
         let (number, scale) = match (unit::bytes_per_s(&text[number.len()..]), unit) {
             (Some(scale), _) => (number, scale),
             (None, Unit::BytesPerS(scale)) => (text, scale),
-            (None, Unit::Iops) => {
+            (None, Unit::Iops(scale)) => {
                 let needed = "IOPS need a block size: add a column `block size`";
-                (text, curve.block_bytes.context(needed)? as f64)
+                let own = unit::multiplier(text[number.len()..].trim());
+                let (number, own) = own.map_or((text, 1.0), |own| (number, own));
+                (
+                    number,
+                    scale.max(own) * curve.block_bytes.context(needed)? as f64,
+                )
             }
             (None, Unit::Unstated) => {
                 self.notes.insert(

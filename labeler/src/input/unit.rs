@@ -15,6 +15,16 @@ pub(super) fn bytes_per_s(unit: &str) -> Option<f64> {
     amounts.filter_map(bytes).next()
 }
 
+/// What a count is to be multiplied by for the `k` of `38k` or `kIOPS`, or a heading's `x1000`.
+pub(super) fn multiplier(word: &str) -> Option<f64> {
+    match word.to_lowercase().trim_start_matches(['x', '×']) {
+        "" => Some(1.0),
+        "k" | "1000" | "1000s" | "000s" | "'000" | "thousand" | "thousands" => Some(1e3),
+        "m" | "million" | "millions" => Some(1e6),
+        _ => None,
+    }
+}
+
 /// `Mb/s` is megabits by the book, and megabytes from many a keyboard.
 pub(super) fn refuse_ambiguous(text: &str) -> anyhow::Result<()> {
     let units = ["Kb/s", "Mb/s", "Gb/s", "Kbps", "Mbps", "Gbps"];

@@ -185,7 +185,11 @@ pub(super) fn curve_series(curve: &Curve, name: &str, colour: usize) -> Vec<Seri
             0,
             Series::band(ends.map(|load| (load, wall.low, wall.high))),
         );
-        series.push(Series::rings([(ends[0], wall.value)]));
+        let knee = curve
+            .levels
+            .iter()
+            .find(|level| level.load == critical.value);
+        series.push(Series::rings([knee.map_or((ends[0], wall.value), at)]));
     }
     series
         .into_iter()

@@ -101,7 +101,13 @@ fn facts(drive: &Drive) -> impl Iterator<Item = (&'static str, String)> {
         ),
         (
             "Time under load",
-            (seconds > 0.0).then(|| format!("{} min", significant(seconds / 60.0))),
+            (seconds > 0.0).then(|| {
+                format!(
+                    "{:.0} min {:.0} s",
+                    (seconds / 60.0).floor(),
+                    (seconds % 60.0).floor()
+                )
+            }),
         ),
         (
             "Written by the points",

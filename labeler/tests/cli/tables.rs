@@ -97,6 +97,51 @@ fn iops_count_with_a_block_size() {
 }
 
 #[test]
+fn iops_count_with_their_multiplier() {
+    for (heading, suffix) in [
+        ("IOPS (K)", ""),
+        ("kIOPS", ""),
+        ("IOPS (x1000)", ""),
+        ("IOPS", "k"),
+    ] {
+        let text = table(&format!("load,bs,{heading}"), |n, r| {
+            format!("{n},4k,{r}{suffix}")
+        });
+        assert_eq!(walls(&text), ["t, random read 4 KiB, 4, 1638"], "{heading}");
+    }
+}
+
+#[test]
+fn a_mix_is_read_however_it_is_written_and_its_parts_add_up() {
+    for (headings, cells) in [
+        ("workload", "4K 70/30 R/W"),
+        ("workload", "4k random mixed 70R/30W"),
+        ("workload", "4k 30:70 write/read"),
+        ("rw,bs,rwmixread", "randrw,4k,70"),
+        ("bs,Write %", "4k,30"),
+    ] {
+        let text = table(&format!("{headings},QD,read MB/s,write MB/s"), |n, r| {
+            format!("{cells},{n},{},{r}", 2 * r)
+        });
+        assert_eq!(
+            walls(&text),
+            ["t, random 70% read 4 KiB, 4, 1200"],
+            "{cells}"
+        );
+    }
+    let apart = table("bs,QD,read MB/s,write MB/s", |n, r| {
+        format!("4k,{n},{},{r}", 2 * r)
+    });
+    assert_eq!(
+        walls(&apart),
+        [
+            "t, random read 4 KiB, 4, 800",
+            "t, random write 4 KiB, 4, 400"
+        ]
+    );
+}
+
+#[test]
 fn a_bandwidth_without_a_unit_is_pointed_out() {
     let lab = lab_with(&table("load,bandwidth", |n, r| format!("{n},{r}")));
     let stdout = lab.run(&["t.csv"]).success().get_output().stdout.clone();

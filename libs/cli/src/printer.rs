@@ -106,9 +106,9 @@ impl Printer {
 }
 
 fn aligned(columns: &[Column], widths: &[usize], cells: &[String]) -> String {
-    let padded = |((column, &width), cell)| match column {
-        &Column::Text(..) => format!("{cell:<width$}  "),
-        &Column::Number(..) => format!("{cell:>width$}  "),
+    let padded = |((&column, &width), cell)| match column {
+        Column::Text(..) => format!("{cell:<width$}  "),
+        Column::Number(..) => format!("{cell:>width$}  "),
     };
     let line: String = columns.iter().zip(widths).zip(cells).map(padded).collect();
     line.trim_end().to_owned()

@@ -2,6 +2,7 @@
 //!
 //! Each table's row is a struct here; `ssdwall_table::{read, write}` move them to and from files.
 
+mod folder;
 mod label;
 mod manifest;
 mod point;
@@ -11,6 +12,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+pub use folder::{Output, Results};
 pub use label::{Labeled, Status, Wall};
 pub use manifest::{Drive, FORMAT_VERSION, Health, Manifest, Preconditioning};
 pub use point::{Finding, Point, Sample, Stop};

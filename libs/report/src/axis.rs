@@ -138,6 +138,11 @@ impl Scale {
         };
         let powers = self.span.start.ceil() as i32..=self.span.end.floor() as i32;
         match powers.clone().count() {
+            0..=2 if base == 10.0 && self.span.end - self.span.start > 0.8 => {
+                let decades = (*powers.start() - 1..=*powers.end()).map(|power| base.powi(power));
+                let marks = decades.flat_map(|decade| [decade, 2.0 * decade, 5.0 * decade]);
+                marks.filter(|mark| self.range().contains(mark)).collect()
+            }
             0 | 1 => even(self.range()),
             count => (powers.step_by(count.div_ceil(Self::MAX_LABELS + 3)))
                 .map(|power| base.powi(power))

@@ -11,6 +11,7 @@ use crate::Chart;
 
 /// The name of the page in an output folder.
 pub const REPORT_FILE: &str = "report.html";
+const FIGURES: &str = "figures";
 
 enum Block {
     Markup(Markup),
@@ -151,6 +152,21 @@ impl Page {
     }
 }
 
+/// Clears away the figures of an earlier page in `page_dir`, which would pass for a later one's.
+pub fn remove_figures(page_dir: &Path) {
+    for entry in std::fs::read_dir(page_dir.join(FIGURES))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.starts_with("figure-") && name.ends_with(".svg") {
+            // A folder that cannot be changed fails, with its cause, at the first new file.
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
 /// The folder of a page's charts, which are numbered in the page's order.
 struct Figures {
     dir: PathBuf,
@@ -158,17 +174,12 @@ struct Figures {
 }
 
 impl Figures {
-    /// Clears away the figures of an earlier page, which would pass for this one's.
     fn new(page_dir: &Path) -> Self {
-        let dir = page_dir.join("figures");
-        for entry in std::fs::read_dir(&dir).into_iter().flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if name.starts_with("figure-") && name.ends_with(".svg") {
-                // A folder that cannot be changed fails, with its cause, at the first new figure.
-                let _ = std::fs::remove_file(entry.path());
-            }
+        remove_figures(page_dir);
+        Self {
+            dir: page_dir.join(FIGURES),
+            count: 0,
         }
-        Self { dir, count: 0 }
     }
 
     /// Saves `chart`, and returns its SVG.

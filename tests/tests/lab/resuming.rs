@@ -35,7 +35,9 @@ fn wait_until(is_so: impl Fn() -> bool) {
 fn assert_resumes(lab: &Lab, target: &Path) {
     let before = lab.dataset().points;
     assert!((1..LOADS.len()).contains(&before.len()), "{}", before.len());
+    assert!(lab.dataset().manifest.gaps[0].contains("has not finished"));
     lab.sweep(target, &flags()).succeeded().saying("resuming");
+    assert!(!lab.report().contains("has not finished"));
     let after = lab.dataset().points;
     assert_eq!(after[..before.len()], before);
     let mut loads: Vec<_> = after

@@ -122,7 +122,7 @@ impl Auto {
                         .iter()
                         .map(|opinions| opinions[index])
                         .zip(self.weights.iter().copied());
-                    rolling::bounded(middle_mean(opinions), season::back(past, 1), self.peak)
+                    rolling::bounded(middle_mean(opinions), past, self.peak)
                 };
                 pasts.iter().enumerate().map(blend).collect()
             },
