@@ -143,13 +143,13 @@ impl Model {
         if path.is_dir() {
             return Self::read(&path.join(MODEL_FILE));
         }
-        ensure!(
-            Results::of_model(path) != Some(Results::Forecast),
-            "{} is a model of ssd-forecaster; give one from `ssd-classifier train`",
-            path.display()
-        );
-        let model: Self = ssdwall_table::read_json(path, FORMAT_VERSION)
-            .context("--model needs the model.json of `ssd-classifier train`")?;
+        let remedy = || match Results::of_model(path) {
+            Some(Results::Forecast) => {
+                "this model is for ssd-forecaster; give one from `ssd-classifier train`"
+            }
+            _ => "--model needs the model.json of `ssd-classifier train`",
+        };
+        let model: Self = ssdwall_table::read_json(path, FORMAT_VERSION).with_context(remedy)?;
         let is_whole = model.measured.accepts(features::QUEUEING)
             && model
                 .general

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use forecaster_models::{Fitted, Kind, Settings};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use ssdwall_dataset::{MODEL_FILE, Results};
+use ssdwall_dataset::MODEL_FILE;
 
 use crate::input::name_in_file;
 use crate::series::{Meaning, Series, Unit};
@@ -132,6 +132,14 @@ impl Trained {
                 own.label(&self.grid)
             );
             let factor = other.rate(&new.grid) / own.rate(&self.grid);
+            if factor != 1.0 {
+                eprintln!(
+                    "{}: converted from {} to the model's {}; --value-unit overrides a heading's unit",
+                    new.name,
+                    other.label(&new.grid),
+                    own.label(&self.grid)
+                );
+            }
             new.values.iter_mut().for_each(|value| *value *= factor);
         }
         new.meaning = self.meaning.with(new.meaning);
@@ -212,13 +220,8 @@ pub fn read(path: &Path) -> Result<Vec<Trained>> {
     } else {
         path.to_owned()
     };
-    ensure!(
-        Results::of_model(&path) != Some(Results::Model),
-        "{} is not a model from `ssd-forecaster train`; a sweep's model is for ssd-classifier, and its walls for --walls",
-        path.display()
-    );
     let file: ModelFile = ssdwall_table::read_json(&path, FORMAT_VERSION)
-        .context("--model needs the model.json of `ssd-forecaster train`")?;
+        .context("--model needs the model.json of `ssd-forecaster train`, and not a sweep's")?;
     if file.checksum != checksum(&file.forecasters)? || file.forecasters.is_empty() {
         bail!(
             "{} was changed after `ssd-forecaster train` wrote it; train again",

@@ -223,7 +223,15 @@ impl Record {
         self.compression
     }
 
+    /// The misses at `lead` or, where gaps hid them all, at a lead near it.
     pub(crate) fn misses(&self, lead: usize) -> Vec<Miss> {
-        self.rows.iter().filter_map(|row| *row.get(lead)?).collect()
+        let at = |lead: usize| {
+            self.rows
+                .iter()
+                .filter_map(|row| *row.get(lead)?)
+                .collect_vec()
+        };
+        let mut near = [lead, lead + 1].into_iter().chain((0..lead).rev()).map(at);
+        near.find(|misses| !misses.is_empty()).unwrap_or_default()
     }
 }

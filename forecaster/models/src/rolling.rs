@@ -52,17 +52,22 @@ pub(crate) fn paths(
     origins.par_chunks(SHARD).flat_map_iter(roll).collect()
 }
 
-/// Keeps a compressed forecast sane where the model has seen nothing.
-///
-/// It may pass the last value only up to about three times the `peak`. And a load that has settled above
-/// the peak is taken to stay, since a model would pull it back to what it knows.
+/// Keeps a compressed forecast sane where the model has seen nothing. It may pass the last value only
+/// up to about three times the `peak`, and does not pull a load that has settled back to what it knows.
 pub(crate) fn bounded(forecast: f64, past: &[f64], peak: f64) -> f64 {
-    /// More values in a row than a record burst, and about a tenth above the peak.
-    const SETTLED: usize = 3;
-    const ABOVE: f64 = 0.1;
-    let lowest = (1..=SETTLED)
-        .map(|steps| back(past, steps))
-        .fold(f64::MAX, f64::min);
-    let floor = if lowest > peak + ABOVE { lowest } else { 0.0 };
+    let floor = settled_level(past, peak).unwrap_or(0.0);
     forecast.max(floor).min(back(past, 1).max(peak + 1.0))
+}
+
+/// The level of a load that is above the `peak`, and has been high for longer than any earlier burst.
+fn settled_level(past: &[f64], peak: f64) -> Option<f64> {
+    const FEWEST: usize = 3;
+    /// After compression, about a tenth more and about half.
+    const ABOVE: f64 = 0.1;
+    const HALF: f64 = 0.7;
+    let lowest = (1..=FEWEST).map(|steps| back(past, steps)).reduce(f64::min);
+    let level = lowest.filter(|&level| level > peak + ABOVE)?;
+    let mut bursts = past.rsplit(|&value| value < level - HALF).map(<[f64]>::len);
+    let present = bursts.next()?;
+    bursts.all(|earlier| earlier < present).then_some(level)
 }

@@ -76,13 +76,7 @@ fn create_out(out: &Path, inputs: &[PathBuf]) -> Result<()> {
     let output = Output {
         dir: out,
         may_hold: &[Results::Forecast],
-        tables: &[
-            "metrics.csv",
-            "folds.csv",
-            "forecasts.csv",
-            "outlook.csv",
-            "tuning.csv",
-        ],
+        tables: &crate::report::TABLES,
     };
     output.check(inputs)?;
     std::fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use forecaster_models::Kind;
 use rayon::prelude::*;
 use ssdwall_dataset::MODEL_FILE;
+use ssdwall_table::MAX_TEXT_BYTES;
 
 use crate::input::InputOptions;
 use crate::model_file::{self, Trained};
@@ -15,10 +16,6 @@ use crate::time;
 
 /// A day of five-minute points.
 const DEFAULT_HORIZON: usize = 288;
-/// Keeps the model's file under the size that is read again. A longer horizon than `USUAL_HORIZON`
-/// counts as several series.
-const MAX_SERIES: usize = 400;
-const USUAL_HORIZON: usize = 600;
 
 /// Trains a model on all of each series, and saves it as model.json
 #[derive(clap::Args)]
@@ -47,14 +44,10 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let all = super::read_or_example(&args.inputs, &args.input, args.model.seed)?;
-    let weight = |series: &Series| {
-        args.horizon.map_or(1, |horizon| {
-            horizon.points(&series.grid).div_ceil(USUAL_HORIZON)
-        })
-    };
+    let bytes: u64 = all.iter().map(|series| most_bytes(series, args)).sum();
     ensure!(
-        all.len() == 1 || all.iter().map(weight).fold(0, usize::saturating_add) <= MAX_SERIES,
-        "{} series are past the limit for one model: {MAX_SERIES}, and fewer with a horizon above {USUAL_HORIZON} points; train them in groups, with --series",
+        bytes <= MAX_TEXT_BYTES,
+        "the model of these {} series could pass the limit of 2 GiB; train them in groups, with --series",
         all.len()
     );
     super::create_out(&args.out, &args.inputs)?;
@@ -77,6 +70,21 @@ pub(super) fn run(args: &Args) -> Result<()> {
     model_file::write(&path, forecasters)?;
     eprintln!("Model: {}", path.display());
     ending
+}
+
+/// A generous guess at a series' part of the model's file.
+fn most_bytes(series: &Series, args: &Args) -> u64 {
+    let points = series.values.len();
+    let horizon = args.horizon.map_or(DEFAULT_HORIZON.min(points), |horizon| {
+        horizon.points(&series.grid).min(points)
+    });
+    let misses = (points * horizon).min((100 * horizon).max(60_000));
+    let learned = match args.kind {
+        Kind::Auto => 3_000_000,
+        Kind::Svr => 1_500 * points.min(8_000),
+        _ => 20 * points.min(20_000),
+    };
+    (25 * misses + learned) as u64
 }
 
 fn train(series: &Series, args: &Args) -> Result<Trained> {

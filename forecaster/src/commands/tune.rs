@@ -100,6 +100,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
         mae: score.mae,
         mape: score.mape,
     };
-    ssdwall_table::write::<Row>(&args.out.join("tuning.csv"), trials.iter().map(row))?;
+    ssdwall_table::write::<Row>(
+        &args.out.join(ssdwall_dataset::TUNING_FILE),
+        trials.iter().map(row),
+    )?;
     report::publish_trials(&series, args.kind, &trials, &args.out)
 }

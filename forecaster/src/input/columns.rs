@@ -19,13 +19,12 @@ const TIMES: [&str; 11] = [
     "day",
 ];
 pub(super) const VALUES: [&str; 2] = ["value", "y"];
-const SERIES: [&str; 14] = [
+const SERIES: [&str; 13] = [
     "series",
     "unique_id",
     "series_id",
     "item_id",
     "device",
-    "dev",
     "disk",
     "drive",
     "volume",
@@ -66,10 +65,13 @@ pub(super) fn holds_days(key: &str) -> bool {
 /// The columns that may name a row's series.
 pub(super) fn series(keys: &[String], options: &TableOptions) -> Vec<usize> {
     let given = options.series_column.iter().map(|name| column_key(name));
-    let usual = SERIES
-        .iter()
+    // Outside sar's tables, `dev` may be a deviation.
+    let sars = position(keys, &["tps"]).map(|_| "dev");
+    let usual = sars
+        .into_iter()
+        .chain(SERIES)
         .filter(|_| options.series_column.is_empty())
-        .map(|&name| name.to_owned());
+        .map(str::to_owned);
     given
         .chain(usual)
         .filter_map(|name| position(keys, &[&name]))

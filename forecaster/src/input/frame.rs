@@ -1,6 +1,7 @@
 //! A table's columns, from text or from Parquet, and the series in them.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
@@ -62,7 +63,7 @@ impl Frame {
                 column == first || matches!(self.columns[column], Column::Texts(_))
             });
         }
-        let groups = self.groups(&by)?;
+        let groups = self.groups(&by, &times)?;
         used.extend(&by);
         let value_columns = self.value_columns(&used, options)?;
         ensure!(
@@ -84,8 +85,9 @@ impl Frame {
                     .iter()
                     .map(|&row| (times[row], values[row]))
                     .collect_vec();
+                let is_wanted = options.series.is_empty() || options.series.contains(&label);
                 ensure!(
-                    !is_counter(&self.keys[column], &points),
+                    !is_wanted || !is_counter(&self.keys[column], &points),
                     "{}: column `{}` only rises, so it is a counter and no load; export its rate instead",
                     self.source,
                     self.keys[column]
@@ -188,8 +190,8 @@ impl Frame {
     }
 
     /// The rows of each series, in the order in which the series first appear. A later column adds to
-    /// their names only if it tells more of them apart, as `host` does for two called `sda`.
-    fn groups(&self, by: &[usize]) -> Result<Vec<(String, Vec<usize>)>> {
+    /// their names only if it parts rows of one time, as `host` does for two devices called `sda`.
+    fn groups(&self, by: &[usize], times: &[i64]) -> Result<Vec<(String, Vec<usize>)>> {
         let grouped = |names: Vec<String>| names.into_iter().zip(0..).into_group_map();
         let first = by.first().map(|&column| self.texts(column)).transpose()?;
         let mut groups = first.map_or_else(
@@ -203,7 +205,13 @@ impl Frame {
                     .for_each(|&row| names[row] += &format!("/{name}"));
             }
             let finer = grouped(names);
-            if finer.len() > groups.len() {
+            let points = |groups: &HashMap<String, Vec<usize>>| -> usize {
+                groups
+                    .values()
+                    .map(|rows| rows.iter().unique_by(|&&row| times[row]).count())
+                    .sum()
+            };
+            if points(&finer) > points(&groups) {
                 groups = finer;
             }
         }
@@ -222,5 +230,8 @@ fn is_counter(key: &str, points: &[(i64, f64)]) -> bool {
             .filter(|(a, b)| b.1.partial_cmp(&a.1) == Some(order))
             .count()
     };
-    key.contains("_total") && count(Ordering::Greater) > 10 + 20 * count(Ordering::Less)
+    let name = key.split_once('{').map_or(key, |(name, _labels)| name);
+    name.ends_with("_total")
+        && !name.contains('(')
+        && count(Ordering::Greater) > 10 + 20 * count(Ordering::Less)
 }

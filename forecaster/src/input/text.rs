@@ -44,9 +44,13 @@ pub(super) fn read(
         rows += 1;
     }
     for (index, unit) in units.iter_mut().enumerate() {
-        let mut words = table.heading(index).split(|c: char| " _()[],".contains(c));
+        // Only a last word, since one such as `thousands` may follow a unit.
+        let mut words = table.heading(index).rsplit(|c: char| " _()[],".contains(c));
+        let stated = words
+            .find(|word| !word.is_empty())
+            .filter(|word| word.ends_with("/s"));
         // The user's flag outranks a heading, but not the cells, which have been converted.
-        *unit = unit.or(flag).or(words.find_map(Unit::stated));
+        *unit = unit.or(flag).or(stated.and_then(Unit::stated));
     }
     let place = move |index| {
         table

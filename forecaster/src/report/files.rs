@@ -5,10 +5,23 @@ use std::path::Path;
 use anyhow::Result;
 use forecaster_models::Score;
 use serde::Serialize;
+use ssdwall_dataset::{FORECASTS_FILE, TUNING_FILE};
 use ssdwall_table::write;
 
 use crate::evaluation::{Evaluation, ModelResult};
 use crate::outlook::OutlookRow;
+
+const METRICS_FILE: &str = "metrics.csv";
+const FOLDS_FILE: &str = "folds.csv";
+const OUTLOOK_FILE: &str = "outlook.csv";
+/// Every table that a command may write.
+pub(crate) const TABLES: [&str; 5] = [
+    METRICS_FILE,
+    FOLDS_FILE,
+    FORECASTS_FILE,
+    OUTLOOK_FILE,
+    TUNING_FILE,
+];
 
 #[derive(Default, Serialize)]
 struct Metrics<'a> {
@@ -95,7 +108,7 @@ pub(super) fn write_all(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
             p_against_best: against(evaluation.best()),
         }
     });
-    write::<MetricsRow>(&dir.join("metrics.csv"), metrics)?;
+    write::<MetricsRow>(&dir.join(METRICS_FILE), metrics)?;
 
     let folds = results().flat_map(|(evaluation, result)| {
         (1..)
@@ -109,7 +122,7 @@ pub(super) fn write_all(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
                 ),
             })
     });
-    write::<FoldRow>(&dir.join("folds.csv"), folds)?;
+    write::<FoldRow>(&dir.join(FOLDS_FILE), folds)?;
 
     let forecasts = results().flat_map(|(evaluation, result)| {
         let series = &evaluation.series;
@@ -127,7 +140,7 @@ pub(super) fn write_all(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
             upper: forecast.upper,
         })
     });
-    write::<ForecastRow>(&dir.join("forecasts.csv"), forecasts)?;
+    write::<ForecastRow>(&dir.join(FORECASTS_FILE), forecasts)?;
 
     let outlooks = evaluations.iter().flat_map(|evaluation| {
         evaluation
@@ -139,8 +152,8 @@ pub(super) fn write_all(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
         .iter()
         .any(|evaluation| evaluation.outlook.is_some())
     {
-        write::<OutlookRow>(&dir.join("outlook.csv"), outlooks)
+        write::<OutlookRow>(&dir.join(OUTLOOK_FILE), outlooks)
     } else {
-        ssdwall_table::remove_stale(dir, &["outlook.csv"])
+        ssdwall_table::remove_stale(dir, &[OUTLOOK_FILE])
     }
 }

@@ -12,6 +12,7 @@ use forecaster_models::{Kind, Trial};
 
 use crate::evaluation::Evaluation;
 use crate::series::Series;
+pub(crate) use files::TABLES;
 pub(crate) use pages::of_outlooks;
 pub(crate) use tables::amount;
 

@@ -125,6 +125,25 @@ fn a_load_that_has_settled_above_all_its_training_is_expected_to_stay() {
 }
 
 #[test]
+fn a_regular_burst_that_sets_a_record_is_still_expected_to_end() {
+    let row = |minute: u32| {
+        let level = if minute % 40 < 32 {
+            100
+        } else if minute < 600 {
+            900
+        } else {
+            1_200
+        };
+        format!("{},{}\n", 60 * minute, level + minute % 7)
+    };
+    let lab = Lab::with("old.csv", (0..600).map(row).collect::<String>());
+    lab.write("new.csv", (600..636).map(row).collect::<String>());
+    lab.run("train old.csv");
+    let forecasts = rows(&lab.run("predict --model forecast new.csv --horizon 20"));
+    assert!(number(&forecasts[19], "forecast") < 200.0, "{forecasts:?}");
+}
+
+#[test]
 fn a_trace_tells_its_own_unit_and_mix() {
     let lab = Lab::with(
         "t",
@@ -194,11 +213,11 @@ fn a_model_is_not_used_for_what_it_was_not_made_for() {
 
 #[test]
 fn more_series_than_a_model_can_hold_are_refused_before_any_training() {
-    let table: String = (0..802)
+    let table: String = (0..1_600)
         .map(|row| format!("s{},{},1\n", row / 2, row % 2))
         .collect();
     let lab = Lab::with("fleet.csv", format!("series,time,value\n{table}"));
-    lab.refuses("train fleet.csv", "401 series are past the limit");
+    lab.refuses("train fleet.csv", "800 series could pass the limit");
 }
 
 #[test]

@@ -217,7 +217,10 @@ fn devices_of_one_name_are_kept_apart_by_their_hosts() {
         lab.run("series t.csv --series b/sda"),
         "time,value\n0,3\n1,4\n"
     );
-    lab.write("t.csv", table.replace("b,sda", "b,sdb"));
+    lab.write(
+        "t.csv",
+        table.replace("b,sda", "b,sdb").replace("1,b", "1,c"),
+    );
     assert_eq!(
         lab.run("series t.csv --series sdb"),
         "time,value\n0,3\n1,4\n"

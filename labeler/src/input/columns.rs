@@ -97,12 +97,7 @@ fn rate(mut words: Vec<&str>) -> Option<Rate> {
             words.drain(span);
             Unit::BytesPerS(scale)
         }
-        None if words.iter().any(|word| word.ends_with("iops")) => {
-            let multiplier = |word: &str| unit::multiplier(word.trim_end_matches("iops"));
-            let scale = words.iter().filter_map(|word| multiplier(word)).product();
-            words.retain(|word| multiplier(word).is_none());
-            Unit::Iops(scale)
-        }
+        None if let Some(scale) = take_iops(&mut words) => Unit::Iops(scale),
         None if words.iter().any(|word| BANDWIDTH_WORDS.contains(word)) => Unit::Unstated,
         None => return None,
     };
@@ -112,6 +107,31 @@ fn rate(mut words: Vec<&str>) -> Option<Rate> {
         unit,
         label: words.join(" "),
     })
+}
+
+/// Takes `IOPS` out of `words`, and gives its multiplier: `kIOPS`, `K IOPS`, `IOPS (K)`, `IOPS x 1000`.
+/// Elsewhere, a `K` or a number belongs to a block size or a name.
+fn take_iops(words: &mut Vec<&str>) -> Option<f64> {
+    let at = words
+        .iter()
+        .position(|word| ["iops", "kiops", "miops"].contains(word))?;
+    let prefix = words.remove(at).trim_end_matches("iops");
+    if !prefix.is_empty() {
+        return unit::multiplier(prefix);
+    }
+    let fillers = words[at..]
+        .iter()
+        .take_while(|word| ["in", "x", "×"].contains(word));
+    let after = at + fillers.count();
+    let (span, word) = match words[..] {
+        [only @ ("k" | "m")] => (0..1, Some(only)),
+        _ => (at..after + 1, words.get(after).copied()),
+    };
+    let scale = word.and_then(unit::multiplier);
+    if scale.is_some() {
+        words.drain(span);
+    }
+    Some(scale.unwrap_or(1.0))
 }
 
 /// The columns that are read, by position.
@@ -128,11 +148,14 @@ impl Columns {
             .iter()
             .enumerate()
             .filter_map(|(at, key)| Some((at, role(key)?)));
-        let (mut rates, settings): (Vec<_>, Vec<_>) =
+        let (mut rates, mut settings): (Vec<_>, Vec<_>) =
             roles.partition_map(|(at, role)| match role {
                 Role::Rate(rate) => itertools::Either::Left((at, rate)),
                 setting => itertools::Either::Right((at, setting)),
             });
+        if settings.iter().any(|(_, role)| *role == Role::ReadPercent) {
+            settings.retain(|(_, role)| *role != Role::WritePercent);
+        }
         let is_load =
             |(_, role): &(usize, Role)| matches!(role, Role::Load | Role::Depth | Role::Jobs);
         if rates.is_empty() || !settings.iter().any(is_load) {
@@ -171,5 +194,21 @@ impl Columns {
             .unique_by(|(_, rate)| rate.label.clone())
             .collect();
         Ok(Self { settings, rates })
+    }
+
+    /// Whether its results are one column of reads and one of writes.
+    pub(super) fn are_reads_and_writes(&self) -> bool {
+        let labels = self
+            .rates
+            .iter()
+            .map(|(_, rate)| rate.label.as_str())
+            .sorted();
+        matches!(
+            labels.collect_tuple(),
+            Some((
+                "read" | "reads" | "r" | "rd",
+                "write" | "writes" | "w" | "wr"
+            ))
+        )
     }
 }

@@ -17,19 +17,40 @@ impl Description {
     /// so that different curves are never merged.
     pub(super) fn learn(&mut self, text: &str) {
         let text = text.replace(['_', '-'], " ");
+        let writes_first = ["w/r", "write/read"]
+            .iter()
+            .any(|order| text.to_lowercase().contains(order));
         let mut words = text.split_whitespace().peekable();
         while let Some(word) = words.next() {
             let with_next = words.peek().map(|next| format!("{word}{next}"));
             if let Some(size) = with_next.as_deref().and_then(block_size) {
                 self.block_bytes = Some(size);
                 words.next();
-            } else if !self.learn_word(word.to_lowercase().trim_matches(['.', ',', '(', ')'])) {
+            } else if !self.learn_word(
+                word.to_lowercase().trim_matches(['.', ',', '(', ')']),
+                writes_first,
+            ) {
                 self.name.push(word.to_owned());
             }
         }
     }
 
-    fn learn_word(&mut self, word: &str) -> bool {
+    /// This row's curve in the column whose heading has the words `label`.
+    pub(super) fn under(&self, label: &str, is_lone: bool) -> Self {
+        let (mut both, mut column) = (self.clone(), Self::default());
+        both.learn(label);
+        column.learn(label);
+        if is_lone {
+            // A lone column's heading may say what was run, but names no drive.
+            both.name.truncate(self.name.len());
+            both.read_percent = self.read_percent.or(both.read_percent);
+        } else if matches!(column.read_percent, Some(0 | 100)) {
+            both.read_percent = column.read_percent;
+        }
+        both
+    }
+
+    fn learn_word(&mut self, word: &str, writes_first: bool) -> bool {
         let prefixes = [
             ("random", Pattern::Random),
             ("rand", Pattern::Random),
@@ -47,18 +68,15 @@ impl Description {
             .filter(|&n| n <= 100);
         match rest {
             "" => {}
-            "read" | "reads" | "r" | "rd" => self.read_percent = self.read_percent.or(Some(100)),
+            "read" | "reads" => self.read_percent = self.read_percent.or(Some(100)),
             // After a share, as in `30% write`, it is the share of writes.
-            "write" | "writes" | "w" | "wr" => {
+            "write" | "writes" => {
                 self.read_percent = Some(self.read_percent.map_or(0, |n| 100 - n))
             }
-            "rw" | "r/w" | "readwrite" | "read/write" | "mix" | "mixed" => {
+            "rw" | "r/w" | "readwrite" | "read/write" | "w/r" | "write/read" | "mix" | "mixed" => {
                 self.read_percent = self.read_percent.or(Some(50))
             }
-            "w/r" | "write/read" => {
-                self.read_percent = Some(self.read_percent.map_or(50, |n| 100 - n))
-            }
-            _ if mix(rest).is_some() => self.read_percent = mix(rest),
+            _ if let Some(reads) = mix(rest, writes_first) => self.read_percent = Some(reads),
             _ if percent.is_some() => self.read_percent = percent,
             _ if block_size(rest).is_some() => self.block_bytes = block_size(rest),
             _ => return false,
@@ -78,11 +96,11 @@ impl Description {
 }
 
 /// The reads' share in `70/30`, `70R/30W` or `30w:70r`.
-fn mix(word: &str) -> Option<u8> {
+fn mix(word: &str, writes_first: bool) -> Option<u8> {
     let (first, second) = word.split_once(['/', ':'])?;
     let share = |part: &str| part.trim_matches(['%', 'r', 'w']).parse::<u8>().ok();
     let (first_share, second_share) = (share(first)?, share(second)?);
-    let reads = if first.contains('w') {
+    let reads = if first.contains('w') || (writes_first && !first.contains('r')) {
         second_share
     } else {
         first_share

@@ -84,21 +84,19 @@ impl Gathered {
     fn add(&mut self, cells: &Cells, columns: &Columns) -> Result<()> {
         let is_measured = |(at, _): &&(usize, Rate)| !ssdwall_table::is_blank(cells.row.text(*at));
         let row = self.describe(cells, columns)?;
+        // Where the row gives the mix, its reads and its writes are two parts of one result.
+        let are_parts = row.read_percent.is_some() && columns.are_reads_and_writes();
         let mut measured: Vec<(Description, f64)> = Vec::new();
         for (at, rate) in columns.rates.iter().filter(is_measured) {
-            let mut description = row.clone();
-            description.learn(&rate.label);
-            // A lone column's heading may say what was run, but names no drive.
-            if columns.rates.len() == 1 {
-                description.name.truncate(row.name.len());
-            }
-            // Where the row gives the mix, columns for reads and for writes are its two parts.
-            description.read_percent = row.read_percent.or(description.read_percent);
+            let description = match are_parts {
+                true => row.clone(),
+                false => row.under(&rate.label, columns.rates.len() == 1),
+            };
             let bytes_per_s = self.bandwidth(cells, *at, rate.unit, &description);
             let bytes_per_s = bytes_per_s.with_context(|| cells.column(*at))?;
-            match measured.iter_mut().find(|(other, _)| *other == description) {
-                Some((_, sum)) => *sum += bytes_per_s,
-                None => measured.push((description, bytes_per_s)),
+            match measured.last_mut() {
+                Some((_, sum)) if are_parts => *sum += bytes_per_s,
+                _ => measured.push((description, bytes_per_s)),
             }
         }
         for (description, bytes_per_s) in measured {

@@ -101,6 +101,10 @@ fn iops_count_with_their_multiplier() {
     for (heading, suffix) in [
         ("IOPS (K)", ""),
         ("kIOPS", ""),
+        ("K IOPS", ""),
+        ("IOPS x 1000", ""),
+        ("4 K read IOPS", "000"),
+        ("Acme 1000 IOPS", "000"),
         ("IOPS (x1000)", ""),
         ("IOPS", "k"),
     ] {
@@ -117,6 +121,8 @@ fn a_mix_is_read_however_it_is_written_and_its_parts_add_up() {
         ("workload", "4K 70/30 R/W"),
         ("workload", "4k random mixed 70R/30W"),
         ("workload", "4k 30:70 write/read"),
+        ("workload", "4k write/read 30/70"),
+        ("bs,read %,write %", "4k,70,29.9"),
         ("rw,bs,rwmixread", "randrw,4k,70"),
         ("bs,Write %", "4k,30"),
     ] {
@@ -129,6 +135,14 @@ fn a_mix_is_read_however_it_is_written_and_its_parts_add_up() {
             "{cells}"
         );
     }
+    let three = table(
+        "bs,rwmixread,QD,randread MB/s,randwrite MB/s,randrw MB/s",
+        |n, r| format!("4k,70,{n},{r},{r},{r}"),
+    );
+    assert_eq!(
+        walls(&three),
+        ["read", "70% read", "write"].map(|mix| format!("t, random {mix} 4 KiB, 4, 400"))
+    );
     let apart = table("bs,QD,read MB/s,write MB/s", |n, r| {
         format!("4k,{n},{},{r}", 2 * r)
     });

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::{LABELED_FILE, MANIFEST_FILE, MODEL_FILE, POINTS_FILE, WALLS_FILE};
+use crate::{
+    FORECASTS_FILE, LABELED_FILE, MANIFEST_FILE, MODEL_FILE, POINTS_FILE, TUNING_FILE, WALLS_FILE,
+};
 
 /// One program's results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,8 @@ impl Results {
     /// Whose model the file at `path` is, if there is such a file.
     pub fn of_model(path: &Path) -> Option<Self> {
         let mut start = Vec::new();
+        // Opening a pipe again could wait for ever.
+        path.is_file().then_some(())?;
         File::open(path)
             .ok()?
             .take(100)
@@ -43,8 +47,8 @@ impl Results {
         let marks = [
             (MANIFEST_FILE, Self::Dataset),
             (WALLS_FILE, Self::Walls),
-            ("forecasts.csv", Self::Forecast),
-            ("tuning.csv", Self::Forecast),
+            (FORECASTS_FILE, Self::Forecast),
+            (TUNING_FILE, Self::Forecast),
         ];
         let found = marks
             .into_iter()

@@ -30,6 +30,10 @@ pub const WALLS_FILE: &str = "walls.csv";
 pub const LABELED_FILE: &str = "labeled.csv";
 /// A classifier's or a forecaster's model.
 pub const MODEL_FILE: &str = "model.json";
+/// The table of a backtest's forecasts.
+pub const FORECASTS_FILE: &str = "forecasts.csv";
+/// The table of a search for a network's size.
+pub const TUNING_FILE: &str = "tuning.csv";
 
 /// All that was measured on one drive.
 #[derive(Clone, Debug, Default)]
