@@ -20,7 +20,7 @@ impl Description {
         let writes_first = ["w/r", "write/read"]
             .iter()
             .any(|order| text.to_lowercase().contains(order));
-        let mut words = text.split_whitespace().peekable();
+        let mut words = shares_first(&text).into_iter().peekable();
         while let Some(word) = words.next() {
             let with_next = words.peek().map(|next| format!("{word}{next}"));
             if let Some(size) = with_next.as_deref().and_then(block_size) {
@@ -93,6 +93,34 @@ impl Description {
             block_bytes: self.block_bytes.unwrap_or(0),
         }
     }
+}
+
+/// The words of `text`, with each share before its direction: `write 30%` becomes `30% write`. The
+/// share in Iometer's `100% random` is none of reads, and is dropped.
+fn shares_first(text: &str) -> Vec<&str> {
+    let is_share = |word: &str| word.trim_end_matches(',').ends_with('%');
+    let is_any = |word: &str, ends: [&str; 2]| {
+        ends.iter().any(|end| {
+            word.to_lowercase()
+                .trim_end_matches([',', ':'])
+                .ends_with(end)
+        })
+    };
+    let mut words: Vec<&str> = text.split_whitespace().collect();
+    let is_pattern = |pair: &[&str]| pair[0] == "100%" && is_any(pair[1], ["random", "sequential"]);
+    if let Some(at) = words.windows(2).position(is_pattern) {
+        words.remove(at);
+    }
+    let mut at = words.iter().position(|word| is_share(word)).unwrap_or(0);
+    while at > 0
+        && at < words.len()
+        && is_share(words[at])
+        && is_any(words[at - 1], ["read", "write"])
+    {
+        words.swap(at - 1, at);
+        at += 2;
+    }
+    words
 }
 
 /// The reads' share in `70/30`, `70R/30W` or `30w:70r`.

@@ -142,6 +142,7 @@ impl Gathered {
                         .with_context(|| cells.column(*at))?;
                     description.block_bytes = Some(size);
                 }
+                Role::ReadPercent | Role::WritePercent if ssdwall_table::is_blank(text) => {}
                 Role::ReadPercent | Role::WritePercent => {
                     let percent = cells.whole(text.trim_end_matches('%').trim(), 0.0, 100.0);
                     let percent = percent.with_context(|| cells.column(*at))? as u8;
