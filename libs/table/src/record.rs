@@ -1,7 +1,5 @@
 //! Turns a row's fields into cells, as serde walks them.
 
-use std::fmt::{Display, Write};
-
 use csv::ByteRecord;
 use serde::de::value::Error;
 use serde::ser::{
@@ -30,10 +28,6 @@ impl Record {
         field.serialize(&mut *self)?;
         self.cells.push_field(self.cell.as_bytes());
         Ok(())
-    }
-
-    fn show(&mut self, value: impl Display) -> Result<(), Error> {
-        write!(self.cell, "{value}").map_err(Error::custom)
     }
 }
 
@@ -78,15 +72,17 @@ impl Serializer for &mut Record {
     }
 
     fn serialize_f32(self, value: f32) -> Result<(), Error> {
-        self.show(value)
+        self.cell.push_str(ryu::Buffer::new().format(value));
+        Ok(())
     }
 
     fn serialize_f64(self, value: f64) -> Result<(), Error> {
         match rounded(value) {
-            value if value == (value as i64) as f64 => self.serialize_i64(value as i64),
-            value if value.is_finite() => self.show(value),
-            _ => Ok(()),
+            whole if whole == (whole as i64) as f64 => return self.serialize_i64(whole as i64),
+            value if !value.is_finite() => {}
+            value => self.cell.push_str(ryu::Buffer::new().format_finite(value)),
         }
+        Ok(())
     }
 
     fn serialize_str(self, text: &str) -> Result<(), Error> {

@@ -116,7 +116,7 @@ proptest! {
         let bytes_per_s = digits * 10_f64.powi(power);
         let expected: f64 = format!("{bytes_per_s:.8e}").parse().unwrap();
         let table = written(&[Reading { bytes_per_s, ..Reading::default() }]);
-        prop_assert!(table.ends_with(&format!("\n,0,{expected},\n")), "{table}");
+        prop_assert_eq!(table.rsplit(',').nth(1).unwrap().parse(), Ok(expected));
     }
 
     #[test]

@@ -33,14 +33,14 @@ struct Step {
 impl Tree {
     /// Adds its value for each of up to [`BATCH`] rows to that row's sum.
     pub(crate) fn add_to(&self, sums: &mut [f64], rows: &[f64], width: usize) {
-        let mut places = [0; BATCH];
+        let places = &mut [0; BATCH][..sums.len()];
         for _ in 0..self.depth {
-            for (place, row) in places.iter_mut().zip(rows.chunks_exact(width)) {
+            for (row, place) in places.iter_mut().enumerate() {
                 let step = &self.steps[*place as usize];
-                *place = step.sides[usize::from(row[step.feature] > step.number)];
+                *place = step.sides[usize::from(rows[row * width + step.feature] > step.number)];
             }
         }
-        for (sum, place) in sums.iter_mut().zip(places) {
+        for (sum, &mut place) in sums.iter_mut().zip(places) {
             *sum += self.steps[place as usize].number;
         }
     }
