@@ -34,8 +34,12 @@ pub(super) fn read(
         })
         .collect_vec();
     let mut units = vec![None; keys.len()];
+    // In a column of names, `total` may be a series.
+    let is_named_first = names.contains(&0);
+    let is_data =
+        move |row: &Result<Row>| is_named_first || !row.as_ref().is_ok_and(Row::is_summary);
     let mut rows = 0;
-    for row in table.rows() {
+    for row in table.rows().filter(is_data) {
         let row = row?;
         columns
             .iter_mut()
@@ -55,6 +59,7 @@ pub(super) fn read(
     let place = move |index| {
         table
             .rows()
+            .filter(is_data)
             .flatten()
             .nth(index)
             .map(|row| row.place())

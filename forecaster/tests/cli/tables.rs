@@ -235,3 +235,11 @@ fn a_counter_is_not_taken_for_a_load() {
     Lab::with("t.csv", format!("time,written_bytes_total\n{rows}"))
         .refuses("series t.csv", "export its rate");
 }
+
+#[test]
+fn a_row_of_totals_is_no_point_but_a_series_may_be_called_total() {
+    let lab = Lab::with("t.csv", "time,value\n0,1\n1,2\nTotal,3\n");
+    assert_eq!(lab.run("series t.csv"), "time,value\n0,1\n1,2\n");
+    lab.write("t.csv", "device,time,value\ntotal,0,1\ntotal,1,2\n");
+    assert_eq!(lab.run("series t.csv"), "time,value\n0,1\n1,2\n");
+}

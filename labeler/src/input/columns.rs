@@ -51,11 +51,15 @@ const BANDWIDTH_WORDS: [&str; 5] = ["bandwidth", "bw", "throughput", "speed", "r
 /// The role of the column whose key is `key`.
 pub(super) fn role(key: &str) -> Option<Role> {
     let words = key
-        .split(|c: char| "_()[],:".contains(c))
+        .split(|c: char| "_()[]（）,:".contains(c))
         .filter(|w| !w.is_empty())
         .collect_vec();
     // A remark in brackets, as in `Load (depth x jobs)`, changes no role.
-    let head = key.split(['(', '[']).next().unwrap_or(key).replace('_', "");
+    let head = key
+        .split(['(', '[', '（'])
+        .next()
+        .unwrap_or(key)
+        .replace('_', "");
     Some(match head.as_str() {
         "load" | "outstanding" | "outstandingio" | "outstandingios" | "oio" | "concurrency" => {
             Role::Load

@@ -16,9 +16,6 @@ const MAX_ROWS: usize = 1_000_000;
 const MAX_CURVES: usize = 20_000;
 const MAX_LOAD: f64 = 16_777_216.0;
 
-/// What the first cell says in a row that sums up the others.
-const SUMMARIES: [&str; 5] = ["total", "sum", "average", "mean", "max"];
-
 /// One dataset, without samples, for each drive that the table names. The name may be empty.
 pub(super) fn read(path: &Path) -> Result<Vec<Dataset>> {
     let table = Table::open(path, |keys| keys.iter().filter_map(|key| role(key)).count())?;
@@ -35,10 +32,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Dataset>> {
             source()
         );
         let row = row?;
-        if SUMMARIES
-            .iter()
-            .any(|word| row.text(0).eq_ignore_ascii_case(word))
-        {
+        if row.is_summary() {
             continue;
         }
         let cells = Cells {
