@@ -51,12 +51,7 @@ pub struct Options {
 /// Prints a verdict on each sample.
 pub fn run(options: &Options) -> Result<()> {
     if let Some(dir) = &options.out {
-        Output {
-            dir,
-            may_hold: &[],
-            tables: &[],
-        }
-        .check(&[])?;
+        Output::check_unused(dir)?;
     }
     let model = Model::read(&options.model)?;
     let mut job = Job {

@@ -122,12 +122,7 @@ fn refuse_to_replace(out: &Path) -> Result<()> {
     let is_free = match out.join(MANIFEST_FILE).exists() {
         true => Manifest::read(out)?.plan.is_null(),
         false => {
-            Output {
-                dir: out,
-                may_hold: &[],
-                tables: &[],
-            }
-            .check(&[])?;
+            Output::check_unused(out)?;
             [POINTS_FILE, SAMPLES_FILE, LABELED_FILE]
                 .iter()
                 .all(|name| !out.join(name).exists())

@@ -63,6 +63,11 @@ impl Fitted {
         Ok(fitted)
     }
 
+    /// The most errors that one review adds to a record: a budget of time, but at least 100 paths.
+    pub fn most_misses(horizon: usize) -> usize {
+        (100 * horizon).max(60_000)
+    }
+
     /// Adds the errors of forecasts from `origins`, or from a sample of them, to the record.
     pub fn review(
         &mut self,
@@ -93,7 +98,6 @@ fn fit_before(kind: Kind, past: &[f64], settings: &Settings) -> Option<Model> {
 
 /// The latest of `origins`, or as many of them as are worth the time, in rising order.
 fn sample(values: &[f64], origins: Range<usize>, horizon: usize) -> Vec<usize> {
-    const STEPS: usize = 60_000;
     let recent = origins
         .rev()
         .filter(|&origin| !values[origin].is_nan())
@@ -106,7 +110,7 @@ fn sample(values: &[f64], origins: Range<usize>, horizon: usize) -> Vec<usize> {
     }
     // At random, since an even stride could fall in step with a cycle.
     fastrand::Rng::with_seed(0).shuffle(&mut origins);
-    origins.truncate((STEPS / horizon).max(100));
+    origins.truncate(Fitted::most_misses(horizon) / horizon);
     origins.sort_unstable();
     origins
 }

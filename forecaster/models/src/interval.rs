@@ -36,6 +36,11 @@ impl Miss {
             )
         })
     }
+
+    /// The compressed truth.
+    fn actual(self) -> f64 {
+        (self.0 + self.1).into()
+    }
 }
 
 /// The sorted errors of recent forecasts of about the same size, since a peak errs unlike a lull.
@@ -59,7 +64,7 @@ fn similar_errors(misses: &[Miss], lead: usize, forecast: f64) -> Vec<f64> {
     // A lull that turned into a burst says nothing of a thousandfold rise from a peak.
     let highest = recent
         .clone()
-        .map(|miss| f64::from(miss.0 + miss.1))
+        .map(|miss| miss.actual())
         .fold(forecast, f64::max);
     let is_untried = lead > 0 && similar.len() < TRIED;
     if similar.len() < FEWEST {
@@ -71,7 +76,7 @@ fn similar_errors(misses: &[Miss], lead: usize, forecast: f64) -> Vec<f64> {
     let unlike = similar
         .iter()
         .filter(|miss| is_untried && distance(miss) > SIMILAR);
-    let relapses = unlike.map(|miss| f64::from(miss.0 + miss.1) - forecast);
+    let relapses = unlike.map(|miss| miss.actual() - forecast);
     let errors = similar
         .iter()
         .map(|miss| f64::from(miss.1).min(highest + BEYOND - forecast));

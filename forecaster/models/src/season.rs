@@ -22,8 +22,9 @@ pub fn periods(values: &[f64], settings: &Settings) -> Vec<usize> {
         .iter()
         .copied()
         .filter(|period| (2..=values.len() * 2 / 5).contains(period));
+    let compressed = compressed(values);
     // Noise reaches about 3.5 at one lag in some thousands.
-    let found = candidates(values)
+    let found = candidates(&compressed)
         .into_iter()
         .filter(|&(_, strength)| strength > 4.0)
         .map(|(period, _)| period);
@@ -34,7 +35,7 @@ pub fn periods(values: &[f64], settings: &Settings) -> Vec<usize> {
             .chain(calendar.clone())
             .all(|other| other.abs_diff(swell) > swell / 10)
     };
-    let swell = swell(values).filter(is_new);
+    let swell = swell(&compressed).filter(is_new);
     let all = found.chain(swell).chain(calendar).unique().collect_vec();
     // A burst that came a little early or late makes a false cycle beside a multiple of the true one.
     let is_jitter = |index: usize| {
@@ -67,14 +68,13 @@ pub(crate) fn baseline_period(values: &[f64], settings: &Settings) -> usize {
     let best = periods(values, settings)
         .into_iter()
         .min_by(|&a, &b| error(a).total_cmp(&error(b)));
-    best.or_else(|| Some(candidates(values).first()?.0))
+    best.or_else(|| Some(candidates(&compressed(values)).first()?.0))
         .unwrap_or(2)
 }
 
 /// Up to three periods at whose multiples the series' surprises repeat, each with its strength in standard errors.
-fn candidates(values: &[f64]) -> Vec<(usize, f64)> {
-    let compressed = compressed(values);
-    let Some(&inertia) = stats::autocorrelation(&compressed, 1).get(1) else {
+fn candidates(compressed: &[f64]) -> Vec<(usize, f64)> {
+    let Some(&inertia) = stats::autocorrelation(compressed, 1).get(1) else {
         return Vec::new();
     };
     let surprises: Vec<f64> = compressed
@@ -128,13 +128,12 @@ fn floors(correlations: &[f64]) -> Vec<f64> {
 }
 
 /// The period of a smooth rise and fall, which has no surprises to repeat.
-fn swell(values: &[f64]) -> Option<usize> {
+fn swell(compressed: &[f64]) -> Option<usize> {
     /// A load that only wanders seldom swings back by this share of what persists, and then again.
     const SWING: f64 = 0.4;
     /// With less correlation than this between near values, nothing persists.
     const LEAST: f64 = 0.15;
-    let compressed = compressed(values);
-    let echo = stats::autocorrelation(&compressed, (2 * MAX_PERIOD).min(compressed.len() * 2 / 3));
+    let echo = stats::autocorrelation(compressed, (2 * MAX_PERIOD).min(compressed.len() * 2 / 3));
     let slow = floors(&echo);
     let swing = SWING * slow.first().filter(|&&persistence| persistence > LEAST)?;
     let fallen = slow.iter().position(|&correlation| correlation < -swing)?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use forecaster_models::Kind;
+use forecaster_models::{Fitted, Kind};
 use rayon::prelude::*;
 use ssdwall_dataset::MODEL_FILE;
 use ssdwall_table::MAX_TEXT_BYTES;
@@ -78,7 +78,7 @@ fn most_bytes(series: &Series, args: &Args) -> u64 {
     let horizon = args.horizon.map_or(DEFAULT_HORIZON.min(points), |horizon| {
         horizon.points(&series.grid).min(points)
     });
-    let misses = (points * horizon).min((100 * horizon).max(60_000));
+    let misses = (points * horizon).min(Fitted::most_misses(horizon));
     let learned = match args.kind {
         Kind::Auto => 3_000_000,
         Kind::Svr => 1_500 * points.min(8_000),

@@ -144,6 +144,8 @@ pub(super) struct Columns {
     pub settings: Vec<(usize, Role)>,
     /// One for each curve that a row adds to.
     pub rates: Vec<(usize, Rate)>,
+    /// Whether those are one column of reads and one of writes.
+    pub are_reads_and_writes: bool,
 }
 
 impl Columns {
@@ -196,23 +198,22 @@ impl Columns {
         let rates = rates
             .into_iter()
             .unique_by(|(_, rate)| rate.label.clone())
-            .collect();
-        Ok(Self { settings, rates })
+            .collect_vec();
+        Ok(Self {
+            settings,
+            are_reads_and_writes: are_reads_and_writes(&rates),
+            rates,
+        })
     }
+}
 
-    /// Whether its results are one column of reads and one of writes.
-    pub(super) fn are_reads_and_writes(&self) -> bool {
-        let labels = self
-            .rates
-            .iter()
-            .map(|(_, rate)| rate.label.as_str())
-            .sorted();
-        matches!(
-            labels.collect_tuple(),
-            Some((
-                "read" | "reads" | "r" | "rd",
-                "write" | "writes" | "w" | "wr"
-            ))
-        )
-    }
+fn are_reads_and_writes(rates: &[(usize, Rate)]) -> bool {
+    let labels = rates.iter().map(|(_, rate)| rate.label.as_str()).sorted();
+    matches!(
+        labels.collect_tuple(),
+        Some((
+            "read" | "reads" | "r" | "rd",
+            "write" | "writes" | "w" | "wr"
+        ))
+    )
 }

@@ -17,9 +17,8 @@ impl Description {
     /// so that different curves are never merged.
     pub(super) fn learn(&mut self, text: &str) {
         let text = text.replace(['_', '-'], " ");
-        let writes_first = ["w/r", "write/read"]
-            .iter()
-            .any(|order| text.to_lowercase().contains(order));
+        let lower = text.to_lowercase();
+        let writes_first = lower.contains("w/r") || lower.contains("write/read");
         let mut words = shares_first(&text).into_iter().peekable();
         while let Some(word) = words.next() {
             let with_next = words.peek().map(|next| format!("{word}{next}"));
@@ -37,15 +36,19 @@ impl Description {
 
     /// This row's curve in the column whose heading has the words `label`.
     pub(super) fn under(&self, label: &str, is_lone: bool) -> Self {
-        let (mut both, mut column) = (self.clone(), Self::default());
+        let mut both = self.clone();
         both.learn(label);
-        column.learn(label);
         if is_lone {
             // A lone column's heading may say what was run, but names no drive.
             both.name.truncate(self.name.len());
             both.read_percent = self.read_percent.or(both.read_percent);
-        } else if matches!(column.read_percent, Some(0 | 100)) {
-            both.read_percent = column.read_percent;
+        } else {
+            let mut column = Self::default();
+            column.learn(label);
+            let direction = column
+                .read_percent
+                .filter(|percent| matches!(percent, 0 | 100));
+            both.read_percent = direction.or(both.read_percent);
         }
         both
     }

@@ -79,7 +79,7 @@ impl Gathered {
         let is_measured = |(at, _): &&(usize, Rate)| !ssdwall_table::is_blank(cells.row.text(*at));
         let row = self.describe(cells, columns)?;
         // Where the row gives the mix, its reads and its writes are two parts of one result.
-        let are_parts = row.read_percent.is_some() && columns.are_reads_and_writes();
+        let are_parts = row.read_percent.is_some() && columns.are_reads_and_writes;
         let mut measured: Vec<(Description, f64)> = Vec::new();
         for (at, rate) in columns.rates.iter().filter(is_measured) {
             let description = match are_parts {

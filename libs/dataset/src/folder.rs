@@ -82,6 +82,16 @@ pub struct Output<'a> {
 }
 
 impl Output<'_> {
+    /// Fails if `dir` holds any program's results.
+    pub fn check_unused(dir: &Path) -> Result<()> {
+        let output = Output {
+            dir,
+            may_hold: &[],
+            tables: &[],
+        };
+        output.check(&[])
+    }
+
     /// Fails if the command would mix with other results, or replace one of its `inputs`.
     pub fn check(&self, inputs: &[PathBuf]) -> Result<()> {
         let Ok(dir) = self.dir.canonicalize() else {
