@@ -42,19 +42,20 @@ impl Drive {
             .map(|(workload, points)| Curve::new(workload, &points, method))
             .collect();
         curves.sort_by_key(|curve| workload_order(curve.workload));
-        let wander = wander::of(&dataset.points);
-        if wander > 0.0 {
-            let measured = curves.iter_mut().filter(|curve| !curve.levels.is_empty());
-            measured.for_each(|curve| curve.estimate.allow_for(wander));
-        }
-        let name = dataset.manifest.drive.name.clone();
-        Self {
-            name,
+        let mut drive = Self {
+            name: dataset.manifest.drive.name.clone(),
             dataset,
             method,
-            wander,
+            wander: 0.0,
             curves,
+        };
+        // Repeats in a superseded pass may lie on both sides of a cliff, which is no wander.
+        drive.wander = wander::of(drive.used_points().map(|(point, _)| point));
+        if drive.wander > 0.0 {
+            let measured = drive.curves.iter_mut().filter(|c| !c.levels.is_empty());
+            measured.for_each(|curve| curve.estimate.allow_for(drive.wander));
         }
+        drive
     }
 
     /// The curve of `workload`, if it was run.
@@ -69,6 +70,11 @@ impl Drive {
     /// Each point with its workload's curve.
     pub fn points(&self) -> impl Iterator<Item = (&Point, &Curve)> {
         (self.dataset.points.iter()).filter_map(|point| Some((point, self.curve(point.workload)?)))
+    }
+
+    /// Those of them that say something of the drive.
+    pub(crate) fn used_points(&self) -> impl Iterator<Item = (&Point, &Curve)> {
+        self.points().filter(|(point, curve)| curve.uses(point))
     }
 
     /// The mean `%util` of each point that has samples, by the point's number.
@@ -129,8 +135,8 @@ impl Drive {
 
     /// Its rows of `labeled.csv`: the samples of every point that is not excluded.
     pub fn labeled(&self) -> impl Iterator<Item = Labeled> {
-        let used = self.points().filter(|(point, curve)| curve.uses(point));
-        let labels: HashMap<_, _> = used
+        let labels: HashMap<_, _> = self
+            .used_points()
             .map(|(p, curve)| (p.point, (p, curve.label(p))))
             .collect();
         self.dataset.samples.iter().filter_map(move |sample| {

@@ -115,9 +115,7 @@ pub fn finding(drives: &[Drive]) -> String {
 fn util_finding(drive: &Drive) -> Option<String> {
     let utils = drive.utils();
     let looks_full = |point: &Point| utils.get(&point.point).is_some_and(|&util| util >= 99.0);
-    let points = drive
-        .points()
-        .filter(|(point, curve)| curve.uses(point) && looks_full(point));
+    let points = drive.used_points().filter(|(point, _)| looks_full(point));
     let unsaturated = points.filter(|(point, curve)| curve.label(point) == Some(false));
     let shares =
         unsaturated.filter_map(|(p, curve)| Some(p.bytes_per_s / curve.estimate.wall()?.value));

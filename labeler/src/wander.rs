@@ -15,14 +15,11 @@ const MEDIAN_SHARE: f64 = 0.7;
 
 /// The scatter between repeats beyond their own errors, as a share of bandwidth. It is taken from
 /// medians over the whole drive, so that one disturbed point does not count.
-pub(crate) fn of(points: &[Point]) -> f64 {
-    let is_steady = |p: &&Point| {
-        !p.is_open_loop() && !p.is_excluded() && !p.has(Finding::Drift) && p.bytes_per_s > 0.0
-    };
+pub(crate) fn of<'a>(points: impl Iterator<Item = &'a Point>) -> f64 {
+    let is_steady = |p: &&Point| !p.is_open_loop() && !p.has(Finding::Drift) && p.bytes_per_s > 0.0;
     let loads = points
-        .iter()
         .filter(is_steady)
-        .into_group_map_by(|p| (p.workload, p.pass, p.load, p.jobs));
+        .into_group_map_by(|p| (p.workload, p.load, p.jobs));
     let repeated = loads
         .into_values()
         .filter(|repeats| repeats.len() > 1)

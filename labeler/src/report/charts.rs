@@ -26,9 +26,9 @@ impl<'a> View<'a> {
     /// The views of the first `limit` curves of `drive`.
     pub(super) fn all(drive: &'a Drive, limit: usize) -> Vec<Self> {
         let utils = drive.utils();
-        let used = drive.points().filter(|(point, curve)| curve.uses(point));
         let with_util = |point: &'a Point| (point, utils.get(&point.point).copied());
-        let mut points = used
+        let mut points = drive
+            .used_points()
             .map(|(point, _)| (point.workload, with_util(point)))
             .into_group_map();
         let mixes = drive

@@ -1,5 +1,6 @@
 //! Datasets: labels, passes, several drives.
 
+use itertools::Itertools;
 use ssdwall_dataset::{Dataset, Finding, Point, Sample, Status, Workload};
 
 use crate::{Lab, assert_has};
@@ -142,6 +143,26 @@ fn a_drive_that_wanders_has_wide_intervals_even_on_its_calm_curves() {
     let beside = labeled([curve(4e8), restless].concat()).walls().remove(0);
     assert!(calm.wall_low_bytes_per_s.unwrap() > 3.9e8);
     assert!(beside.wall_low_bytes_per_s.unwrap() < 3.4e8);
+}
+
+#[test]
+fn a_cliff_in_passes_that_were_measured_again_is_not_wander() {
+    let measured_twice = |block_bytes| {
+        let drifted = Point {
+            findings: vec![Finding::Drift],
+            ..point(32, 4e8)
+        };
+        let first = curve(12e8).into_iter().chain([point(32, 4e8), drifted]);
+        let again = curve(4e8).into_iter().chain([point(32, 4e8)]);
+        let points = first.chain(again.map(|point| Point { pass: 1, ..point }));
+        points.update(move |point| point.workload.block_bytes = block_bytes)
+    };
+    let walls = labeled([4096, 8192].into_iter().flat_map(measured_twice)).walls();
+    assert_eq!(walls.len(), 2);
+    for wall in walls {
+        assert_eq!(wall.status, Status::Reached);
+        assert!(wall.wall_low_bytes_per_s.unwrap() > 3.9e8);
+    }
 }
 
 #[test]
