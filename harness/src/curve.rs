@@ -1,5 +1,7 @@
 //! Measures one workload's curve, and measures it again if the drive changed meanwhile.
 
+use std::ops::RangeInclusive;
+
 use anyhow::Result;
 use itertools::Itertools;
 use labeler::wall::{self, Estimate, Method, Reading};
@@ -208,8 +210,7 @@ impl<'a> Curve<'a> {
             jobs: early.jobs,
             ..self.step(early.load, self.precise())
         };
-        let margin = self.drift_share(early) * early.bytes_per_s;
-        let (low, high) = (early.bytes_per_s - margin, early.bytes_per_s + margin);
+        let (low, high) = self.steady_range(early).into_inner();
         let Some(repeat) = rig.measure(&step, ANY_BANDWIDTH)? else {
             return Ok(());
         };
@@ -228,24 +229,20 @@ impl<'a> Curve<'a> {
         Ok(())
     }
 
-    /// The share by which a repeat of `early` must differ: more, the noisier the curve has been.
-    fn drift_share(&self, early: &Point) -> f64 {
+    /// Where a repeat of `early` lies if the drive held still: wider, the noisier the curve has been.
+    fn steady_range(&self, early: &Point) -> RangeInclusive<f64> {
         let knee = self.estimate().knee.value;
-        let plateau = self.points.iter().filter(|point| point.load >= knee);
+        let plateau = || self.points.iter().filter(|point| point.load >= knee);
         let change = |(a, b): (&Point, &Point)| (b.bytes_per_s / a.bytes_per_s).ln().abs();
-        let changes = plateau
-            .tuple_windows()
-            .map(change)
-            .sorted_by(f64::total_cmp)
-            .collect_vec();
-        // The lower median, so that a cliff does not count as noise.
-        let between_runs = if changes.len() > 1 {
-            changes[(changes.len() - 1) / 2]
-        } else {
-            0.0
+        let between_runs = lower_median(plateau().tuple_windows().map(change)).unwrap_or(0.0);
+        let margin = |within_run: f64| {
+            early.bytes_per_s * (4.0 * between_runs.max(within_run)).clamp(LEAST_DRIFT, SURE_DRIFT)
         };
-        let within_run = early.error_bytes_per_s.unwrap_or(0.0) / early.bytes_per_s;
-        (4.0 * between_runs.max(within_run)).clamp(LEAST_DRIFT, SURE_DRIFT)
+        let error = |point: &Point| point.error_bytes_per_s.unwrap_or(0.0) / point.bytes_per_s;
+        let own = error(early);
+        // A cliff within `early` scatters its samples too, and must not excuse a slower repeat.
+        let usual = lower_median(plateau().map(error)).map_or(own, |usual| usual.min(own));
+        early.bytes_per_s - margin(usual)..=early.bytes_per_s + margin(own)
     }
 
     /// Offers Poisson arrivals at the plan's shares of the wall, if there is one.
@@ -284,6 +281,12 @@ impl<'a> Curve<'a> {
         };
         Some(format!("{}: {lack}.", self.workload))
     }
+}
+
+/// The lower of the two middle values, so that a cliff does not count as noise. It takes two values.
+fn lower_median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let sorted = values.sorted_by(f64::total_cmp).collect_vec();
+    (sorted.len() > 1).then(|| sorted[(sorted.len() - 1) / 2])
 }
 
 #[cfg(test)]

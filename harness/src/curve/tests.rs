@@ -22,6 +22,8 @@ struct Formula<F> {
     share: F,
     /// The most that one job can drive, as a share of the wall.
     job_limit: f64,
+    /// The run whose samples scatter widely, if there is one.
+    uneven_run: Option<usize>,
     runs: usize,
     rng: fastrand::Rng,
 }
@@ -30,6 +32,7 @@ fn drive<F: Fn(f64, usize) -> f64>(share: F) -> Formula<F> {
     Formula {
         share,
         job_limit: f64::INFINITY,
+        uneven_run: None,
         runs: 0,
         rng: fastrand::Rng::with_seed(1),
     }
@@ -44,6 +47,11 @@ impl<F: Fn(f64, usize) -> f64> Rig for Formula<F> {
         let by_drive = (self.share)(f64::from(step.load), self.runs);
         let by_host = self.job_limit * f64::from(step.jobs);
         let bytes_per_s = WALL * by_drive.min(by_host) * (0.995 + 0.01 * self.rng.f64());
+        let error = if self.uneven_run == Some(self.runs) {
+            0.2
+        } else {
+            0.003
+        };
         self.runs += 1;
         let findings = [
             (by_host < by_drive).then_some(Finding::HostLimited),
@@ -51,7 +59,7 @@ impl<F: Fn(f64, usize) -> f64> Rig for Formula<F> {
         ];
         Ok(Some(Point {
             bytes_per_s,
-            error_bytes_per_s: Some(0.003 * bytes_per_s),
+            error_bytes_per_s: Some(error * bytes_per_s),
             seconds: 0.35,
             findings: findings.into_iter().flatten().collect(),
             ..step.blank_point()
@@ -162,6 +170,25 @@ fn a_cache_that_runs_out_at_any_point_is_not_taken_for_the_wall() {
             .iter()
             .for_each(|curve| assert_finds(curve, 0.4, 8.0));
     }
+}
+
+#[test]
+fn a_cache_that_runs_out_within_a_point_is_not_taken_for_noise() {
+    let speed = |runs| [1.0, 0.55].get(runs).copied().unwrap_or(0.4);
+    let mut rig = drive(|load, runs| speed(runs) * (load / 8.0).min(1.0));
+    rig.uneven_run = Some(1);
+    let plan = plan();
+    let curve = measured(&plan, &mut rig);
+    assert_eq!(curve.pass, 1);
+    assert_finds(&curve, 0.4, 8.0);
+}
+
+#[test]
+fn a_stall_within_a_point_is_not_taken_for_drift() {
+    let mut rig = drive(|_, runs| if runs == 0 { 0.8 } else { 1.0 });
+    rig.uneven_run = Some(0);
+    let plan = Plan::parse("loads = [128]").unwrap();
+    assert_eq!(measured(&plan, &mut rig).pass, 0);
 }
 
 #[test]
