@@ -4,6 +4,7 @@ mod columns;
 mod description;
 mod table;
 mod unit;
+mod words;
 
 use std::path::{Path, PathBuf};
 

@@ -2,6 +2,8 @@
 
 use ssdwall_dataset::{Pattern, Workload, parse_size};
 
+use super::words::{self, mix};
+
 /// What is known so far of the curve that a value belongs to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Description {
@@ -16,20 +18,21 @@ impl Description {
     /// Takes in the workload that `text` describes. Words that say nothing of one join the name,
     /// so that different curves are never merged.
     pub(super) fn learn(&mut self, text: &str) {
-        let text = text.replace(['_', '-'], " ");
-        let lower = text.to_lowercase();
-        let writes_first = lower.contains("w/r") || lower.contains("write/read");
-        let mut words = shares_first(&text).into_iter().peekable();
+        let words = words::of(text);
+        let has = |part| words.iter().any(|word| word.to_lowercase().contains(part));
+        let writes_first = has("w/r") || has("write/read");
+        let mut words = words.iter().peekable();
         while let Some(word) = words.next() {
             let with_next = words.peek().map(|next| format!("{word}{next}"));
             if let Some(size) = with_next.as_deref().and_then(block_size) {
                 self.block_bytes = Some(size);
                 words.next();
             } else if !self.learn_word(
-                word.to_lowercase().trim_matches(['.', ',', '(', ')']),
+                word.to_lowercase()
+                    .trim_matches(['.', ',', ';', ':', '(', ')']),
                 writes_first,
             ) {
-                self.name.push(word.to_owned());
+                self.name.push(word.clone());
             }
         }
     }
@@ -96,47 +99,6 @@ impl Description {
             block_bytes: self.block_bytes.unwrap_or(0),
         }
     }
-}
-
-/// The words of `text`, with each share before its direction: `write 30%` becomes `30% write`. The
-/// share in Iometer's `100% random` is none of reads, and is dropped.
-fn shares_first(text: &str) -> Vec<&str> {
-    let is_share = |word: &str| word.trim_end_matches(',').ends_with('%');
-    let is_any = |word: &str, ends: [&str; 2]| {
-        ends.iter().any(|end| {
-            word.to_lowercase()
-                .trim_end_matches([',', ':'])
-                .ends_with(end)
-        })
-    };
-    let mut words: Vec<&str> = text.split_whitespace().collect();
-    let is_pattern = |pair: &[&str]| pair[0] == "100%" && is_any(pair[1], ["random", "sequential"]);
-    if let Some(at) = words.windows(2).position(is_pattern) {
-        words.remove(at);
-    }
-    let mut at = words.iter().position(|word| is_share(word)).unwrap_or(0);
-    while at > 0
-        && at < words.len()
-        && is_share(words[at])
-        && is_any(words[at - 1], ["read", "write"])
-    {
-        words.swap(at - 1, at);
-        at += 2;
-    }
-    words
-}
-
-/// The reads' share in `70/30`, `70R/30W` or `30w:70r`.
-fn mix(word: &str, writes_first: bool) -> Option<u8> {
-    let (first, second) = word.split_once(['/', ':'])?;
-    let share = |part: &str| part.trim_matches(['%', 'r', 'w']).parse::<u8>().ok();
-    let (first_share, second_share) = (share(first)?, share(second)?);
-    let reads = if first.contains('w') || (writes_first && !first.contains('r')) {
-        second_share
-    } else {
-        first_share
-    };
-    (first_share.checked_add(second_share) == Some(100)).then_some(reads)
 }
 
 /// A size with a unit, if it is small enough to be a request's and not a drive's.

@@ -116,6 +116,28 @@ fn iops_count_with_their_multiplier() {
 }
 
 #[test]
+fn iometers_share_of_random_requests_is_no_share_of_reads() {
+    for (workload, wall) in [
+        (
+            "4 KiB 100% Read 0% Random",
+            "t, sequential read 4 KiB, 4, 400",
+        ),
+        ("4 KiB 0% Read 100% Random", "t, random write 4 KiB, 4, 400"),
+        (
+            "4k 100% sequential write",
+            "t, sequential write 4 KiB, 4, 400",
+        ),
+        (
+            "4k 65% read 60% random",
+            "60% random, random 65% read 4 KiB, 4, 400",
+        ),
+    ] {
+        let text = table("workload,QD,MB/s", |n, r| format!("{workload},{n},{r}"));
+        assert_eq!(walls(&text), [wall], "{workload}");
+    }
+}
+
+#[test]
 fn a_mix_is_read_however_it_is_written_and_its_parts_add_up() {
     for (headings, cells) in [
         ("workload", "4K 70/30 R/W"),
@@ -124,6 +146,18 @@ fn a_mix_is_read_however_it_is_written_and_its_parts_add_up() {
         ("workload", "4k write/read 30/70"),
         ("workload", "4k Read 70% Write 30%"),
         ("workload", "4k write 30%"),
+        ("workload", "4k randwrite 30%"),
+        ("workload", "4k R 70% W 30%"),
+        ("workload", "4k 70%R 30%W"),
+        ("workload", "4k 70 % reads"),
+        ("workload", "4k (Reads: 70% Writes: 30%)"),
+        ("workload", "4k 70% Read/30% Write"),
+        ("workload", "4k 70% random read 30% random write"),
+        ("workload", "4k Read 70% Write 30% Random"),
+        ("workload", "4k W/R 30%/70%"),
+        ("workload", "4k read-write 70-30"),
+        ("workload", "randrw_70_30_4k"),
+        ("workload", "4k W30 R70"),
         ("workload", "4 KiB 70% Read 100% Random"),
         ("workload,write %", "4k 70% read 30% write,n/a"),
         ("bs,read %,write %", "4k,70,29.9"),
