@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 use anyhow::Result;
 use clap::ValueEnum;
 use serde::Serialize;
-use ssdwall_table::Writer;
+use ssdwall_table::{Align, Writer, aligned};
 
 /// How rows are printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -44,7 +44,7 @@ pub struct Printer(Sink);
 enum Sink {
     Table {
         out: BufWriter<Out>,
-        widths: Vec<usize>,
+        columns: Vec<Align>,
     },
     Csv {
         out: Box<Writer<Out>>,
@@ -60,7 +60,7 @@ impl Printer {
         Self(match format {
             Format::Table => Sink::Table {
                 out: BufWriter::new(out),
-                widths: Vec::new(),
+                columns: Vec::new(),
             },
             Format::Csv => Sink::Csv {
                 out: Box::new(Writer::new(out)),
@@ -80,18 +80,22 @@ impl Printer {
                 }
                 out.push(row)
             }
-            Sink::Table { out, widths } => {
+            Sink::Table { out, columns } => {
                 let cells = row.cells();
-                if widths.is_empty() {
+                if columns.is_empty() {
                     let mut headings = Vec::new();
                     for (column, cell) in T::COLUMNS.iter().zip(&cells) {
                         let (Column::Text(heading, room) | Column::Number(heading, room)) = *column;
-                        widths.push(room.max(heading.len()).max(cell.chars().count()));
+                        let width = room.max(heading.len()).max(cell.chars().count());
+                        columns.push(match column {
+                            Column::Text(..) => Align::Left(width),
+                            Column::Number(..) => Align::Right(width),
+                        });
                         headings.push(heading.to_owned());
                     }
-                    writeln!(out, "{}", aligned(T::COLUMNS, widths, &headings))?;
+                    writeln!(out, "{}", aligned(columns, &headings))?;
                 }
-                Ok(writeln!(out, "{}", aligned(T::COLUMNS, widths, &cells))?)
+                Ok(writeln!(out, "{}", aligned(columns, &cells))?)
             }
         }
     }
@@ -103,13 +107,4 @@ impl Printer {
             Sink::Table { out, .. } | Sink::Json(out) => Ok(out.flush()?),
         }
     }
-}
-
-fn aligned(columns: &[Column], widths: &[usize], cells: &[String]) -> String {
-    let padded = |((&column, &width), cell)| match column {
-        Column::Text(..) => format!("{cell:<width$}  "),
-        Column::Number(..) => format!("{cell:>width$}  "),
-    };
-    let line: String = columns.iter().zip(widths).zip(cells).map(padded).collect();
-    line.trim_end().to_owned()
 }

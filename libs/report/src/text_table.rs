@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use ssdwall_table::{Align, aligned};
+
 use crate::Page;
 
 /// Rows of text under a header. It displays in aligned columns, those of numbers to the right.
@@ -34,24 +36,15 @@ impl fmt::Display for TextTable {
         let lines = || [&self.header].into_iter().chain(&self.rows);
         let is_number =
             |cell: &str| cell.starts_with(|c: char| c.is_ascii_digit() || "+-".contains(c));
-        let layout = |column: usize| {
-            let width = lines().map(|line| line[column].chars().count()).max();
-            (
-                width.unwrap_or(0),
-                self.rows.iter().any(|row| is_number(&row[column])),
-            )
+        let align = |column: usize| {
+            let widths = lines().map(|line| line[column].chars().count());
+            let width = widths.max().unwrap_or(0);
+            match self.rows.iter().any(|row| is_number(&row[column])) {
+                true => Align::Right(width),
+                false => Align::Left(width),
+            }
         };
-        let layouts: Vec<_> = (0..self.header.len()).map(layout).collect();
-        for line in lines() {
-            let cells = line
-                .iter()
-                .zip(&layouts)
-                .map(|(cell, layout)| match *layout {
-                    (width, true) => format!("{cell:>width$}  "),
-                    (width, false) => format!("{cell:<width$}  "),
-                });
-            writeln!(f, "{}", cells.collect::<String>().trim_end())?;
-        }
-        Ok(())
+        let columns: Vec<_> = (0..self.header.len()).map(align).collect();
+        lines().try_for_each(|line| writeln!(f, "{}", aligned(&columns, line)))
     }
 }

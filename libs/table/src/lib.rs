@@ -6,6 +6,7 @@
 //!
 //! A row type is any serde struct with `Default`, from which its columns are learned.
 
+mod align;
 mod cell;
 mod file;
 mod number;
@@ -13,6 +14,7 @@ mod read;
 mod record;
 mod write;
 
+pub use align::{Align, aligned};
 pub use file::{MAX_TEXT_BYTES, read_json, read_text, remove_stale, write_atomically, write_json};
 pub use read::{Row, Table, column_key, is_blank, read};
 pub use write::{Writer, append, as_text, rounded, write};
