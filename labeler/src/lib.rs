@@ -17,12 +17,12 @@ mod wander;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rayon::prelude::*;
 use ssdwall_dataset::{
     LABELED_FILE, Labeled, MANIFEST_FILE, MODEL_FILE, Output, Results, WALLS_FILE, Wall,
 };
-use ssdwall_report::{Page, REPORT_FILE};
+use ssdwall_report::Page;
 use ssdwall_table::Writer;
 
 pub use curve::Curve;
@@ -58,22 +58,11 @@ pub fn run(inputs: &[PathBuf], out: &Path, method: Method) -> Result<Summary> {
     });
     page.finding(report::finding(&drives));
     report::add_sections(&mut page, &drives);
-    keep_model_report(out)?;
+    if out.join(MODEL_FILE).exists() {
+        ssdwall_report::set_aside(out, MODEL_REPORT_FILE)?;
+    }
     let report = page.write(out)?;
     Ok(Summary { drives, report })
-}
-
-fn keep_model_report(out: &Path) -> Result<()> {
-    let (report, kept) = (out.join(REPORT_FILE), out.join(MODEL_REPORT_FILE));
-    if out.join(MODEL_FILE).exists() && report.exists() && !kept.exists() {
-        std::fs::rename(&report, &kept)
-            .with_context(|| format!("cannot write {}", kept.display()))?;
-        eprintln!(
-            "The model in this folder is as it was, and its report is now {}",
-            kept.display()
-        );
-    }
-    Ok(())
 }
 
 /// Writes `walls.csv`, `labeled.csv` and, for several drives, `comparison.csv` to `out`.

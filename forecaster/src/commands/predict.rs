@@ -88,10 +88,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
     }
     if let Some(dir) = &args.out {
-        eprintln!(
-            "Report: {}",
-            report::of_outlooks(&outlooks).write(dir)?.display()
-        );
+        report::write_outlooks(&outlooks, dir)?;
     }
     ending
 }

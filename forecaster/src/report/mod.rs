@@ -9,12 +9,17 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use forecaster_models::{Kind, Trial};
+use ssdwall_dataset::FORECASTS_FILE;
+use ssdwall_report::Page;
 
 use crate::evaluation::Evaluation;
+use crate::outlook::Outlook;
 use crate::series::Series;
 pub(crate) use files::TABLES;
-pub(crate) use pages::of_outlooks;
 pub(crate) use tables::amount;
+
+/// Where an evaluation's page goes when that of `tune` or `predict` takes its place.
+const EVALUATION_REPORT_FILE: &str = "evaluation-report.html";
 
 /// Writes the tables and the page to `dir`.
 pub(crate) fn write_files(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
@@ -24,7 +29,21 @@ pub(crate) fn write_files(evaluations: &[Evaluation], dir: &Path) -> Result<()> 
     );
     tables?;
     eprintln!("Report: {}", page?.display());
+    ssdwall_table::remove_stale(dir, &[EVALUATION_REPORT_FILE])
+}
+
+/// Writes `page`, and keeps that of any evaluation in `dir`.
+fn write_beside_evaluation(page: &Page, dir: &Path) -> Result<()> {
+    if dir.join(FORECASTS_FILE).exists() {
+        ssdwall_report::set_aside(dir, EVALUATION_REPORT_FILE)?;
+    }
+    eprintln!("Report: {}", page.write(dir)?.display());
     Ok(())
+}
+
+/// Writes the page of what is to come.
+pub(crate) fn write_outlooks(outlooks: &[(Series, Outlook)], dir: &Path) -> Result<()> {
+    write_beside_evaluation(&pages::of_outlooks(outlooks), dir)
 }
 
 /// Writes the files, and prints the results.
@@ -72,12 +91,7 @@ pub(crate) fn publish_trials(
         "--hidden {} gives {kind} the lowest mean absolute error on the validation part.",
         best.hidden
     );
-    eprintln!(
-        "Report: {}",
-        pages::of_trials(series, &finding, trials)
-            .write(dir)?
-            .display()
-    );
+    write_beside_evaluation(&pages::of_trials(series, &finding, trials), dir)?;
     println!("{}{finding}", tables::trials(trials));
     Ok(())
 }

@@ -48,7 +48,7 @@ pub(super) fn of_evaluations(evaluations: &[Evaluation]) -> Page {
     page
 }
 
-pub(crate) fn of_outlooks(outlooks: &[(Series, Outlook)]) -> Page {
+pub(super) fn of_outlooks(outlooks: &[(Series, Outlook)]) -> Page {
     let mut page = Page::new("Load forecast");
     note_undrawn(&mut page, outlooks.len());
     for (series, outlook) in outlooks.iter().take(MAX_DRAWN) {

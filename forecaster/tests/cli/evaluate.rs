@@ -220,6 +220,20 @@ fn tuning_refines_round_the_best_coarse_size_without_reading_the_test_part() {
 }
 
 #[test]
+fn an_evaluations_page_outlives_those_of_other_commands() {
+    let lab = Lab::with("load.csv", bursty(0..309));
+    lab.run("evaluate load.csv --models arima");
+    let page = lab.read("forecast/report.html");
+    lab.run("tune load.csv --max-hidden 8 --epochs 1");
+    lab.run("train load.csv --model arima");
+    lab.run("predict --model forecast --out forecast");
+    assert!(lab.read("forecast/evaluation-report.html") == page);
+    assert!(lab.read("forecast/report.html") != page);
+    lab.run("evaluate load.csv --models naive");
+    assert!(!lab.path("forecast/evaluation-report.html").exists());
+}
+
+#[test]
 fn an_input_called_metrics_is_not_replaced() {
     let lab = Lab::with("metrics.csv", crate::bursty(0..100));
     lab.refuses(

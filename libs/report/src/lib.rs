@@ -25,5 +25,5 @@ mod text_table;
 pub use axis::Axis;
 pub use chart::{Cell, Chart, Series};
 pub use format::{bandwidth, percent, significant};
-pub use page::{Page, REPORT_FILE, remove_figures};
+pub use page::{Page, REPORT_FILE, remove_figures, set_aside};
 pub use text_table::TextTable;

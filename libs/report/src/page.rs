@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use ssdwall_table::write_atomically;
 
@@ -150,6 +150,21 @@ impl Page {
             }
         })
     }
+}
+
+/// Renames the page in `dir` to `name`, so that another can take its place. A page that already has
+/// that name stays: the one in `dir` has come after it.
+pub fn set_aside(dir: &Path, name: &str) -> Result<()> {
+    let (page, kept) = (dir.join(REPORT_FILE), dir.join(name));
+    if page.exists() && !kept.exists() {
+        std::fs::rename(&page, &kept)
+            .with_context(|| format!("cannot write {}", kept.display()))?;
+        eprintln!(
+            "The earlier report in this folder is now {}",
+            kept.display()
+        );
+    }
+    Ok(())
 }
 
 /// Clears away the figures of an earlier page in `page_dir`, which would pass for a later one's.
