@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use ssdwall_dataset::{Pattern, Workload, parse_size};
+use ssdwall_dataset::{Pattern, Workload, size_in};
 
 use crate::fio::output::{Group, Options};
 
@@ -223,7 +223,7 @@ fn by_direction(text: &str) -> Option<[Option<u64>; 2]> {
     let parts = text.split(',').collect_vec();
     let size = |part: &str| match part.trim() {
         "" => Some(None),
-        size => parse_size(size).ok().map(Some),
+        size => size_in(size).map(Some),
     };
     Some([size(parts[0])?, size(parts.get(1).unwrap_or(&parts[0]))?])
 }

@@ -1,6 +1,6 @@
 //! What words such as `randread 4k` or `Sequential write` say of a curve.
 
-use ssdwall_dataset::{Pattern, Workload, parse_size};
+use ssdwall_dataset::{Pattern, Workload, size_in};
 
 use super::words::{self, mix};
 
@@ -104,7 +104,5 @@ impl Description {
 /// A size with a unit, if it is small enough to be a request's and not a drive's.
 fn block_size(word: &str) -> Option<u64> {
     let has_unit = word.ends_with(char::is_alphabetic);
-    parse_size(word)
-        .ok()
-        .filter(|size| has_unit && (512..=64 << 20).contains(size))
+    size_in(word).filter(|size| has_unit && (512..=64 << 20).contains(size))
 }
