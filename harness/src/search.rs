@@ -156,8 +156,13 @@ impl<'a> Search<'a> {
         let (below, knee) = (self.below()?.load, self.estimate.knee.value);
         let step = |load: u32| ((RESOLUTION * f64::from(load)) as u32).max(self.jobs_at(load));
         let is_still_rising = 2.0 * self.guess() > f64::from(self.bounds.highest_load);
-        // There is no use in a bracket much finer than the noise allows.
-        let interval = f64::from(self.estimate.knee.high) / f64::from(self.estimate.knee.low);
+        // There is no use in a bracket much finer than the noise allows. Below its lowest measured
+        // load, the knee's interval shows a gap and not noise.
+        let lowest = self
+            .levels
+            .iter()
+            .find(|l| l.load >= self.estimate.knee.low)?;
+        let interval = f64::from(self.estimate.knee.high) / f64::from(lowest.load);
         let is_in_the_noise = (f64::from(knee) / f64::from(below)).powi(3) < interval;
         if knee - below <= step(knee)
             || is_in_the_noise
@@ -194,4 +199,40 @@ fn critical_on_shape_through(load: f64, share: f64) -> f64 {
     let reaches = |p: &f64| load / (1.0 + load.powf(*p)).powf(1.0 / p) >= share;
     let p = sharpnesses.find(reaches).unwrap_or(64.0);
     (SATURATED_SHARE.powf(-p) - 1.0).powf(-1.0 / p)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unmeasured_loads_under_the_knee_are_not_taken_for_noise() {
+        let measured = [
+            (1, 1.06, 0.05),
+            (128, 13.01, 0.32),
+            (12, 12.52, 0.3),
+            (11, 11.4, 0.3),
+            (24, 13.01, 0.27),
+        ];
+        let readings = measured.map(|(load, bytes_per_s, error)| Reading {
+            load,
+            jobs: 1,
+            bytes_per_s,
+            error: Some(error),
+            host_limited: false,
+        });
+        let bounds = Bounds {
+            highest_load: 1024,
+            jobs: 1,
+            block_bytes: 16_384,
+            softness: 1.0,
+        };
+        let search = Search::new(&readings, bounds);
+        assert_eq!(
+            (search.estimate.knee.low, search.estimate.knee.value),
+            (2, 24)
+        );
+        let next = search.needed().map(Probe::load);
+        assert!(matches!(next, Some(13..=17)), "{next:?}");
+    }
 }
