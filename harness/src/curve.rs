@@ -1,7 +1,5 @@
 //! Measures one workload's curve, and measures it again if the drive changed meanwhile.
 
-use std::ops::RangeInclusive;
-
 use anyhow::Result;
 use itertools::Itertools;
 use labeler::wall::{self, Estimate, Method, Reading};
@@ -210,7 +208,7 @@ impl<'a> Curve<'a> {
             jobs: early.jobs,
             ..self.step(early.load, self.precise())
         };
-        let (low, high) = self.steady_range(early).into_inner();
+        let (low, high) = self.steady_range(early);
         let Some(repeat) = rig.measure(&step, ANY_BANDWIDTH)? else {
             return Ok(());
         };
@@ -230,7 +228,7 @@ impl<'a> Curve<'a> {
     }
 
     /// Where a repeat of `early` lies if the drive held still: wider, the noisier the curve has been.
-    fn steady_range(&self, early: &Point) -> RangeInclusive<f64> {
+    fn steady_range(&self, early: &Point) -> (f64, f64) {
         let knee = self.estimate().knee.value;
         let plateau = || self.points.iter().filter(|point| point.load >= knee);
         let change = |(a, b): (&Point, &Point)| (b.bytes_per_s / a.bytes_per_s).ln().abs();
@@ -238,11 +236,14 @@ impl<'a> Curve<'a> {
         let margin = |within_run: f64| {
             early.bytes_per_s * (4.0 * between_runs.max(within_run)).clamp(LEAST_DRIFT, SURE_DRIFT)
         };
-        let error = |point: &Point| point.error_bytes_per_s.unwrap_or(0.0) / point.bytes_per_s;
-        let own = error(early);
+        let own = early.relative_error();
         // A cliff within `early` scatters its samples too, and must not excuse a slower repeat.
-        let usual = lower_median(plateau().map(error)).map_or(own, |usual| usual.min(own));
-        early.bytes_per_s - margin(usual)..=early.bytes_per_s + margin(own)
+        let usual =
+            lower_median(plateau().map(Point::relative_error)).map_or(own, |usual| usual.min(own));
+        (
+            early.bytes_per_s - margin(usual),
+            early.bytes_per_s + margin(own),
+        )
     }
 
     /// Offers Poisson arrivals at the plan's shares of the wall, if there is one.

@@ -28,8 +28,7 @@ pub(crate) fn of<'a>(points: impl Iterator<Item = &'a Point>) -> f64 {
         return 0.0;
     }
     let scatter = median(repeated.iter().map(|repeats| deviation(repeats))) / MEDIAN_SHARE;
-    let stated = |point: &&Point| point.error_bytes_per_s.unwrap_or(0.0) / point.bytes_per_s;
-    let stated = median(repeated.iter().flatten().map(stated));
+    let stated = median(repeated.iter().flatten().map(|p| p.relative_error()));
     (scatter.powi(2) - stated.powi(2)).max(0.0).sqrt()
 }
 

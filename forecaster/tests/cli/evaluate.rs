@@ -250,7 +250,7 @@ fn a_drives_results_are_not_replaced() {
     for command in ["train", "evaluate", "tune"] {
         lab.refuses(
             &format!("{command} load.csv --out ."),
-            "choose another --out",
+            "holds another dataset, whose files this would replace: choose another --out",
         );
     }
     assert_eq!(lab.read("model.json"), "a saturation model");

@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
 use super::unit;
+use super::words::direction;
 
 /// What a column holds.
 #[derive(Clone, Debug, PartialEq)]
@@ -208,12 +209,6 @@ impl Columns {
 }
 
 fn are_reads_and_writes(rates: &[(usize, Rate)]) -> bool {
-    let labels = rates.iter().map(|(_, rate)| rate.label.as_str()).sorted();
-    matches!(
-        labels.collect_tuple(),
-        Some((
-            "read" | "reads" | "r" | "rd",
-            "write" | "writes" | "w" | "wr"
-        ))
-    )
+    let directions = rates.iter().map(|(_, rate)| direction(&rate.label));
+    directions.sorted().eq([Some("read"), Some("write")])
 }

@@ -36,7 +36,8 @@ pub(super) fn mix(word: &str, writes_first: bool) -> Option<u8> {
     (first_share.checked_add(second_share) == Some(100)).then_some(reads)
 }
 
-fn direction(word: &str) -> Option<&'static str> {
+/// `read` or `write`, for any of their spellings.
+pub(super) fn direction(word: &str) -> Option<&'static str> {
     let is_any = |names: [&str; 4]| names.iter().any(|name| word.eq_ignore_ascii_case(name));
     let read = is_any(["r", "rd", "read", "reads"]).then_some("read");
     read.or(is_any(["w", "wr", "write", "writes"]).then_some("write"))

@@ -60,6 +60,11 @@ pub struct Point {
 }
 
 impl Point {
+    /// The standard error as a share of its bandwidth, or 0 if that was not measured.
+    pub fn relative_error(&self) -> f64 {
+        self.error_bytes_per_s.unwrap_or(0.0) / self.bytes_per_s
+    }
+
     /// Whether the checks found `finding`.
     pub fn has(&self, finding: Finding) -> bool {
         self.findings.contains(&finding)
