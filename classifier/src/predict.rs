@@ -111,7 +111,7 @@ impl<'a> Job<'a> {
             None => {
                 let mut copy = tempfile::NamedTempFile::new()?;
                 io::copy(
-                    &mut input.take(ssdwall_table::MAX_TEXT_BYTES + 1),
+                    &mut input.take(ssdwall_input::MAX_TEXT_BYTES + 1),
                     &mut copy,
                 )?;
                 self.datasets(copy.path())

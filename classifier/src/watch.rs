@@ -54,7 +54,7 @@ pub struct Options {
 }
 
 fn interval(text: &str) -> Result<Duration> {
-    let interval = ssdwall_cli::parse_duration(text)?;
+    let interval = ssdwall_input::units::parse_duration(text)?;
     ensure!(
         (SHORTEST_INTERVAL..=LONGEST_INTERVAL).contains(&interval),
         "it must be from 10ms to 1h"

@@ -2,6 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
+use ssdwall_input::units;
 
 use crate::time::{self, Grid, SECOND};
 use crate::trace::{Requests, Selection};
@@ -81,10 +82,9 @@ pub struct Unit {
 }
 
 impl Unit {
-    /// The rate that a heading or a cell states as `word`. A small `b` could mean bits, so it states none.
+    /// The rate that a heading or a cell states as `word`.
     pub fn stated(word: &str) -> Option<Self> {
-        let is_plain = word.ends_with("B/s") || word.eq_ignore_ascii_case("iops");
-        parse_unit(word).ok().filter(|_| is_plain)
+        parse_unit(word).ok().filter(|unit| unit.per_ns.is_some())
     }
 
     /// The bytes or requests per second that a value of 1 stands for.
@@ -96,11 +96,10 @@ impl Unit {
     pub fn label(&self, grid: &Grid) -> String {
         let counted = match self.measure {
             Measure::Requests => "requests".to_owned(),
-            Measure::Bytes => SIZES
-                .iter()
-                .find(|size| size.1 == self.size)
-                .map_or("bytes", |size| size.0)
-                .to_owned(),
+            Measure::Bytes => match SIZES.iter().find(|size| size.1 == self.size) {
+                Some((name, _)) => (*name).to_owned(),
+                None => format!("units of {} bytes", self.size),
+            },
         };
         match self.per_ns.unwrap_or(grid.interval) {
             SECOND => format!("{counted} per second"),
@@ -109,9 +108,8 @@ impl Unit {
     }
 }
 
-const SIZES: [(&str, f64); 8] = [
+const SIZES: [(&str, f64); 7] = [
     ("bytes", 1.0),
-    ("B", 1.0),
     ("kB", 1e3),
     ("MB", 1e6),
     ("GB", 1e9),
@@ -120,22 +118,15 @@ const SIZES: [(&str, f64); 8] = [
     ("GiB", 1_073_741_824.0),
 ];
 
-fn parse_unit(text: &str) -> Result<Unit, String> {
-    let text = text.to_lowercase().replace("iops", "requests/s");
-    let (counted, per_ns) = text
-        .strip_suffix("/s")
-        .map_or((text.as_str(), None), |counted| (counted, Some(SECOND)));
-    let (measure, size) = match SIZES
-        .iter()
-        .find(|size| size.0.eq_ignore_ascii_case(counted))
-    {
-        Some(&(_, size)) => (Measure::Bytes, size),
-        None if counted == "requests" => (Measure::Requests, 1.0),
-        None => {
-            return Err(
-                "give bytes, kB, MB, GB, KiB, MiB, GiB or requests, with /s for a rate".into(),
-            );
-        }
+fn parse_unit(text: &str) -> anyhow::Result<Unit> {
+    let as_rate = format!("{text}/s");
+    units::refuse_ambiguous(&as_rate)?;
+    let (measure, size, per_ns) = match text.to_lowercase().as_str() {
+        "requests" => (Measure::Requests, 1.0, None),
+        "requests/s" | "iops" => (Measure::Requests, 1.0, Some(SECOND)),
+        _ if let Some(size) = units::bytes_per_s(text) => (Measure::Bytes, size, Some(SECOND)),
+        _ if let Some(size) = units::bytes_per_s(&as_rate) => (Measure::Bytes, size, None),
+        _ => anyhow::bail!("give bytes, kB, MB, GB, KiB, MiB, GiB or requests, with /s for a rate"),
     };
     Ok(Unit {
         measure,
@@ -145,7 +136,7 @@ fn parse_unit(text: &str) -> Result<Unit, String> {
 }
 
 fn parse_request_size(text: &str) -> anyhow::Result<f64> {
-    Ok(ssdwall_dataset::parse_size(text)? as f64)
+    Ok(units::parse_size(text)? as f64)
 }
 
 fn parse_percent(text: &str) -> Result<f64, &'static str> {

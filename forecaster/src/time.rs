@@ -54,7 +54,8 @@ pub fn span(nanoseconds: i64) -> String {
 
 /// Parses an interval such as `1s` or `5min`. A bare number is seconds.
 pub fn parse_interval(text: &str) -> Result<i64> {
-    let nanoseconds = (ssdwall_cli::parse_duration(text)?.as_secs_f64() * 1e6).round() * 1e3;
+    let nanoseconds =
+        (ssdwall_input::units::parse_duration(text)?.as_secs_f64() * 1e6).round() * 1e3;
     ensure!(
         (1e3..=366.0 * DAY as f64).contains(&nanoseconds),
         "it must be from 1us to a year"

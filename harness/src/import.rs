@@ -170,7 +170,7 @@ fn read(file: &Path) -> Vec<Result<Imported>> {
             metadata.len() <= MAX_FILE_BYTES,
             "larger than the limit of 256 MiB"
         );
-        output::parse_all(&ssdwall_table::read_text(file)?)
+        output::parse_all(&ssdwall_input::read_text(file)?)
     };
     match outputs() {
         Ok(outputs) => outputs.iter().flat_map(point::from_output).collect(),

@@ -7,7 +7,8 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Deserializer, Serialize};
-use ssdwall_dataset::{Pattern, Workload, parse_size, size_name};
+use ssdwall_dataset::{Pattern, Workload, size_name};
+use ssdwall_input::units::parse_size;
 
 const QUICK: &str = include_str!("../../fio-jobs/quick.toml");
 const FULL: &str = include_str!("../../fio-jobs/full.toml");
@@ -73,7 +74,7 @@ impl FromStr for Size {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        parse_size(text).map(Self)
+        Ok(Self(parse_size(text)?))
     }
 }
 
@@ -95,7 +96,7 @@ impl Plan {
             _ => {
                 let is_small = name.metadata().map_or(0, |file| file.len()) <= MAX_PLAN_BYTES;
                 ensure!(is_small, "{}: a plan is at most 1 MiB", name.display());
-                let text = ssdwall_table::read_text(name)
+                let text = ssdwall_input::read_text(name)
                     .context("--plan takes quick, full, paper or a TOML file")?;
                 ensure!(
                     text.contains('='),

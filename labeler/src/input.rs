@@ -3,7 +3,6 @@
 mod columns;
 mod description;
 mod table;
-mod unit;
 mod words;
 
 use std::path::{Path, PathBuf};

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use forecaster_models::{Fitted, Kind};
 use rayon::prelude::*;
 use ssdwall_dataset::MODEL_FILE;
-use ssdwall_table::MAX_TEXT_BYTES;
+use ssdwall_input::MAX_TEXT_BYTES;
 
 use crate::input::InputOptions;
 use crate::model_file::{self, Trained};

@@ -5,9 +5,10 @@ use std::io::Read;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use memchr::memmem;
+use ssdwall_input::dates;
 
+use super::InputOptions;
 use super::regular::Track;
-use super::{InputOptions, dates};
 use crate::series::{Meaning, Measure, Mix};
 use crate::time::SECOND;
 
@@ -91,22 +92,22 @@ fn times(stamps: Vec<Option<String>>, options: &InputOptions) -> Result<(Vec<i64
             false,
         ));
     };
-    let readings =
-        dates::readings(&stamps, options.table.time_format.as_deref()).map_err(|report| {
+    let parsed =
+        dates::parse_all(&stamps, options.table.time_format.as_deref()).map_err(|report| {
             anyhow!(
                 "the time `{:.60}` is not understood; give --time-format",
                 stamps[report]
             )
         })?;
-    // Where day and month could be swapped, the true reading has no leaps of a month. Its dates stay in doubt.
-    let as_dates = readings.len() == 1;
+    // Where day and month could be swapped, the true order has no leaps of a month. Its dates stay in doubt.
+    let as_dates = parsed.len() == 1;
     let span = |times: &Vec<i64>| {
         times
             .windows(2)
             .map(|pair| u128::from(pair[1].abs_diff(pair[0])))
             .sum::<u128>()
     };
-    let mut times = readings
+    let mut times = parsed
         .into_iter()
         .map(|(_, times)| times)
         .min_by_key(span)

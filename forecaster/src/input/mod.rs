@@ -1,28 +1,25 @@
 //! Turns any input into series: a trace, a table or an iostat log; plain or compressed.
 
 mod columns;
-mod dates;
 mod frame;
 mod iostat;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod regular;
-mod source;
 mod text;
 mod times;
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
+use ssdwall_input::Source;
 
 use crate::series::{Meaning, Series};
 use crate::time::{self, SECOND, TimeUnit};
 use crate::trace::{self, Dialect, Selection, TraceOptions};
 use regular::Track;
-use source::Source;
 
 /// Stands between a file's stem and the name of one of its series.
 const JOINER: char = ':';
@@ -96,10 +93,10 @@ impl InputOptions {
 
     /// As [`Self::read_all`], with another default for the interval of a trace.
     pub fn read_with(&self, paths: &[PathBuf], trace_interval: i64) -> Result<Vec<Series>> {
-        let stems = paths.iter().map(|path| source::stem(path)).counts();
+        let stems = paths.iter().map(|path| ssdwall_input::stem(path)).counts();
         let mut all = Vec::new();
         for path in paths {
-            let stem = source::stem(path);
+            let stem = ssdwall_input::stem(path);
             let name = if stems[&stem] > 1 {
                 path.display().to_string()
             } else {
@@ -131,9 +128,15 @@ impl InputOptions {
     }
 
     fn read(&self, path: &Path, name: &str, trace_interval: i64) -> Result<Vec<Series>> {
-        let place = source::place(path);
-        let mut source = Source::open(path).with_context(|| format!("cannot read {place}"))?;
+        let mut source = Source::open(path)?;
+        source.fill_head()?;
+        let place = source.name.clone();
         let is_parquet = source.head().starts_with(b"PAR1");
+        ensure!(!source.head().trim_ascii().is_empty(), "{place} is empty");
+        ensure!(
+            is_parquet || !source.head().contains(&0),
+            "{place} is neither text nor Parquet; unpack a tar archive, and pass blktrace's own files through blkparse"
+        );
         let is_iostat = iostat::is_log(source.head());
         let names_columns = self.table.time_column.is_some() || !self.table.value_column.is_empty();
         let dialect = match self.trace.format {
@@ -161,9 +164,9 @@ impl InputOptions {
         let tracks = if is_iostat {
             iostat::read(source, self).context(place.clone())?
         } else if is_parquet {
-            read_parquet(&place, &mut source, self)?
+            read_parquet(&place, source, self)?
         } else {
-            text::read(&place, &mut source, &self.table, self.meaning.unit)?.tracks(self)?
+            text::read(&place, source.into_text()?, &self.table, self.meaning.unit)?.tracks(self)?
         };
         self.choose(tracks, name, &place)
     }
@@ -215,31 +218,13 @@ impl InputOptions {
 }
 
 #[cfg(feature = "parquet")]
-fn read_parquet(place: &str, source: &mut Source, options: &InputOptions) -> Result<Vec<Track>> {
-    parquet::read(place, whole(place, source)?)
+fn read_parquet(place: &str, source: Source, options: &InputOptions) -> Result<Vec<Track>> {
+    parquet::read(place, source.into_bytes()?)
         .with_context(|| format!("cannot read {place} as Parquet"))?
         .tracks(options)
 }
 
 #[cfg(not(feature = "parquet"))]
-fn read_parquet(place: &str, _: &mut Source, _: &InputOptions) -> Result<Vec<Track>> {
+fn read_parquet(place: &str, _: Source, _: &InputOptions) -> Result<Vec<Track>> {
     anyhow::bail!("{place} is Parquet, and this build was made without the `parquet` feature")
-}
-
-/// All of a table's bytes.
-fn whole(place: &str, source: &mut Source) -> Result<Vec<u8>> {
-    const MAX_BYTES: u64 = 512 << 20;
-    let too_large = || {
-        format!(
-            "{place} is not recognised as a trace, and a table may have at most 512 MiB; name its --format, or split it"
-        )
-    };
-    ensure!(source.stored_bytes <= MAX_BYTES, too_large());
-    let mut bytes = Vec::new();
-    source
-        .take(MAX_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .with_context(|| format!("cannot read {place}"))?;
-    ensure!(bytes.len() as u64 <= MAX_BYTES, too_large());
-    Ok(bytes)
 }

@@ -2,21 +2,20 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use ssdwall_input::{dates, units};
 use ssdwall_table::{Row, Table};
 
 use super::frame::{Column, Frame};
-use super::source::Source;
-use super::{TableOptions, columns, dates};
+use super::{TableOptions, columns};
 use crate::series::Unit;
 use crate::time::SECOND;
 
 pub(super) fn read(
     source: &str,
-    bytes: &mut Source,
+    mut text: String,
     options: &TableOptions,
     flag: Option<Unit>,
 ) -> Result<Frame> {
-    let mut text = String::from_utf8_lossy(&super::whole(source, bytes)?).into_owned();
     if let Some(header) = missing_header(&text) {
         // A lone CR ends the row without adding a line, so messages keep their line numbers.
         text.insert_str(0, &format!("{header}\r"));
@@ -54,7 +53,11 @@ pub(super) fn read(
             .find(|word| !word.is_empty())
             .filter(|word| word.ends_with("/s"));
         // The user's flag outranks a heading, but not the cells, which have been converted.
-        *unit = unit.or(flag).or(stated.and_then(Unit::stated));
+        *unit = unit.or(flag);
+        if let (None, Err(cause)) = (&unit, units::refuse_ambiguous(table.heading(index))) {
+            columns[index] = Column::Broken(format!("{source}: {cause}, or give --value-unit"));
+        }
+        *unit = unit.or(stated.and_then(Unit::stated));
     }
     let place = move |index| {
         table
@@ -89,6 +92,9 @@ fn push(column: &mut Column, unit: &mut Option<Unit>, row: &Row, index: usize) {
             {
                 *unit = Some(own.measure.per(SECOND));
                 numbers.push(number * own.size);
+            }
+            Err(_) if let Err(cause) = units::refuse_ambiguous(cell) => {
+                *column = Column::Broken(format!("{}: {cause}", row.place()));
             }
             Ok(_) => {
                 *column = Column::Broken(format!(

@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
+use ssdwall_input::dates;
 
 use super::frame::{Column, Frame};
-use super::{InputOptions, columns, dates};
+use super::{InputOptions, columns};
 use crate::time::{SECOND, TimeUnit};
 
 /// The day numbers that spreadsheets give to the years 2000 to 2063, and to the first day of 1970.
@@ -103,15 +104,15 @@ impl Frame {
     }
 
     fn dated(&self, texts: &[String], used: Vec<usize>, format: Option<&str>) -> Result<Times> {
-        let readings = dates::readings(texts, format).map_err(|row| {
+        let parsed = dates::parse_all(texts, format).map_err(|row| {
             let remedy = format.map_or(
                 "is not a date, or not written like those before it; see --time-format".to_owned(),
                 |format| format!("is not a date in the format '{format}', which needs a year, a month and a day, and any zone as an offset (%z)"),
             );
             anyhow!("{}: `{:.60}` {remedy}", self.at(row, used[0]), texts[row])
         })?;
-        let (_, times) = readings.into_iter().exactly_one().map_err(|readings| {
-            let formats = readings
+        let (_, times) = parsed.into_iter().exactly_one().map_err(|parsed| {
+            let formats = parsed
                 .map(|(format, _)| format!("--time-format '{format}'"))
                 .join(" or ");
             anyhow!(

@@ -135,7 +135,7 @@ fn a_bad_cell_is_named() {
         .refuses("series t", "t, line 2: column `value`: -1 cannot be a load");
     Lab::with("t", "time,value\n2024-01-01,1\nsoon,2\n")
         .refuses("series t", "t, line 3: column `time`: `soon` is not a date");
-    Lab::with("t", "").refuses("series t", "it is empty");
+    Lab::with("t", "").refuses("series t", "t is empty");
 }
 
 #[test]
@@ -150,14 +150,14 @@ fn tables_past_the_limits_are_refused() {
         .collect();
     Lab::with("t", format!("series,time,value\n{sparse}"))
         .refuses("series t", "limit of 50000000 points");
-    let lab = Lab::with("t", "time,value\n".repeat(2_000));
+    let lab = Lab::with("t", "time,value\n".repeat(8_000));
     std::fs::File::options()
         .write(true)
         .open(lab.path("t"))
         .unwrap()
-        .set_len(1 << 30)
+        .set_len(3 << 30)
         .unwrap();
-    lab.refuses("series t", "at most 512 MiB");
+    lab.refuses("series t", "limit of 2 GiB");
 }
 
 #[test]
@@ -242,4 +242,15 @@ fn a_row_of_totals_is_no_point_but_a_series_may_be_called_total() {
     assert_eq!(lab.run("series t.csv"), "time,value\n0,1\n1,2\n");
     lab.write("t.csv", "device,time,value\ntotal,0,1\ntotal,1,2\n");
     assert_eq!(lab.run("series t.csv"), "time,value\n0,1\n1,2\n");
+}
+
+#[test]
+fn a_rate_that_could_be_bits_or_bytes_is_refused_wherever_it_stands() {
+    let lab = Lab::with("heading.csv", "time,load (Mb/s)\n0,1\n1,2\n");
+    lab.write("cells.csv", "time,load\n0,1 Mb/s\n1,2 Mb/s\n");
+    lab.refuses("series heading.csv", "could be bits or bytes");
+    lab.refuses("series cells.csv", "line 2: `Mb/s` could be bits or bytes");
+    let flagged = lab.command("series heading.csv --value-unit Mb/s").assert();
+    assert!(String::from_utf8_lossy(&flagged.code(2).get_output().stderr).contains("bits or"));
+    lab.run("series heading.csv --value-unit Mbit/s");
 }

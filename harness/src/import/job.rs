@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use ssdwall_dataset::{Pattern, Workload, size_in};
+use ssdwall_dataset::{Pattern, Workload};
+use ssdwall_input::units::{parse_duration, parse_size};
 
 use crate::fio::output::{Group, Options};
 
@@ -223,7 +224,7 @@ fn by_direction(text: &str) -> Option<[Option<u64>; 2]> {
     let parts = text.split(',').collect_vec();
     let size = |part: &str| match part.trim() {
         "" => Some(None),
-        size => size_in(size).map(Some),
+        size => parse_size(size).ok().map(Some),
     };
     Some([size(parts[0])?, size(parts.get(1).unwrap_or(&parts[0]))?])
 }
@@ -239,11 +240,7 @@ fn used<T>([read, write]: [T; 2], read_percent: u8) -> impl Iterator<Item = T> {
 
 /// A time, in seconds unless it has a unit.
 fn seconds(text: &str) -> Option<f64> {
-    Some(
-        ssdwall_cli::parse_duration(&text.to_lowercase())
-            .ok()?
-            .as_secs_f64(),
-    )
+    Some(parse_duration(&text.to_lowercase()).ok()?.as_secs_f64())
 }
 
 /// The first two numbers of `fio-3.33-12-gabc`.

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
+use ssdwall_input::units;
 
-use super::unit;
 use super::words::direction;
 
 /// What a column holds.
@@ -96,7 +96,7 @@ fn rate(mut words: Vec<&str>) -> Option<Rate> {
         .map(|(at, length)| at..at + length);
     let mut spans = spans.filter(|span| span.end <= words.len());
     let stated =
-        spans.find_map(|span| Some((unit::bytes_per_s(&words[span.clone()].concat())?, span)));
+        spans.find_map(|span| Some((units::bytes_per_s(&words[span.clone()].concat())?, span)));
     let unit = match stated {
         Some((scale, span)) => {
             words.drain(span);
@@ -122,7 +122,7 @@ fn take_iops(words: &mut Vec<&str>) -> Option<f64> {
         .position(|word| ["iops", "kiops", "miops"].contains(word))?;
     let prefix = words.remove(at).trim_end_matches("iops");
     if !prefix.is_empty() {
-        return unit::multiplier(prefix);
+        return units::multiplier(prefix);
     }
     let fillers = words[at..]
         .iter()
@@ -132,7 +132,7 @@ fn take_iops(words: &mut Vec<&str>) -> Option<f64> {
         [only @ ("k" | "m")] => (0..1, Some(only)),
         _ => (at..after + 1, words.get(after).copied()),
     };
-    let scale = word.and_then(unit::multiplier);
+    let scale = word.and_then(units::multiplier);
     if scale.is_some() {
         words.drain(span);
     }

@@ -1,6 +1,7 @@
 //! What words such as `randread 4k` or `Sequential write` say of a curve.
 
-use ssdwall_dataset::{Pattern, Workload, size_in};
+use ssdwall_dataset::{Pattern, Workload};
+use ssdwall_input::units::parse_size;
 
 use super::words::{self, mix};
 
@@ -104,5 +105,7 @@ impl Description {
 /// A size with a unit, if it is small enough to be a request's and not a drive's.
 fn block_size(word: &str) -> Option<u64> {
     let has_unit = word.ends_with(char::is_alphabetic);
-    size_in(word).filter(|size| has_unit && (512..=64 << 20).contains(size))
+    parse_size(word)
+        .ok()
+        .filter(|size| has_unit && (512..=64 << 20).contains(size))
 }

@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use ssdwall_dataset::{Dataset, Pattern, Point, parse_size};
+use ssdwall_dataset::{Dataset, Pattern, Point};
+use ssdwall_input::units;
 use ssdwall_table::{Row, Table};
 
 use super::columns::{Columns, Rate, Role, Unit, role};
 use super::description::Description;
-use super::unit;
 
 /// Far more than a lab measures: 100 drives with 100 curves of 100 points.
 const MAX_ROWS: usize = 1_000_000;
@@ -22,7 +22,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Dataset>> {
     let source = || path.display().to_string();
     let columns = Columns::new(table.columns()).with_context(source)?;
     for (at, _) in &columns.rates {
-        unit::refuse_ambiguous(table.heading(*at)).with_context(source)?;
+        units::refuse_ambiguous(table.heading(*at)).with_context(source)?;
     }
     let mut gathered = Gathered::default();
     for (count, row) in table.rows().enumerate() {
@@ -168,14 +168,14 @@ impl Gathered {
         curve: &Description,
     ) -> Result<f64> {
         let text = cells.row.text(at);
-        unit::refuse_ambiguous(text)?;
+        units::refuse_ambiguous(text)?;
         let number = text.trim_end_matches(|c: char| c.is_alphabetic() || "/ ".contains(c));
-        let (number, scale) = match (unit::bytes_per_s(&text[number.len()..]), unit) {
+        let (number, scale) = match (units::bytes_per_s(&text[number.len()..]), unit) {
             (Some(scale), _) => (number, scale),
             (None, Unit::BytesPerS(scale)) => (text, scale),
             (None, Unit::Iops(scale)) => {
                 let needed = "IOPS need a block size: add a column `block size`";
-                let own = unit::multiplier(text[number.len()..].trim());
+                let own = units::multiplier(text[number.len()..].trim());
                 let (number, own) = own.map_or((text, 1.0), |own| (number, own));
                 (
                     number,
@@ -268,7 +268,7 @@ impl Cells<'_> {
 
     fn block_size(&self, text: &str, unit: u64) -> Result<u64> {
         let Ok(number) = self.row.parse_number(text) else {
-            return parse_size(text);
+            return Ok(units::parse_size(text)?);
         };
         let bytes = number * unit as f64;
         ensure!(

@@ -1,11 +1,10 @@
-//! What the four programs' command lines share: error style, exit codes, times, printed rows, man
+//! What the four programs' command lines share: error style, exit codes, printed rows, man
 //! pages and completions.
 
 mod printer;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
 use std::{fmt, fs};
 
 use anyhow::{Context, Result};
@@ -13,14 +12,6 @@ use clap::{Command, Parser};
 use clap_complete::Shell;
 
 pub use printer::{Column, Format, Printer, Row};
-
-/// Parses a time such as `500ms` or `5min`. As with iostat and fio, a bare number is seconds.
-pub fn parse_duration(text: &str) -> Result<Duration> {
-    Ok(match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds)?,
-        Err(_) => humantime::parse_duration(text)?,
-    })
-}
 
 /// The error of a job that a signal stopped. It exits with 130, as shells do.
 #[derive(Debug)]

@@ -16,7 +16,7 @@ pub use folder::{Output, Results};
 pub use label::{Labeled, Status, Wall};
 pub use manifest::{Drive, FORMAT_VERSION, Health, Manifest, Preconditioning};
 pub use point::{Finding, Point, Sample, Stop};
-pub use workload::{IoType, Pattern, Workload, parse_size, size_in, size_name};
+pub use workload::{IoType, Pattern, Workload, size_name};
 
 /// The file that holds a [`Manifest`].
 pub const MANIFEST_FILE: &str = "manifest.json";

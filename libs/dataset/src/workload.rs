@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 /// How offsets follow one another.
@@ -87,20 +86,4 @@ pub fn size_name(bytes: u64) -> String {
     let power = (bytes.max(1).ilog(1024) as usize).min(UNITS.len() - 1);
     let amount = bytes as f64 / 1024_f64.powi(power as i32);
     format!("{} {}", (amount * 10.0).round() / 10.0, UNITS[power])
-}
-
-/// The bytes in `4096`, `4k`, `4KB` or `4 KiB`. Storage tools mean powers of 1024 by all of them.
-pub fn size_in(text: &str) -> Option<u64> {
-    let lower = text.trim().to_lowercase();
-    let (amount, unit) = lower.split_at(lower.trim_end_matches(char::is_alphabetic).len());
-    let prefix = unit.strip_suffix("ib").or(unit.strip_suffix('b'));
-    let prefixes = ["", "k", "m", "g", "t"];
-    let power = prefixes.iter().position(|p| *p == prefix.unwrap_or(unit))?;
-    let bytes = amount.trim().parse::<f64>().ok()? * 1024_f64.powi(power as i32);
-    (bytes == (bytes as u64) as f64).then_some(bytes as u64)
-}
-
-/// [`size_in`], for text that must be a size.
-pub fn parse_size(text: &str) -> Result<u64> {
-    size_in(text).with_context(|| format!("`{text}` is not a size such as 4096, 4k or 1GiB"))
 }

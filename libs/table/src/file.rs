@@ -1,7 +1,7 @@
 //! Whole files in and out.
 
-use std::fs::{File, Permissions};
-use std::io::{BufWriter, Read, Write};
+use std::fs::Permissions;
+use std::io::{BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -9,31 +9,13 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// The largest file that is read whole: about twenty million labelled samples.
-pub const MAX_TEXT_BYTES: u64 = 2 << 30;
-
-/// Reads a file as UTF-8, or as UTF-16 if its byte order mark says so.
-pub fn read_text(path: &Path) -> Result<String> {
-    let read = || {
-        let file = File::open(path)?;
-        let too_large = "it is larger than the limit of 2 GiB";
-        ensure!(file.metadata()?.len() <= MAX_TEXT_BYTES, too_large);
-        // A pipe has no length to check beforehand.
-        let mut bytes = Vec::new();
-        file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
-        ensure!(bytes.len() as u64 <= MAX_TEXT_BYTES, too_large);
-        Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
-}
-
 /// Reads a JSON file whose `format_version` must not be newer than `newest_version`.
 pub fn read_json<T: DeserializeOwned>(path: &Path, newest_version: u32) -> Result<T> {
     #[derive(serde::Deserialize)]
     struct Versioned {
         format_version: u32,
     }
-    let text = read_text(path)?;
+    let text = ssdwall_input::read_text(path)?;
     let parse = || {
         let Versioned { format_version } = serde_json::from_str(&text)?;
         ensure!(

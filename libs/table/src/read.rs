@@ -65,8 +65,8 @@ impl Table {
     /// Reads the file at `path`. Its header is the row, under any separator, whose
     /// [`column_key`]s `header_score` rates highest; of equals, the first.
     pub fn open(path: &Path, header_score: impl Fn(&[String]) -> usize) -> Result<Self> {
-        let text = crate::read_text(path)?;
-        Self::parse(&path.display().to_string(), text, header_score)
+        let source = ssdwall_input::Source::open(path)?;
+        Self::parse(&source.name.clone(), source.into_text()?, header_score)
     }
 
     /// As [`Table::open`], for text that errors call `source`.

@@ -90,7 +90,7 @@ fn a_name_is_never_a_formula() {
 fn a_file_past_the_limit_is_refused_unread() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file()
-        .set_len(ssdwall_table::MAX_TEXT_BYTES + 1)
+        .set_len(ssdwall_input::MAX_TEXT_BYTES + 1)
         .unwrap();
     let error = ssdwall_table::read::<Reading>(file.path()).unwrap_err();
     assert!(format!("{error:#}").contains("larger than the limit"));

@@ -23,17 +23,17 @@ const CLOCKS: [&str; 8] = [
 ];
 
 /// A format, and the nanoseconds since 1970 that it makes of each text.
-pub(super) type Reading = (String, Vec<i64>);
+pub type Parsed = (String, Vec<i64>);
 
-pub(super) fn is_date(text: &str) -> bool {
-    readings(&[text], None).is_ok()
+/// Whether `text` is a date in any known format.
+pub fn is_date(text: &str) -> bool {
+    parse_all(&[text], None).is_ok()
 }
 
-/// Each different way to read all of `texts`. If there is none, the position of the text that got furthest in the way.
-pub(super) fn readings(
-    texts: &[impl AsRef<str>],
-    format: Option<&str>,
-) -> Result<Vec<Reading>, usize> {
+/// Each different way to read all of `texts`: two, if day and month could be swapped.
+///
+/// The error is the position of the first text that the best-fitting format cannot read.
+pub fn parse_all(texts: &[impl AsRef<str>], format: Option<&str>) -> Result<Vec<Parsed>, usize> {
     let families: Vec<Vec<String>> = match format {
         Some(format) => vec![vec![format.to_owned()]],
         None if texts.iter().all(|text| parse(text.as_ref(), ISO).is_some()) => {
@@ -63,7 +63,7 @@ pub(super) fn readings(
             .collect::<Result<_, usize>>()?;
         Ok::<_, usize>((family.swap_remove(0), times))
     };
-    let (found, failures): (Vec<Reading>, Vec<usize>) =
+    let (found, failures): (Vec<Parsed>, Vec<usize>) =
         families.into_iter().map(read).partition_result();
     if found.is_empty() {
         return Err(failures.into_iter().max().unwrap_or(0));
