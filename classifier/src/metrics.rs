@@ -1,9 +1,7 @@
 //! How well each method did on each group of samples: `metrics.csv` and `scores.csv`.
 
 use std::fmt;
-use std::path::Path;
 
-use anyhow::Result;
 use itertools::{Itertools, iproduct, izip};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -213,7 +211,7 @@ impl<'a> Scored<'a> {
 
 /// A row of `scores.csv`.
 #[derive(Default, Serialize)]
-struct Score<'a> {
+pub(crate) struct Score<'a> {
     io_type: Group,
     model: Method,
     point: &'a str,
@@ -224,9 +222,12 @@ struct Score<'a> {
     drive: &'a str,
 }
 
-pub(crate) fn write_scores(path: &Path, corpus: &Corpus, results: &[Scored]) -> Result<()> {
+pub(crate) fn scores<'a>(
+    corpus: &'a Corpus,
+    results: &'a [Scored],
+) -> impl Iterator<Item = Score<'a>> {
     let methods = iproduct!(results, Method::ALL);
-    let rows = methods.flat_map(|(scored, model)| {
+    methods.flat_map(move |(scored, model)| {
         let Folded { samples, folds, .. } = &scored.folded;
         let calls = izip!(samples, folds, &scored.calls[model as usize]);
         calls.map(move |(sample, &fold, call)| Score {
@@ -239,6 +240,5 @@ pub(crate) fn write_scores(path: &Path, corpus: &Corpus, results: &[Scored]) -> 
             called: call.saturated,
             drive: corpus.drives[sample.drive],
         })
-    });
-    ssdwall_table::write::<Score>(path, rows)
+    })
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use labeler::capacity::Capacity;
 use serde::{Deserialize, Serialize};
-use ssdwall_dataset::{MODEL_FILE, Manifest, Pattern, Results};
+use ssdwall_dataset::{MODEL_FILE, Manifest, Pattern};
 use ssdwall_kernel::Statistics;
 
 use crate::best::Scorer;
@@ -143,13 +143,9 @@ impl Model {
         if path.is_dir() {
             return Self::read(&path.join(MODEL_FILE));
         }
-        let remedy = || match Results::of_model(path) {
-            Some(Results::Forecast) => {
-                "this model is for ssd-forecaster; give one from `ssd-classifier train`"
-            }
-            _ => "--model needs the model.json of `ssd-classifier train`",
-        };
-        let model: Self = ssdwall_table::read_json(path, FORMAT_VERSION).with_context(remedy)?;
+        let remedy =
+            "--model needs the model.json of `ssd-classifier train`, and not one of ssd-forecaster";
+        let model: Self = ssdwall_table::read_json(path, FORMAT_VERSION).context(remedy)?;
         let is_whole = model.measured.accepts(features::QUEUEING)
             && model
                 .general

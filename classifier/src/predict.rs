@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use ssdwall_cli::{Format, Printer};
-use ssdwall_dataset::{Labeled, Output};
+use ssdwall_dataset::Labeled;
 use ssdwall_kernel::iostat;
+use ssdwall_output::{Folder, REPORT_FILE, Results};
 
 use crate::input::{self, Source};
 use crate::model::{Identity, Judge, Model};
@@ -50,9 +51,15 @@ pub struct Options {
 
 /// Prints a verdict on each sample.
 pub fn run(options: &Options) -> Result<()> {
-    if let Some(dir) = &options.out {
-        Output::check_unused(dir)?;
-    }
+    let claim = |dir| {
+        Folder::claim(
+            dir,
+            Results::History,
+            &[REPORT_FILE],
+            std::slice::from_ref(&options.input),
+        )
+    };
+    let out = options.out.as_deref().map(claim).transpose()?;
     let model = Model::read(&options.model)?;
     let mut job = Job {
         options,
@@ -80,7 +87,7 @@ pub fn run(options: &Options) -> Result<()> {
             input.is_file().then_some(input),
         )?;
     }
-    job.finish()
+    job.finish(out.as_ref())
 }
 
 struct Job<'a> {
@@ -240,7 +247,7 @@ impl<'a> Job<'a> {
         self.printer.print(&Record::new(line))
     }
 
-    fn finish(mut self) -> Result<()> {
+    fn finish(mut self, out: Option<&Folder>) -> Result<()> {
         self.printer.flush()?;
         let found = self.found.iter().join(", ");
         for name in self.wanted() {
@@ -259,7 +266,7 @@ impl<'a> Job<'a> {
                 drive.name
             );
         }
-        if let Some((timeline, out)) = self.timeline.zip(self.options.out.as_ref()) {
+        if let Some((timeline, out)) = self.timeline.zip(out) {
             eprintln!("Report: {}", timeline.page().write(out)?.display());
         }
         Ok(())

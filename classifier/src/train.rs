@@ -1,12 +1,13 @@
 //! `ssd-classifier train`: cross-validate, fit the model, and write the lab job's report.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use itertools::{Itertools, chain};
 use rayon::prelude::*;
-use ssdwall_dataset::{MODEL_FILE, Output, Results};
+use ssdwall_dataset::MODEL_FILE;
+use ssdwall_output::{Folder, REPORT_FILE, Results};
 use ssdwall_report::{TextTable, percent};
 
 use crate::corpus::Corpus;
@@ -18,8 +19,9 @@ use crate::{input, report};
 
 const METRICS_FILE: &str = "metrics.csv";
 const SCORES_FILE: &str = "scores.csv";
-/// What an earlier training leaves, besides the report.
-pub const FILES: [&str; 4] = [
+/// What training may replace in its folder.
+pub const FILES: [&str; 5] = [
+    REPORT_FILE,
     METRICS_FILE,
     SCORES_FILE,
     MODEL_FILE,
@@ -53,19 +55,8 @@ pub struct Summary {
 /// and `report.html` to `out`. Too little data is an error only where a model would be lost: see
 /// [`Summary::untrained`].
 pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary> {
-    let output = Output {
-        dir: out,
-        may_hold: &[Results::Dataset, Results::Walls, Results::Model],
-        tables: &FILES,
-    };
-    output.check(inputs)?;
-    ensure!(
-        !out.join(MODEL_FILE).exists() || Model::read(out).is_ok(),
-        "{} holds a {MODEL_FILE} that this program cannot read: move that, or choose another --out",
-        out.display()
-    );
+    let out = &Folder::claim(out, Results::Lab, &FILES, inputs)?;
     let (sources, drives) = input::read(inputs)?;
-    fs::create_dir_all(out).with_context(|| format!("cannot make the folder {}", out.display()))?;
     let corpus = Corpus::new(&sources);
     let samples = corpus.samples.iter().collect_vec();
     if let Some(shortage) = metrics::shortage(&samples) {
@@ -103,13 +94,13 @@ pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary>
     };
     let (page, written) = rayon::join(
         || outcome.page(),
-        || metrics::write_scores(&out.join(SCORES_FILE), &corpus, &results),
+        || out.write_table::<metrics::Score>(SCORES_FILE, metrics::scores(&corpus, &results)),
     );
     written?;
-    ssdwall_table::write::<Metric>(&out.join(METRICS_FILE), &metrics)?;
-    ssdwall_table::write_json(&out.join(MODEL_FILE), &model)?;
+    out.write_table::<Metric>(METRICS_FILE, &metrics)?;
+    out.write_json(MODEL_FILE, &model)?;
     let report = page.write(out)?;
-    ssdwall_table::remove_stale(out, &[labeler::MODEL_REPORT_FILE])?;
+    out.remove(&[labeler::MODEL_REPORT_FILE])?;
     Ok(Summary {
         untrained: None,
         metrics,
@@ -118,14 +109,14 @@ pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary>
     })
 }
 
-fn untrained(drives: &[labeler::Drive], out: &Path, shortage: &str) -> Result<Summary> {
+fn untrained(drives: &[labeler::Drive], out: &Folder, shortage: &str) -> Result<Summary> {
     let why = format!(
         "{shortage}; training needs points on both sides of a wall, so sweep more loads or workloads"
     );
     ensure!(
-        !out.join(MODEL_FILE).exists(),
-        "no model was trained, because {why}. The earlier model in {} is kept",
-        out.display()
+        !out.path(MODEL_FILE).exists(),
+        "no model was trained, because {why}. The earlier model, {}, is kept",
+        out.path(MODEL_FILE).display()
     );
     let finding = format!("No model was trained, because {why}.");
     let report = report::walls_only(drives, &finding).write(out)?;

@@ -203,14 +203,14 @@ fn checksum(forecasters: &[Trained]) -> Result<u32> {
     Ok(sum.sum())
 }
 
-/// Writes the models to `path`.
-pub fn write(path: &Path, forecasters: Vec<Trained>) -> Result<()> {
+/// Writes the models to the [`MODEL_FILE`] of `out`.
+pub fn write(out: &ssdwall_output::Folder, forecasters: Vec<Trained>) -> Result<()> {
     let file = ModelFile {
         format_version: FORMAT_VERSION,
         checksum: checksum(&forecasters)?,
         forecasters,
     };
-    ssdwall_table::write_atomically(path, |out| Ok(serde_json::to_writer(out, &file)?))
+    out.write(MODEL_FILE, |out| Ok(serde_json::to_writer(out, &file)?))
 }
 
 /// Reads the models in a file, or in the [`MODEL_FILE`] of a folder. There is at least one.

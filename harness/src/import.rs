@@ -10,13 +10,12 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
-use ssdwall_dataset::{
-    Dataset, LABELED_FILE, MANIFEST_FILE, Manifest, Output, POINTS_FILE, Point, SAMPLES_FILE,
-    Sample, WALLS_FILE,
-};
+use ssdwall_dataset::{Dataset, MANIFEST_FILE, Manifest, POINTS_FILE, Point, SAMPLES_FILE, Sample};
+use ssdwall_output::{Folder, Results};
 use walkdir::WalkDir;
 
 use crate::fio::output;
+use crate::store::derived_files;
 use point::Imported;
 
 /// The list of what was not imported, in the dataset's folder.
@@ -49,7 +48,7 @@ struct LeftOut {
 
 /// Imports, and prints what was left out.
 pub fn run(args: &Args) -> Result<()> {
-    refuse_to_replace(&args.out)?;
+    let out = claim(&args.out)?;
     let files = files(&args.paths, &args.out)?;
     let outcomes: Vec<_> = files.par_iter().map(|file| read(file)).collect();
     let (mut runs, mut left_out) = (Vec::new(), Vec::new());
@@ -83,11 +82,12 @@ pub fn run(args: &Args) -> Result<()> {
         "found no usable fio result; fio writes one with --output-format=json"
     );
     let dataset = dataset(&args.drive, runs, left_out.len());
-    ssdwall_table::write::<LeftOut>(&args.out.join(LEFT_OUT_FILE), &left_out)?;
-    if args.out.join(MANIFEST_FILE).exists() {
-        remove_derived(&args.out)?;
-    }
-    dataset.write(&args.out)?;
+    remove_derived(&out)?;
+    out.write_table::<LeftOut>(LEFT_OUT_FILE, &left_out)?;
+    out.write_table::<Sample>(SAMPLES_FILE, &dataset.samples)?;
+    out.write_table::<Point>(POINTS_FILE, &dataset.points)?;
+    // Last, since it marks the folder as a dataset.
+    out.write_json(MANIFEST_FILE, &dataset.manifest)?;
     let out = args.out.display();
     dataset
         .manifest
@@ -103,37 +103,34 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 /// What was made from the earlier import would pass for this one's.
-fn remove_derived(out: &Path) -> Result<()> {
-    let labelled = [WALLS_FILE, LABELED_FILE, ssdwall_report::REPORT_FILE];
-    let mut names = [&labelled[..], &classifier::train::FILES].concat();
-    names.retain(|name| out.join(name).exists());
+fn remove_derived(out: &Folder) -> Result<()> {
+    let mut names = derived_files();
+    names.retain(|name| out.path(name).exists());
     if !names.is_empty() {
         eprintln!(
             "Replacing the earlier import, and removing its {}",
             names.join(", ")
         );
     }
-    ssdwall_report::remove_figures(out);
-    ssdwall_table::remove_stale(out, &names)
+    out.remove_figures()?;
+    out.remove(&names)
 }
 
 /// Only an earlier import, which can be made again, may be replaced.
-fn refuse_to_replace(out: &Path) -> Result<()> {
-    let is_free = match out.join(MANIFEST_FILE).exists() {
-        true => Manifest::read(out)?.plan.is_null(),
-        false => {
-            Output::check_unused(out)?;
-            [POINTS_FILE, SAMPLES_FILE, LABELED_FILE]
-                .iter()
-                .all(|name| !out.join(name).exists())
-        }
-    };
+fn claim(dir: &Path) -> Result<Folder> {
+    let is_dataset = dir.join(MANIFEST_FILE).exists();
     ensure!(
-        is_free,
-        "{} holds other results: choose another --out",
-        out.display()
+        !is_dataset || Manifest::read(dir)?.plan.is_null(),
+        "{} holds a sweep: choose another --out",
+        dir.display()
     );
-    Ok(())
+    let own = [MANIFEST_FILE, POINTS_FILE, SAMPLES_FILE, LEFT_OUT_FILE];
+    let names = [&own, &derived_files()[..]].concat();
+    let out = Folder::claim(dir, Results::Lab, &names, &[dir.to_owned()])?;
+    if !is_dataset {
+        out.ensure_unused()?;
+    }
+    Ok(out)
 }
 
 /// Every file under `paths`, by name, but those in `out`.

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use classifier::train;
 use labeler::wall::Method;
 use ssdwall_dataset::{Manifest, Pattern, size_name};
+use ssdwall_output::{Folder, Results};
 
 use crate::bench::Bench;
 use crate::meter::Meter;
@@ -200,7 +201,10 @@ fn analyse(out: &Path, args: &Args) -> Result<()> {
         return Ok(());
     }
     let drives = labeler::read(&dataset, Method::Sustained)?;
-    labeler::write_tables(&drives, out)?;
+    labeler::write_tables(
+        &drives,
+        &Folder::claim(out, Results::Lab, &labeler::FILES, &dataset)?,
+    )?;
     drives.iter().for_each(|drive| println!("{drive}"));
     let options = train::Options {
         seed: args.seed,

@@ -4,9 +4,23 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use ssdwall_dataset::{Dataset, Drive, MANIFEST_FILE, Manifest, POINTS_FILE, SAMPLES_FILE};
+use ssdwall_output::{Folder, Results};
 
 use crate::meter::Measurement;
+
+/// Where fio's own output is kept.
+const RAW_FOLDER: &str = "raw";
+
+/// The files that the later stages make of a dataset.
+pub(crate) fn derived_files() -> Vec<&'static str> {
+    labeler::FILES
+        .into_iter()
+        .chain(classifier::train::FILES)
+        .unique()
+        .collect()
+}
 
 pub(crate) struct Store {
     dir: PathBuf,
@@ -53,26 +67,14 @@ impl Store {
     /// would mix with or replace is refused.
     pub(crate) fn stored(dir: &Path, wanted: &Manifest) -> Result<Option<Manifest>> {
         let shown = dir.display();
-        ensure!(
-            dir.is_dir() || !dir.exists(),
-            "--out {shown} is not a folder"
-        );
-        if !dir.join(MANIFEST_FILE).exists() {
-            let is_table_or_page = |path: &PathBuf| {
-                let ours = [
-                    "raw", "points", "samples", "walls", "labeled", "metrics", "scores", "model",
-                    "report",
-                ];
-                (path.file_stem()).is_some_and(|stem| ours.iter().any(|name| stem == *name))
-            };
-            let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-            if let Some(path) = entries.map(|entry| entry.path()).find(is_table_or_page) {
-                anyhow::bail!(
-                    "{} is not from a sweep: choose another --out",
-                    path.display()
-                );
-            }
-            return Ok(None);
+        let is_new = !dir.join(MANIFEST_FILE).exists();
+        let mut names = derived_files();
+        if is_new {
+            names.extend([POINTS_FILE, SAMPLES_FILE, RAW_FOLDER]);
+        }
+        let out = Folder::claim(dir, Results::Lab, &names, &[dir.to_owned()])?;
+        if is_new {
+            return out.ensure_unused().map(|()| None);
         }
         let stored = Manifest::read(dir)?;
         ensure!(
@@ -100,7 +102,7 @@ impl Store {
             self.dataset.write(&self.dir)?;
         }
         let point = &mut measurement.point;
-        point.source = format!("raw/{:05}.json", point.point);
+        point.source = format!("{RAW_FOLDER}/{:05}.json", point.point);
         // What fio printed before its JSON is kept beside it, so that the JSON opens anywhere.
         let text = &measurement.fio_text;
         let (messages, json) = text.split_at(text.find("{\n").unwrap_or(text.len()));

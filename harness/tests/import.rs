@@ -244,7 +244,7 @@ fn options_decide_what_a_run_says_of_the_drive() {
 
 #[test]
 fn another_drives_labels_or_a_model_are_never_mixed_with_an_import() {
-    for name in ["walls.csv", "labeled.csv", "model.json", "forecasts.csv"] {
+    for name in ["walls.csv", "labeled.csv", "model.json"] {
         let lab = Lab::new();
         fs::create_dir(lab.0.path().join("out")).unwrap();
         fs::write(lab.0.path().join("out").join(name), "theirs").unwrap();

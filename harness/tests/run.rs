@@ -87,7 +87,7 @@ fn a_folder_with_other_results_is_left_alone() {
     fs::write(dir.path().join("points.csv"), "mine").unwrap();
     assert_says(
         harness(&dir, "--out .").assert().code(1),
-        "points.csv is not from a sweep",
+        "points.csv is not as ssdwall wrote it",
     );
     assert_eq!(fs::read(dir.path().join("points.csv")).unwrap(), b"mine");
 }

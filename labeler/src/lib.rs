@@ -19,9 +19,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
-use ssdwall_dataset::{
-    LABELED_FILE, Labeled, MANIFEST_FILE, MODEL_FILE, Output, Results, WALLS_FILE, Wall,
-};
+use ssdwall_dataset::{LABELED_FILE, Labeled, MANIFEST_FILE, MODEL_FILE, WALLS_FILE, Wall};
+use ssdwall_output::{Folder, REPORT_FILE, Results};
 use ssdwall_report::Page;
 use ssdwall_table::Writer;
 
@@ -33,6 +32,14 @@ use wall::Method;
 
 /// Where the report on a model goes when a page of walls takes its place.
 pub const MODEL_REPORT_FILE: &str = "model-report.html";
+/// What labelling may replace in its folder.
+pub const FILES: [&str; 5] = [
+    WALLS_FILE,
+    LABELED_FILE,
+    compare::FILE,
+    REPORT_FILE,
+    MODEL_REPORT_FILE,
+];
 
 /// Where results go unless the user says: into a single dataset's own folder, or else `elsewhere`.
 pub fn default_out(inputs: &[PathBuf], elsewhere: &str) -> PathBuf {
@@ -44,12 +51,7 @@ pub fn default_out(inputs: &[PathBuf], elsewhere: &str) -> PathBuf {
 
 /// Labels `inputs`, and writes the tables and the report to `out`.
 pub fn run(inputs: &[PathBuf], out: &Path, method: Method) -> Result<Summary> {
-    let output = Output {
-        dir: out,
-        may_hold: &[Results::Dataset, Results::Walls, Results::Model],
-        tables: &[WALLS_FILE, LABELED_FILE, compare::FILE],
-    };
-    output.check(inputs)?;
+    let out = &Folder::claim(out, Results::Lab, &FILES, inputs)?;
     let drives = read(inputs, method)?;
     write_tables(&drives, out)?;
     let mut page = Page::new(match &drives[..] {
@@ -58,22 +60,22 @@ pub fn run(inputs: &[PathBuf], out: &Path, method: Method) -> Result<Summary> {
     });
     page.finding(report::finding(&drives));
     report::add_sections(&mut page, &drives);
-    if out.join(MODEL_FILE).exists() {
-        ssdwall_report::set_aside(out, MODEL_REPORT_FILE)?;
+    if out.path(MODEL_FILE).exists() {
+        out.set_page_aside(MODEL_REPORT_FILE)?;
     }
     let report = page.write(out)?;
     Ok(Summary { drives, report })
 }
 
 /// Writes `walls.csv`, `labeled.csv` and, for several drives, `comparison.csv` to `out`.
-pub fn write_tables(drives: &[Drive], out: &Path) -> Result<()> {
-    ssdwall_table::write::<Wall>(&out.join(WALLS_FILE), drives.iter().flat_map(Drive::walls))?;
-    ssdwall_table::write_atomically(&out.join(LABELED_FILE), |file| write_labeled(drives, file))?;
+pub fn write_tables(drives: &[Drive], out: &Folder) -> Result<()> {
+    out.write_table::<Wall>(WALLS_FILE, drives.iter().flat_map(Drive::walls))?;
+    out.write(LABELED_FILE, |file| write_labeled(drives, file))?;
     if drives.len() > 1 {
         let differences = compare::differences(drives);
-        ssdwall_table::write::<compare::Difference>(&out.join(compare::FILE), differences)
+        out.write_table::<compare::Difference>(compare::FILE, differences)
     } else {
-        ssdwall_table::remove_stale(out, &[compare::FILE])
+        out.remove(&[compare::FILE])
     }
 }
 

@@ -60,9 +60,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    let out = super::claim(&args.out, &report::EVALUATION_FILES, &args.inputs)?;
     let drive = args.wall.read()?;
     let all = super::read_or_example(&args.inputs, &args.input, args.model.seed)?;
-    super::create_out(&args.out, &args.inputs)?;
     let kinds = match args.models.as_slice() {
         [] if args.inputs.is_empty() => Kind::value_variants(),
         [] => &[Kind::Auto],
@@ -81,7 +81,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         outcome.context(name)
     });
     let (evaluations, ending) = super::keep_successes(outcomes.collect())?;
-    report::publish(&evaluations, &args.out)?;
+    report::publish(&evaluations, &out)?;
     ending
 }
 

@@ -10,10 +10,10 @@ mod watch;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use clap::{Parser, Subcommand};
 use itertools::Itertools;
-use ssdwall_dataset::{Output, Results};
+use ssdwall_output::{Folder, Results};
 
 use crate::example;
 use crate::input::InputOptions;
@@ -71,15 +71,9 @@ fn read_or_example(paths: &[PathBuf], input: &InputOptions, seed: u64) -> Result
     Ok(vec![example::series(seed, input.interval, &input.trace)?])
 }
 
-/// Makes the folder before any training, so that a bad `--out` fails at once.
-fn create_out(out: &Path, inputs: &[PathBuf]) -> Result<()> {
-    let output = Output {
-        dir: out,
-        may_hold: &[Results::Forecast],
-        tables: &crate::report::TABLES,
-    };
-    output.check(inputs)?;
-    std::fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))
+/// Claims `files` in `out`, before any work.
+fn claim(out: &Path, files: &[&str], inputs: &[PathBuf]) -> Result<Folder> {
+    Folder::claim(out, Results::Forecast, files, inputs)
 }
 
 fn only(all: Vec<Series>) -> Result<Series> {

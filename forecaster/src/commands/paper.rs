@@ -39,10 +39,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    let out = super::claim(
+        &args.out,
+        &report::EVALUATION_FILES,
+        std::slice::from_ref(&args.trace),
+    )?;
     let mut input = InputOptions::default();
     input.trace.selection.unit = Some("0".parse()?);
     let series = super::only(input.read_all(std::slice::from_ref(&args.trace))?)?;
-    super::create_out(&args.out, std::slice::from_ref(&args.trace))?;
     let (name, points) = (series.name.clone(), series.values.len());
     let defaults = Settings::default();
     let training = Training {
@@ -65,7 +69,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let evaluation = Evaluation::run(series, folds, 1, &ERRORS.map(|(kind, _)| kind), &settings)
         .context(name)?;
 
-    report::write_files(std::slice::from_ref(&evaluation), &args.out)?;
+    report::write_files(std::slice::from_ref(&evaluation), &out)?;
     println!(
         "{}\n{}\n{}",
         statistics(&evaluation),

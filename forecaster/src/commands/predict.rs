@@ -43,11 +43,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    let claim = |dir| super::claim(dir, &report::PAGE_FILES, &args.inputs);
+    let folder = args.out.as_deref().map(claim).transpose()?;
     let drive = args.wall.read()?;
     let forecasters = model_file::read(&args.model)?;
-    if let Some(dir) = &args.out {
-        super::create_out(dir, &[])?;
-    }
     let all = match args.inputs.as_slice() {
         [] => forecasters
             .iter()
@@ -87,8 +86,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
             eprintln!("{}: {verdict}", series.name);
         }
     }
-    if let Some(dir) = &args.out {
-        report::write_outlooks(&outlooks, dir)?;
+    if let Some(folder) = &folder {
+        report::write_outlooks(&outlooks, folder)?;
     }
     ending
 }

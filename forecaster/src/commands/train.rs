@@ -43,6 +43,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    let out = super::claim(&args.out, &[MODEL_FILE], &args.inputs)?;
     let all = super::read_or_example(&args.inputs, &args.input, args.model.seed)?;
     let bytes: u64 = all.iter().map(|series| most_bytes(series, args)).sum();
     ensure!(
@@ -50,7 +51,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
         "the model of these {} series could pass the limit of 2 GiB; train them in groups, with --series",
         all.len()
     );
-    super::create_out(&args.out, &args.inputs)?;
     let outcomes = all
         .par_iter()
         .with_max_len(1)
@@ -66,9 +66,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
             trained.horizon
         );
     }
-    let path = args.out.join(MODEL_FILE);
-    model_file::write(&path, forecasters)?;
-    eprintln!("Model: {}", path.display());
+    model_file::write(&out, forecasters)?;
+    eprintln!("Model: {}", out.path(MODEL_FILE).display());
     ending
 }
 

@@ -11,6 +11,8 @@ use crate::input::InputOptions;
 use crate::options::{ModelOptions, Part, count};
 use crate::report;
 
+const TUNING_FILE: &str = "tuning.csv";
+
 /// Searches for the best hidden size of a network: coarsely, then finely
 ///
 /// Sizes are compared on the validation part. The test part is not read, so that `evaluate` stays fair.
@@ -56,6 +58,8 @@ struct Row {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    let files = [&report::PAGE_FILES[..], &[TUNING_FILE]].concat();
+    let out = super::claim(&args.out, &files, args.path.as_slice())?;
     ensure!(
         args.min_hidden <= args.max_hidden,
         "--min-hidden is above --max-hidden"
@@ -65,7 +69,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
         &args.input,
         args.model.seed,
     )?)?;
-    super::create_out(&args.out, args.path.as_slice())?;
     let points = series.values.len();
     let known = &series.values[..points - args.test.of(points)];
     let validation = known
@@ -100,9 +103,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
         mae: score.mae,
         mape: score.mape,
     };
-    ssdwall_table::write::<Row>(
-        &args.out.join(ssdwall_dataset::TUNING_FILE),
-        trials.iter().map(row),
-    )?;
-    report::publish_trials(&series, args.kind, &trials, &args.out)
+    out.write_table::<Row>(TUNING_FILE, trials.iter().map(row))?;
+    report::publish_trials(&series, args.kind, &trials, &out)
 }

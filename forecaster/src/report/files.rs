@@ -1,27 +1,17 @@
 //! The CSV files of an evaluation.
 
-use std::path::Path;
-
 use anyhow::Result;
 use forecaster_models::Score;
 use serde::Serialize;
-use ssdwall_dataset::{FORECASTS_FILE, TUNING_FILE};
-use ssdwall_table::write;
+use ssdwall_output::Folder;
 
 use crate::evaluation::{Evaluation, ModelResult};
 use crate::outlook::OutlookRow;
 
-const METRICS_FILE: &str = "metrics.csv";
-const FOLDS_FILE: &str = "folds.csv";
-const OUTLOOK_FILE: &str = "outlook.csv";
-/// Every table that a command may write.
-pub(crate) const TABLES: [&str; 5] = [
-    METRICS_FILE,
-    FOLDS_FILE,
-    FORECASTS_FILE,
-    OUTLOOK_FILE,
-    TUNING_FILE,
-];
+pub(super) const METRICS_FILE: &str = "metrics.csv";
+pub(super) const FOLDS_FILE: &str = "folds.csv";
+pub(super) const FORECASTS_FILE: &str = "forecasts.csv";
+pub(super) const OUTLOOK_FILE: &str = "outlook.csv";
 
 #[derive(Default, Serialize)]
 struct Metrics<'a> {
@@ -87,7 +77,7 @@ struct ForecastRow<'a> {
     upper: f64,
 }
 
-pub(super) fn write_all(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
+pub(super) fn write_all(evaluations: &[Evaluation], out: &Folder) -> Result<()> {
     let results = || {
         evaluations.iter().flat_map(|evaluation| {
             evaluation
@@ -108,7 +98,7 @@ pub(super) fn write_all(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
             p_against_best: against(evaluation.best()),
         }
     });
-    write::<MetricsRow>(&dir.join(METRICS_FILE), metrics)?;
+    out.write_table::<MetricsRow>(METRICS_FILE, metrics)?;
 
     let folds = results().flat_map(|(evaluation, result)| {
         (1..)
@@ -122,7 +112,7 @@ pub(super) fn write_all(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
                 ),
             })
     });
-    write::<FoldRow>(&dir.join(FOLDS_FILE), folds)?;
+    out.write_table::<FoldRow>(FOLDS_FILE, folds)?;
 
     let forecasts = results().flat_map(|(evaluation, result)| {
         let series = &evaluation.series;
@@ -140,7 +130,7 @@ pub(super) fn write_all(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
             upper: forecast.upper,
         })
     });
-    write::<ForecastRow>(&dir.join(FORECASTS_FILE), forecasts)?;
+    out.write_table::<ForecastRow>(FORECASTS_FILE, forecasts)?;
 
     let outlooks = evaluations.iter().flat_map(|evaluation| {
         evaluation
@@ -152,8 +142,8 @@ pub(super) fn write_all(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
         .iter()
         .any(|evaluation| evaluation.outlook.is_some())
     {
-        write::<OutlookRow>(&dir.join(OUTLOOK_FILE), outlooks)
+        out.write_table::<OutlookRow>(OUTLOOK_FILE, outlooks)
     } else {
-        ssdwall_table::remove_stale(dir, &[OUTLOOK_FILE])
+        out.remove(&[OUTLOOK_FILE])
     }
 }

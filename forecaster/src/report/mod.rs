@@ -5,50 +5,59 @@ mod files;
 mod pages;
 mod tables;
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use forecaster_models::{Kind, Trial};
-use ssdwall_dataset::FORECASTS_FILE;
+use ssdwall_output::{Folder, REPORT_FILE};
 use ssdwall_report::Page;
 
 use crate::evaluation::Evaluation;
 use crate::outlook::Outlook;
 use crate::series::Series;
-pub(crate) use files::TABLES;
+use files::{FOLDS_FILE, FORECASTS_FILE, METRICS_FILE, OUTLOOK_FILE};
 pub(crate) use tables::amount;
 
 /// Where an evaluation's page goes when that of `tune` or `predict` takes its place.
 const EVALUATION_REPORT_FILE: &str = "evaluation-report.html";
+/// What a command that writes only a page may replace.
+pub(crate) const PAGE_FILES: [&str; 2] = [REPORT_FILE, EVALUATION_REPORT_FILE];
+/// What an evaluation may replace.
+pub(crate) const EVALUATION_FILES: [&str; 6] = [
+    METRICS_FILE,
+    FOLDS_FILE,
+    FORECASTS_FILE,
+    OUTLOOK_FILE,
+    REPORT_FILE,
+    EVALUATION_REPORT_FILE,
+];
 
-/// Writes the tables and the page to `dir`.
-pub(crate) fn write_files(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
+/// Writes the tables and the page to `out`.
+pub(crate) fn write_files(evaluations: &[Evaluation], out: &Folder) -> Result<()> {
     let (tables, page) = rayon::join(
-        || files::write_all(evaluations, dir),
-        || pages::of_evaluations(evaluations).write(dir),
+        || files::write_all(evaluations, out),
+        || pages::of_evaluations(evaluations).write(out),
     );
     tables?;
     eprintln!("Report: {}", page?.display());
-    ssdwall_table::remove_stale(dir, &[EVALUATION_REPORT_FILE])
+    out.remove(&[EVALUATION_REPORT_FILE])
 }
 
-/// Writes `page`, and keeps that of any evaluation in `dir`.
-fn write_beside_evaluation(page: &Page, dir: &Path) -> Result<()> {
-    if dir.join(FORECASTS_FILE).exists() {
-        ssdwall_report::set_aside(dir, EVALUATION_REPORT_FILE)?;
+/// Writes `page`, and keeps that of any evaluation in `out`.
+fn write_beside_evaluation(page: &Page, out: &Folder) -> Result<()> {
+    if out.path(FORECASTS_FILE).exists() {
+        out.set_page_aside(EVALUATION_REPORT_FILE)?;
     }
-    eprintln!("Report: {}", page.write(dir)?.display());
+    eprintln!("Report: {}", page.write(out)?.display());
     Ok(())
 }
 
 /// Writes the page of what is to come.
-pub(crate) fn write_outlooks(outlooks: &[(Series, Outlook)], dir: &Path) -> Result<()> {
-    write_beside_evaluation(&pages::of_outlooks(outlooks), dir)
+pub(crate) fn write_outlooks(outlooks: &[(Series, Outlook)], out: &Folder) -> Result<()> {
+    write_beside_evaluation(&pages::of_outlooks(outlooks), out)
 }
 
 /// Writes the files, and prints the results.
-pub(crate) fn publish(evaluations: &[Evaluation], dir: &Path) -> Result<()> {
-    write_files(evaluations, dir)?;
+pub(crate) fn publish(evaluations: &[Evaluation], out: &Folder) -> Result<()> {
+    write_files(evaluations, out)?;
     for evaluation in evaluations {
         println!(
             "{}: {}\n{}{}",
@@ -84,14 +93,14 @@ pub(crate) fn publish_trials(
     series: &Series,
     kind: Kind,
     trials: &[Trial],
-    dir: &Path,
+    out: &Folder,
 ) -> Result<()> {
     let best = Trial::best(trials).context("no size was tried")?;
     let finding = format!(
         "--hidden {} gives {kind} the lowest mean absolute error on the validation part.",
         best.hidden
     );
-    write_beside_evaluation(&pages::of_trials(series, &finding, trials), dir)?;
+    write_beside_evaluation(&pages::of_trials(series, &finding, trials), out)?;
     println!("{}{finding}", tables::trials(trials));
     Ok(())
 }

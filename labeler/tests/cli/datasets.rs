@@ -209,18 +209,6 @@ fn another_datasets_walls_are_not_replaced() {
 }
 
 #[test]
-fn the_report_on_a_model_outlives_any_number_of_labellings() {
-    let lab = labeled(curve(8e6));
-    std::fs::write(lab.path("out/model.json"), "{}").unwrap();
-    std::fs::write(lab.path("out/report.html"), "on the model").unwrap();
-    for _ in 0..2 {
-        lab.run(&["d"]).success();
-        assert_eq!(lab.output("model-report.html"), "on the model");
-        assert_has(&lab.output("report.html"), "Bandwidth walls");
-    }
-}
-
-#[test]
 fn a_folder_of_fio_results_is_sent_to_import() {
     assert_has(&Lab::new().refusal(&["."]), "ssd-harness import");
 }

@@ -2,7 +2,6 @@
 //!
 //! Each table's row is a struct here; `ssdwall_table::{read, write}` move them to and from files.
 
-mod folder;
 mod label;
 mod manifest;
 mod point;
@@ -12,7 +11,6 @@ use std::path::Path;
 
 use anyhow::Result;
 
-pub use folder::{Output, Results};
 pub use label::{Labeled, Status, Wall};
 pub use manifest::{Drive, FORMAT_VERSION, Health, Manifest, Preconditioning};
 pub use point::{Finding, Point, Sample, Stop};
@@ -30,10 +28,6 @@ pub const WALLS_FILE: &str = "walls.csv";
 pub const LABELED_FILE: &str = "labeled.csv";
 /// A classifier's or a forecaster's model.
 pub const MODEL_FILE: &str = "model.json";
-/// The table of a backtest's forecasts.
-pub const FORECASTS_FILE: &str = "forecasts.csv";
-/// The table of a search for a network's size.
-pub const TUNING_FILE: &str = "tuning.csv";
 
 /// All that was measured on one drive.
 #[derive(Clone, Debug, Default)]

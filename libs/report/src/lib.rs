@@ -11,8 +11,6 @@
 //! let mut page = Page::new("Walls");
 //! page.finding("The drive is full at load 4.");
 //! page.heading("Curves").charts([chart]);
-//! page.write(tempfile::tempdir()?.path())?;
-//! # anyhow::Ok(())
 //! ```
 
 mod axis;
@@ -25,5 +23,5 @@ mod text_table;
 pub use axis::Axis;
 pub use chart::{Cell, Chart, Series};
 pub use format::{bandwidth, percent, significant};
-pub use page::{Page, REPORT_FILE, remove_figures, set_aside};
+pub use page::Page;
 pub use text_table::TextTable;

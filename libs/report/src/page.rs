@@ -1,17 +1,13 @@
 //! A page, built from the top down.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use ssdwall_table::write_atomically;
+use ssdwall_output::{Folder, REPORT_FILE};
 
 use crate::Chart;
-
-/// The name of the page in an output folder.
-pub const REPORT_FILE: &str = "report.html";
-const FIGURES: &str = "figures";
 
 enum Block {
     Markup(Markup),
@@ -105,10 +101,16 @@ impl Page {
         self
     }
 
-    /// Writes [`REPORT_FILE`] to `dir`, with each chart again under `figures/`, and returns its path.
-    pub fn write(&self, dir: &Path) -> Result<PathBuf> {
-        let mut figures = Figures::new(dir);
-        let body = self.body(&mut figures)?;
+    /// Writes the page, with each chart again as a figure, and returns its path.
+    pub fn write(&self, out: &Folder) -> Result<PathBuf> {
+        out.remove_figures()?;
+        let mut figures = 0;
+        let body = self.body(&mut |chart| {
+            let svg = chart.svg()?;
+            figures += 1;
+            out.write_figure(figures, &chart.title, &svg)?;
+            Ok(svg)
+        })?;
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -125,87 +127,28 @@ impl Page {
                 }
             }
         };
-        let path = dir.join(REPORT_FILE);
-        write_atomically(&path, |out| Ok(out.write_all(page.0.as_bytes())?))?;
-        Ok(path)
+        out.write(REPORT_FILE, |file| Ok(file.write_all(page.0.as_bytes())?))?;
+        Ok(out.path(REPORT_FILE))
     }
 
-    fn body(&self, figures: &mut Figures) -> Result<Markup> {
+    fn body(&self, draw: &mut dyn FnMut(&Chart) -> Result<String>) -> Result<Markup> {
         Ok(html! {
             @for block in &self.blocks {
                 @match block {
                     Block::Markup(markup) => (markup),
                     Block::Folded(summary, detail) => details {
                         summary { (summary) }
-                        (detail.body(figures)?)
+                        (detail.body(draw)?)
                     },
                     Block::Charts(charts) => .charts {
                         @for chart in charts {
                             figure.wide[chart.is_wide] role="img" aria-label=(chart.title) {
-                                (PreEscaped(figures.add(chart)?))
+                                (PreEscaped(draw(chart)?))
                             }
                         }
                     },
                 }
             }
         })
-    }
-}
-
-/// Renames the page in `dir` to `name`, so that another can take its place. A page that already has
-/// that name stays: the one in `dir` has come after it.
-pub fn set_aside(dir: &Path, name: &str) -> Result<()> {
-    let (page, kept) = (dir.join(REPORT_FILE), dir.join(name));
-    if page.exists() && !kept.exists() {
-        std::fs::rename(&page, &kept)
-            .with_context(|| format!("cannot write {}", kept.display()))?;
-        eprintln!(
-            "The earlier report in this folder is now {}",
-            kept.display()
-        );
-    }
-    Ok(())
-}
-
-/// Clears away the figures of an earlier page in `page_dir`, which would pass for a later one's.
-pub fn remove_figures(page_dir: &Path) {
-    for entry in std::fs::read_dir(page_dir.join(FIGURES))
-        .into_iter()
-        .flatten()
-        .flatten()
-    {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if name.starts_with("figure-") && name.ends_with(".svg") {
-            // A folder that cannot be changed fails, with its cause, at the first new file.
-            let _ = std::fs::remove_file(entry.path());
-        }
-    }
-}
-
-/// The folder of a page's charts, which are numbered in the page's order.
-struct Figures {
-    dir: PathBuf,
-    count: usize,
-}
-
-impl Figures {
-    fn new(page_dir: &Path) -> Self {
-        remove_figures(page_dir);
-        Self {
-            dir: page_dir.join(FIGURES),
-            count: 0,
-        }
-    }
-
-    /// Saves `chart`, and returns its SVG.
-    fn add(&mut self, chart: &Chart) -> Result<String> {
-        self.count += 1;
-        let words = chart.title.split(|c: char| !c.is_ascii_alphanumeric());
-        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-        let slug = words.join("-").to_lowercase();
-        let path = (self.dir).join(format!("figure-{:02}-{slug:.60}.svg", self.count));
-        let svg = chart.svg()?;
-        write_atomically(&path, |out| Ok(out.write_all(svg.as_bytes())?))?;
-        Ok(svg)
     }
 }

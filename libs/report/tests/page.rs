@@ -1,10 +1,12 @@
 //! Pages keep text as text, and stay small.
 
+use ssdwall_output::{Folder, REPORT_FILE, Results};
 use ssdwall_report::{Axis, Cell, Chart, Page, Series};
 
 fn html(page: &Page) -> String {
     let dir = tempfile::tempdir().unwrap();
-    std::fs::read_to_string(page.write(dir.path()).unwrap()).unwrap()
+    let out = Folder::claim(dir.path(), Results::Lab, &[REPORT_FILE], &[]).unwrap();
+    std::fs::read_to_string(page.write(&out).unwrap()).unwrap()
 }
 
 #[test]

@@ -57,11 +57,3 @@ pub fn write_atomically(
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
-
-/// Removes an earlier run's files from `dir`, if they are there, since they would pass for this one's.
-pub fn remove_stale(dir: &Path, names: &[&str]) -> Result<()> {
-    let paths = names.iter().map(|name| dir.join(name));
-    paths.filter(|path| path.exists()).try_for_each(|path| {
-        std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))
-    })
-}

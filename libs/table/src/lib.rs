@@ -15,6 +15,6 @@ mod record;
 mod write;
 
 pub use align::{Align, aligned};
-pub use file::{read_json, remove_stale, write_atomically, write_json};
+pub use file::{read_json, write_atomically, write_json};
 pub use read::{Row, Table, column_key, is_blank, read};
 pub use write::{Writer, append, as_text, rounded, write};
