@@ -35,6 +35,7 @@ pub(crate) fn manifest(plan: &Plan, target: &Target, name: Option<&str>) -> Resu
         firmware: first_of(&["device/firmware_rev", "device/rev"]),
         device: Some(device.name.clone()),
         capacity_bytes: sectors.map(|sectors| sectors * 512),
+        disk_bytes: device.disk_bytes(),
     };
     let setting = |name: &&str| {
         let value = device.queue_setting(name)?;

@@ -97,6 +97,9 @@ pub struct Drive {
     pub device: Option<String>,
     /// The device's size.
     pub capacity_bytes: Option<u64>,
+    /// The size of each whole disk beneath it: one for a drive, and several for an array.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub disk_bytes: Vec<u64>,
 }
 
 /// What a drive tells of its own state.

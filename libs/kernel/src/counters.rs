@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 /// The kernel counts in these, whatever the device's block size.
-const SECTOR_BYTES: u64 = 512;
+pub(crate) const SECTOR_BYTES: u64 = 512;
 
 /// One reading of a device's counters. Those that an old kernel lacks are zero.
 #[derive(Clone, Copy, Debug, PartialEq)]

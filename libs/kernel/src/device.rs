@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::counters::SECTOR_BYTES;
 use crate::{Counters, Interval};
 
 /// The root of a sysfs tree: `/sys`, or one that a test made.
@@ -148,6 +149,13 @@ impl Device {
             "loop/backing_file",
         ];
         names.iter().find_map(|name| self.disk_attribute(name))
+    }
+
+    /// The size of each of its whole disks; 0 where sysfs does not tell.
+    pub fn disk_bytes(&self) -> Vec<u64> {
+        let sectors = |disk: &PathBuf| attribute(disk, "size")?.parse::<u64>().ok();
+        let bytes = |disk| sectors(disk).unwrap_or(0).saturating_mul(SECTOR_BYTES);
+        self.disks.iter().map(bytes).collect()
     }
 
     /// The entries of one of its sysfs folders, such as `holders`, with links followed.
