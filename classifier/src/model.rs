@@ -99,7 +99,7 @@ impl Drive {
 impl Identity {
     /// The identity in a dataset's manifest; `None` for imported results, whose drive was never asked.
     pub fn of(manifest: &Manifest) -> Option<Self> {
-        let ssdwall_dataset::Drive {
+        let ssdwall_dataset::DriveIdentity {
             model,
             serial,
             device,

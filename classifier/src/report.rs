@@ -4,7 +4,7 @@ mod accuracy;
 mod explanation;
 mod timeline;
 
-use labeler::Drive;
+use labeler::TestedDrive;
 use ssdwall_report::{Page, percent};
 
 use crate::evaluate::Method;
@@ -16,7 +16,7 @@ pub(crate) use timeline::Timeline;
 
 /// All that a training run found.
 pub(crate) struct Outcome<'a> {
-    pub(crate) drives: &'a [Drive],
+    pub(crate) drives: &'a [TestedDrive],
     pub(crate) model: &'a Model,
     /// All samples first, then each other group that could be scored.
     pub(crate) results: &'a [Scored<'a>],
@@ -61,7 +61,7 @@ impl Outcome<'_> {
 }
 
 /// The page up to the walls, which need no model.
-pub(crate) fn walls_only(drives: &[Drive], finding: &str) -> Page {
+pub(crate) fn walls_only(drives: &[TestedDrive], finding: &str) -> Page {
     let mut page = Page::new(match drives {
         [only] => format!("Saturation of {}", only.name),
         _ => format!("Saturation of {} drives", drives.len()),

@@ -109,7 +109,7 @@ pub fn run(inputs: &[PathBuf], out: &Path, options: &Options) -> Result<Summary>
     })
 }
 
-fn untrained(drives: &[labeler::Drive], out: &Folder, shortage: &str) -> Result<Summary> {
+fn untrained(drives: &[labeler::TestedDrive], out: &Folder, shortage: &str) -> Result<Summary> {
     let why = format!(
         "{shortage}; training needs points on both sides of a wall, so sweep more loads or workloads"
     );

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use labeler::wall::{self, Estimate, Method, Reading};
+use labeler::wall::{self, Estimate, LoadRun, Method};
 use ssdwall_dataset::{Finding, Point, Workload};
 
 use crate::meter::FIO_SECONDS;
@@ -48,14 +48,14 @@ impl<'a> Curve<'a> {
         }
     }
 
-    fn readings(&self) -> Vec<Reading> {
-        self.points.iter().map(Reading::from).collect()
+    fn readings(&self) -> Vec<LoadRun> {
+        self.points.iter().map(LoadRun::from).collect()
     }
 
     /// What the labeler makes of the curve so far.
     pub(crate) fn estimate(&self) -> Estimate {
         let points = self.points.iter().collect_vec();
-        labeler::Curve::new(self.workload, &points, Method::Sustained).estimate
+        labeler::LoadCurve::new(self.workload, &points, Method::Sustained).estimate
     }
 
     pub(crate) fn has_drifted(&self) -> bool {

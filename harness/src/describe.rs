@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use itertools::Itertools;
-use ssdwall_dataset::{Drive, Manifest, Preconditioning, size_name};
+use ssdwall_dataset::{DriveIdentity, Manifest, Preconditioning, size_name};
 
 use crate::plan::{LoadBy, Plan, Precondition};
 use crate::precondition;
@@ -28,7 +28,7 @@ pub(crate) fn manifest(plan: &Plan, target: &Target, name: Option<&str>) -> Resu
     let first_of = |names: &[&str]| names.iter().find_map(|name| device.disk_attribute(name));
     let sectors = device.attribute("size").and_then(|n| n.parse::<u64>().ok());
     let model = device.model();
-    let drive = Drive {
+    let drive = DriveIdentity {
         name: name.or(model.as_deref()).unwrap_or(&device.name).to_owned(),
         model,
         serial: device.serial(),
@@ -62,7 +62,7 @@ pub(crate) fn manifest(plan: &Plan, target: &Target, name: Option<&str>) -> Resu
 pub(crate) fn outlook(
     sweep: &Sweep,
     target: &Target,
-    drive: &Drive,
+    drive: &DriveIdentity,
 ) -> Vec<(&'static str, String)> {
     let plan = sweep.plan;
     let (path, size) = (target.path.display(), size_name(target.bytes));

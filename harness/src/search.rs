@@ -1,6 +1,6 @@
 //! Chooses the next load of a curve from what is measured so far.
 
-use labeler::wall::{self, Estimate, Level, Method, Reading, SATURATED_SHARE};
+use labeler::wall::{self, Estimate, Level, LoadRun, Method, SATURATED_SHARE};
 use ssdwall_dataset::Status;
 
 /// The critical load is bracketed to within one request, or this share of itself.
@@ -30,7 +30,7 @@ impl Probe {
 
 /// One curve so far.
 pub(crate) struct Search<'a> {
-    readings: &'a [Reading],
+    readings: &'a [LoadRun],
     levels: Vec<Level>,
     estimate: Estimate,
     bounds: Bounds,
@@ -48,7 +48,7 @@ pub(crate) struct Bounds {
 }
 
 impl<'a> Search<'a> {
-    pub(crate) fn new(readings: &'a [Reading], bounds: Bounds) -> Self {
+    pub(crate) fn new(readings: &'a [LoadRun], bounds: Bounds) -> Self {
         Self {
             readings,
             levels: wall::levels(readings),
@@ -214,7 +214,7 @@ mod tests {
             (11, 11.4, 0.3),
             (24, 13.01, 0.27),
         ];
-        let readings = measured.map(|(load, bytes_per_s, error)| Reading {
+        let readings = measured.map(|(load, bytes_per_s, error)| LoadRun {
             load,
             jobs: 1,
             bytes_per_s,

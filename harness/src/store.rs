@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use ssdwall_dataset::{Dataset, Drive, MANIFEST_FILE, Manifest, POINTS_FILE, SAMPLES_FILE};
+use ssdwall_dataset::{Dataset, DriveIdentity, MANIFEST_FILE, Manifest, POINTS_FILE, SAMPLES_FILE};
 use ssdwall_output::{Folder, Results};
 
 use crate::meter::Measurement;
@@ -121,8 +121,8 @@ impl Store {
 }
 
 /// Kernel names change between boots, so they count only where there is no serial number.
-fn is_same_drive(a: &Drive, b: &Drive) -> bool {
-    let identity = |drive: &Drive| {
+fn is_same_drive(a: &DriveIdentity, b: &DriveIdentity) -> bool {
+    let identity = |drive: &DriveIdentity| {
         let name = drive.serial.clone().or(drive.device.clone());
         (
             name,

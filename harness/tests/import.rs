@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
 use assert_cmd::assert::Assert;
-use labeler::Drive;
+use labeler::TestedDrive;
 use labeler::wall::Method;
 use serde_json::{Value, json};
 use ssdwall_dataset::{Dataset, Finding, Status};
@@ -355,7 +355,7 @@ fn published_sweeps_come_out_as_their_plots_read() {
         ("zns-a__lbaf0", "sequential read 64 KiB", Ok((3257.0, 32))),
     ];
     for (set, workload, reading) in expected {
-        let drive = Drive::new(
+        let drive = TestedDrive::new(
             Lab::new().import(published("fio-sweeps").join(set)),
             Method::Sustained,
         );

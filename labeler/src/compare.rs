@@ -4,8 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use ssdwall_dataset::Workload;
 
-use crate::Drive;
-use crate::drive::workload_order;
+use crate::drive::TestedDrive;
 use crate::wall::{Bounded, Estimate};
 
 /// The table of [`Difference`]s.
@@ -32,18 +31,25 @@ pub(crate) struct Difference {
 }
 
 /// Every workload of any of `drives`.
-pub(crate) fn workloads(drives: &[Drive]) -> Vec<Workload> {
-    let all = drives
+pub(crate) fn workloads(drives: &[TestedDrive]) -> Vec<Workload> {
+    let curves = drives.iter().flat_map(|drive| &drive.curves);
+    let all = curves.map(|curve| curve.workload);
+    all.unique().sorted_by_key(Workload::listed).collect()
+}
+
+/// The drives that have a wall for `workload`, from the lowest wall to the highest.
+pub(crate) fn ranked(drives: &[TestedDrive], workload: Workload) -> Vec<(&str, Estimate)> {
+    let estimates = drives
         .iter()
-        .flat_map(|drive| &drive.curves)
-        .map(|curve| curve.workload);
-    all.unique()
-        .sorted_by_key(|&workload| workload_order(workload))
+        .filter_map(|drive| Some((&*drive.name, drive.curve(workload)?.estimate)));
+    let walls = estimates.filter(|(_, estimate)| estimate.wall().is_some());
+    walls
+        .sorted_by(|a, b| a.1.top.value.total_cmp(&b.1.top.value))
         .collect()
 }
 
 /// What the drives are compared with, in words.
-pub(crate) fn reference_name(drives: &[Drive]) -> &str {
+pub(crate) fn reference_name(drives: &[TestedDrive]) -> &str {
     if drives.len() <= FEW {
         &drives[0].name
     } else {
@@ -51,45 +57,30 @@ pub(crate) fn reference_name(drives: &[Drive]) -> &str {
     }
 }
 
-/// The differences, by workload and then by drive.
-pub(crate) fn differences(drives: &[Drive]) -> Vec<Difference> {
-    let walls = drives
-        .iter()
-        .flat_map(|drive| drive.curves.iter().map(move |curve| (drive, curve)));
-    let walls = walls.filter(|(_, curve)| curve.estimate.wall().is_some());
-    let by_workload = walls.into_group_map_by(|(_, curve)| curve.workload);
+/// The differences, by workload and then from the slowest drive to the fastest.
+pub(crate) fn differences(drives: &[TestedDrive]) -> Vec<Difference> {
     let mut differences = Vec::new();
-    for (workload, walls) in by_workload
-        .into_iter()
-        .sorted_by_key(|(w, _)| workload_order(*w))
-    {
-        let reference = if drives.len() <= FEW {
-            walls
-                .first()
-                .filter(|(drive, _)| drive.name == drives[0].name)
-        } else {
-            let wall = |index: &usize| walls[*index].1.estimate.top.value;
-            let mut rising = (0..walls.len()).sorted_by(|a, b| wall(a).total_cmp(&wall(b)));
-            rising.nth(walls.len() / 2).map(|index| &walls[index])
+    for workload in workloads(drives) {
+        let walls = ranked(drives, workload);
+        let reference = match drives.len() {
+            ..=FEW => walls.iter().find(|(name, _)| *name == drives[0].name),
+            _ => walls.get(walls.len() / 2),
         };
-        let Some((reference, reference_curve)) = reference else {
+        let Some(&(reference, Estimate { top, knee, .. })) = reference else {
             continue;
         };
-        let Estimate { top, knee, .. } = reference_curve.estimate;
-        let others = walls
-            .iter()
-            .filter(|(drive, _)| drive.name != reference.name);
-        differences.extend(others.map(|(drive, curve)| Difference {
-            drive: drive.name.clone(),
-            reference: reference.name.clone(),
+        let others = walls.iter().filter(|(name, _)| *name != reference);
+        differences.extend(others.map(|&(name, estimate)| Difference {
+            drive: name.to_owned(),
+            reference: reference.to_owned(),
             workload,
-            wall_bytes_per_s: curve.estimate.top.value,
+            wall_bytes_per_s: estimate.top.value,
             reference_wall_bytes_per_s: top.value,
-            wall_change_percent: 100.0 * (curve.estimate.top.value / top.value - 1.0),
-            wall_differs: are_apart(curve.estimate.top, top),
-            critical_load: curve.estimate.knee.value,
+            wall_change_percent: 100.0 * (estimate.top.value / top.value - 1.0),
+            wall_differs: are_apart(estimate.top, top),
+            critical_load: estimate.knee.value,
             reference_critical_load: knee.value,
-            critical_load_differs: are_apart(curve.estimate.knee, knee),
+            critical_load_differs: are_apart(estimate.knee, knee),
         }));
     }
     differences
@@ -101,14 +92,9 @@ fn are_apart<T: PartialOrd>(a: Bounded<T>, b: Bounded<T>) -> bool {
 
 /// The differences that exceed the intervals, the largest first.
 pub(crate) fn clear(differences: &[Difference]) -> Vec<&Difference> {
-    let size = |d: &Difference| {
-        (d.wall_bytes_per_s / d.reference_wall_bytes_per_s)
-            .ln()
-            .abs()
-    };
-    let clear = differences
-        .iter()
-        .filter(|d| d.wall_differs || d.critical_load_differs);
+    let size = |d: &Difference| (d.wall_change_percent / 100.0).ln_1p().abs();
+    let is_clear = |d: &&Difference| d.wall_differs || d.critical_load_differs;
+    let clear = differences.iter().filter(is_clear);
     clear
         .sorted_by(|a, b| size(b).total_cmp(&size(a)))
         .collect()

@@ -1,52 +1,78 @@
 //! One workload's points on one drive: which of them count, and how each is labelled.
 
-use ssdwall_dataset::{Finding, Point, Status, Workload};
+use itertools::Itertools;
+use ssdwall_dataset::{Finding, Point, Status, Wall, Workload};
 
-use crate::wall::{self, Estimate, Level, Method, Reading, SATURATED_SHARE};
+use crate::wall::{self, Bounded, Estimate, Level, LoadRun, Method, SATURATED_SHARE};
 
 /// A workload's bandwidth against load, and what that shows.
 #[derive(Clone, Debug)]
-pub struct Curve {
+pub struct LoadCurve {
     /// What was run.
     pub workload: Workload,
+    /// The points that say something of the drive: neither excluded, nor measured again after drift.
+    pub points: Vec<Point>,
     /// The bandwidth at each load.
     pub levels: Vec<Level>,
     /// The wall and the critical load, if there are any.
     pub estimate: Estimate,
-    last_pass: u32,
 }
 
-impl Curve {
-    /// Reads the curve among `points`, which all ran `workload`.
+impl LoadCurve {
+    /// Finds the wall among `points`, which all ran `workload`.
     pub fn new(workload: Workload, points: &[&Point], method: Method) -> Self {
-        let closed_loop = || points.iter().copied().filter(|p| !p.is_open_loop());
-        let last_pass = closed_loop().map(|point| point.pass).max().unwrap_or(0);
-        let current = || closed_loop().filter(|point| point.pass == last_pass);
-        let readings: Vec<_> = current()
-            .filter(|p| !p.is_excluded())
-            .map(Reading::from)
-            .collect();
-        let levels = wall::levels(&readings);
-        let mut estimate = wall::find(&readings, method);
-        if levels.is_empty() || current().any(|point| point.has(Finding::Drift)) {
-            estimate.status = Status::Unstable;
+        let mut curve = Self::without_estimate(workload, points);
+        curve.estimate = wall::find(&curve.runs(), method);
+        let drifted = |point: &&Point| point.has(Finding::Drift);
+        if curve.levels.is_empty() || last_pass(points).iter().any(drifted) {
+            curve.estimate.status = Status::Unstable;
         }
-        Self {
+        if curve.estimate.status == Status::Unstable {
+            // No fit can be trusted, but the drive did give what its slowest run at the top gave.
+            let slowest = curve.slowest_from(curve.estimate.knee.value);
+            curve.estimate.top.low = curve.estimate.top.low.min(slowest);
+        }
+        curve
+    }
+
+    /// The curve through `points`, with the answer that an earlier labelling gave.
+    pub(crate) fn with_wall(wall: &Wall, points: &[&Point]) -> Self {
+        let mut curve = Self::without_estimate(wall.workload, points);
+        let last = curve.levels.last().map_or(0, |level| level.load);
+        let at_least = (wall.at_least_bytes_per_s).unwrap_or(curve.slowest_from(last));
+        let top = wall.wall_bytes_per_s.unwrap_or(at_least);
+        let knee = wall.critical_load.unwrap_or(last);
+        curve.estimate = Estimate {
+            status: wall.status,
+            top: Bounded::around(top, wall.wall_low_bytes_per_s, wall.wall_high_bytes_per_s),
+            knee: Bounded::around(knee, wall.critical_load_low, wall.critical_load_high),
+        };
+        curve
+    }
+
+    fn without_estimate(workload: Workload, points: &[&Point]) -> Self {
+        let used = last_pass(points).into_iter().filter(|p| !p.is_excluded());
+        let mut curve = Self {
             workload,
-            levels,
-            estimate,
-            last_pass,
-        }
+            points: used.cloned().collect(),
+            levels: Vec::new(),
+            estimate: Estimate::default(),
+        };
+        curve.levels = wall::levels(&curve.runs());
+        curve
     }
 
-    /// Whether the drive drifted during this point's pass, so that the curve was measured again.
-    pub fn supersedes(&self, point: &Point) -> bool {
-        !point.is_open_loop() && point.pass < self.last_pass
+    pub(crate) fn closed_loop(&self) -> impl Iterator<Item = &Point> {
+        self.points.iter().filter(|point| !point.is_open_loop())
     }
 
-    /// Whether one of its workload's points says something of the drive.
-    pub fn uses(&self, point: &Point) -> bool {
-        !point.is_excluded() && !self.supersedes(point)
+    fn runs(&self) -> Vec<LoadRun> {
+        self.closed_loop().map(LoadRun::from).collect()
+    }
+
+    fn slowest_from(&self, load: u32) -> f64 {
+        let runs = self.closed_loop().filter(|point| point.load >= load);
+        runs.map(|p| p.bytes_per_s).reduce(f64::min).unwrap_or(0.0)
     }
 
     /// Whether the drive was saturated during `point`, if that can be known.
@@ -71,10 +97,10 @@ impl Curve {
     }
 }
 
-/// A workload's name. A table of curves need not give a block size.
-pub(crate) fn workload_name(workload: Workload) -> String {
-    match workload.block_bytes {
-        0 => workload.kind(),
-        _ => workload.to_string(),
-    }
+/// `points` without the closed-loop passes that were measured again after the drive drifted.
+fn last_pass<'a>(points: &[&'a Point]) -> Vec<&'a Point> {
+    let closed_loop = points.iter().filter(|point| !point.is_open_loop());
+    let last = closed_loop.map(|point| point.pass).max();
+    let counts = |point: &&Point| point.is_open_loop() || Some(point.pass) == last;
+    points.iter().copied().filter(counts).collect_vec()
 }

@@ -1,145 +1,131 @@
-//! A dataset with its curves read.
+//! A dataset with its walls and labels.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use rayon::prelude::*;
-use ssdwall_dataset::{Dataset, Labeled, Point, Wall, Workload};
+use ssdwall_dataset::{Dataset, KernelMeans, Labeled, Point, Wall, Workload};
 
-use crate::wall::{Bounded, Method};
-use crate::{Curve, wander};
+use crate::average::median;
+use crate::curve::LoadCurve;
+use crate::wall::Method;
+use crate::wander;
 
-/// One drive's measurements and walls.
-#[derive(Clone, Debug)]
-pub struct Drive {
+/// One drive's measurements, walls and labels.
+#[derive(Clone, Debug, Default)]
+pub struct TestedDrive {
     /// Its name, unique among the drives that were read together.
     pub name: String,
     /// What was measured.
     pub dataset: Dataset,
-    /// How the walls were found.
-    pub method: Method,
-    /// How much its speed varied between repeats, as a share. The walls' intervals allow for it.
-    pub wander: f64,
+    /// How the walls were found. Those of ssdwall 0.1 do not tell.
+    pub method: Option<Method>,
     /// One curve for each workload: by pattern, from reads to writes, and by block size.
-    pub curves: Vec<Curve>,
+    pub curves: Vec<LoadCurve>,
+    /// What the kernel counted during each point that has samples, by the point's number.
+    pub(crate) kernel: HashMap<u32, KernelMeans>,
+    /// What an earlier labelling stored, which stands as it is.
+    stored_walls: HashMap<Workload, Wall>,
+    pub(crate) stored_samples: Option<Vec<Labeled>>,
 }
 
-/// The order in which people list workloads.
-pub(crate) fn workload_order(workload: Workload) -> impl Ord {
-    (
-        workload.pattern,
-        Reverse(workload.read_percent),
-        workload.block_bytes,
-    )
-}
-
-impl Drive {
+impl TestedDrive {
     /// Finds the walls in `dataset`.
     pub fn new(dataset: Dataset, method: Method) -> Self {
         let by_workload = dataset.points.iter().into_group_map_by(|p| p.workload);
         let mut curves: Vec<_> = (by_workload.into_par_iter())
-            .map(|(workload, points)| Curve::new(workload, &points, method))
+            .map(|(workload, points)| LoadCurve::new(workload, &points, method))
             .collect();
-        curves.sort_by_key(|curve| workload_order(curve.workload));
-        let mut drive = Self {
+        wander::allow_for(&mut curves);
+        Self::with_curves(dataset, Some(method), curves)
+    }
+
+    /// The curves in `dataset`, with the `walls` that were found in it before. It finds none itself.
+    pub fn with_walls(dataset: Dataset, walls: Vec<Wall>) -> Self {
+        let mut points = dataset.points.iter().into_group_map_by(|p| p.workload);
+        let curve = |wall: &Wall| {
+            LoadCurve::with_wall(wall, &points.remove(&wall.workload).unwrap_or_default())
+        };
+        let curves = walls.iter().map(curve).collect();
+        let method = walls.first().and_then(|wall| wall.method);
+        Self {
+            stored_walls: walls.into_iter().map(|w| (w.workload, w)).collect(),
+            ..Self::with_curves(dataset, method, curves)
+        }
+    }
+
+    fn with_curves(dataset: Dataset, method: Option<Method>, mut curves: Vec<LoadCurve>) -> Self {
+        curves.sort_by_key(|curve| curve.workload.listed());
+        Self {
             name: dataset.manifest.drive.name.clone(),
+            kernel: dataset.kernel_means(),
             dataset,
             method,
-            wander: 0.0,
             curves,
-        };
-        // Repeats in a superseded pass may lie on both sides of a cliff, which is no wander.
-        drive.wander = wander::of(drive.used_points().map(|(point, _)| point));
-        if drive.wander > 0.0 {
-            let measured = drive.curves.iter_mut().filter(|c| !c.levels.is_empty());
-            measured.for_each(|curve| curve.estimate.allow_for(drive.wander));
+            ..Self::default()
         }
-        drive
     }
 
     /// The curve of `workload`, if it was run.
-    pub fn curve(&self, workload: Workload) -> Option<&Curve> {
-        let order = |curve: &Curve| workload_order(curve.workload);
-        let found = self
-            .curves
-            .binary_search_by_key(&workload_order(workload), order);
+    pub fn curve(&self, workload: Workload) -> Option<&LoadCurve> {
+        let listed = |curve: &LoadCurve| curve.workload.listed();
+        let found = self.curves.binary_search_by_key(&workload.listed(), listed);
         found.ok().map(|index| &self.curves[index])
     }
 
-    /// Each point with its workload's curve.
-    pub fn points(&self) -> impl Iterator<Item = (&Point, &Curve)> {
-        (self.dataset.points.iter()).filter_map(|point| Some((point, self.curve(point.workload)?)))
+    /// The points that say something of the drive, each with its curve.
+    pub(crate) fn points(&self) -> impl Iterator<Item = (&Point, &LoadCurve)> {
+        (self.curves.iter()).flat_map(|curve| curve.points.iter().map(move |point| (point, curve)))
     }
 
-    /// Those of them that say something of the drive.
-    pub(crate) fn used_points(&self) -> impl Iterator<Item = (&Point, &Curve)> {
-        self.points().filter(|(point, curve)| curve.uses(point))
-    }
-
-    /// The mean `%util` of each point that has samples, by the point's number.
-    pub(crate) fn utils(&self) -> HashMap<u32, f64> {
-        let samples = self.dataset.samples.iter();
-        let utils = samples.map(|s| (s.point, (s.interval.statistics().util_percent, 1.0)));
-        let sums = utils
-            .into_grouping_map()
-            .reduce(|a, _, b| (a.0 + b.0, a.1 + b.1));
-        sums.into_iter()
-            .map(|(point, (sum, count))| (point, sum / count))
-            .collect()
-    }
-
-    /// Its rows of `walls.csv`.
+    /// Its rows of `walls.csv`. Those that ssdwall 0.1 stored gain the columns that it lacked.
     pub fn walls(&self) -> impl Iterator<Item = Wall> {
         self.curves.iter().map(|curve| {
-            let (wall, load) = (curve.estimate.wall(), curve.estimate.critical_load());
+            let stored = self.stored_walls.get(&curve.workload);
+            let whole = stored.filter(|wall| wall.method.is_some()).cloned();
             Wall {
                 drive: self.name.clone(),
-                workload: curve.workload,
-                status: curve.estimate.status,
-                critical_load: load.map(|load| load.value),
-                wall_bytes_per_s: wall.map(|wall| wall.value),
-                critical_load_low: load.map(|load| load.low),
-                critical_load_high: load.map(|load| load.high),
-                wall_low_bytes_per_s: wall.map(|wall| wall.low),
-                wall_high_bytes_per_s: wall.map(|wall| wall.high),
+                ..whole.unwrap_or_else(|| self.wall(curve))
             }
         })
     }
 
-    /// Takes stored `walls` in place of those just found, so that it shows what stored labels rest on.
-    pub fn adopt(&mut self, walls: &[Wall]) {
-        let stored: HashMap<_, _> = walls.iter().map(|wall| (wall.workload, wall)).collect();
-        for Curve {
-            workload, estimate, ..
-        } in &mut self.curves
-        {
-            let Some(wall) = stored.get(workload) else {
-                continue;
-            };
-            let top = Bounded::of(
-                wall.wall_bytes_per_s,
-                wall.wall_low_bytes_per_s,
-                wall.wall_high_bytes_per_s,
-            );
-            let knee = Bounded::of(
-                wall.critical_load,
-                wall.critical_load_low,
-                wall.critical_load_high,
-            );
-            estimate.status = wall.status;
-            estimate.top = top.unwrap_or(estimate.top);
-            estimate.knee = knee.unwrap_or(estimate.knee);
+    fn wall(&self, curve: &LoadCurve) -> Wall {
+        let (wall, load) = (curve.estimate.wall(), curve.estimate.critical_load());
+        let sampled = |point: &Point| Some((point.bytes_per_s, self.kernel.get(&point.point)?));
+        let runs = curve.closed_loop().filter_map(sampled);
+        // The median of three is not moved by one run that stalled.
+        let fastest = runs.k_largest_by(3, |a, b| a.0.total_cmp(&b.0));
+        let at_top = |value: fn((f64, &KernelMeans)) -> f64| {
+            Some(median(fastest.clone().map(value))).filter(|median| median.is_finite())
+        };
+        Wall {
+            drive: String::new(),
+            workload: curve.workload,
+            status: curve.estimate.status,
+            critical_load: load.map(|load| load.value),
+            wall_bytes_per_s: wall.map(|wall| wall.value),
+            critical_load_low: load.map(|load| load.low),
+            critical_load_high: load.map(|load| load.high),
+            wall_low_bytes_per_s: wall.map(|wall| wall.low),
+            wall_high_bytes_per_s: wall.map(|wall| wall.high),
+            method: self.method,
+            at_least_bytes_per_s: Some(curve.estimate.top.low).filter(|&rate| rate > 0.0),
+            kernel_request_bytes: at_top(|(_, kernel)| kernel.request_bytes),
+            kernel_bytes_per_byte: at_top(|(fio, kernel)| kernel.bytes_per_s / fio),
+            kernel_read_ratio: at_top(|(_, kernel)| kernel.read_ratio),
         }
     }
 
-    /// Its rows of `labeled.csv`: the samples of every point that is not excluded.
+    /// Its rows of `labeled.csv`: the samples of every point that says something of the drive.
     pub fn labeled(&self) -> impl Iterator<Item = Labeled> {
-        let labels: HashMap<_, _> = self
-            .used_points()
-            .map(|(p, curve)| (p.point, (p, curve.label(p))))
-            .collect();
-        self.dataset.samples.iter().filter_map(move |sample| {
+        if let Some(stored) = &self.stored_samples {
+            let renamed = |sample: &mut Labeled| sample.drive.clone_from(&self.name);
+            return Either::Left(stored.iter().cloned().update(renamed));
+        }
+        let labels = self.points().map(|(p, c)| (p.point, (p, c.label(p))));
+        let labels: HashMap<_, _> = labels.collect();
+        Either::Right(self.dataset.samples.iter().filter_map(move |sample| {
             let &(point, saturated) = labels.get(&sample.point)?;
             Some(Labeled {
                 drive: self.name.clone(),
@@ -151,6 +137,6 @@ impl Drive {
                 saturated,
                 offered_bytes_per_s: point.offered_bytes_per_s,
             })
-        })
+        }))
     }
 }

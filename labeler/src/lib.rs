@@ -1,6 +1,6 @@
 //! Finds each workload's bandwidth wall and labels samples.
 //!
-//! [`read`] turns datasets and tables into [`Drive`]s, whose [`Curve`]s are read by [`wall::find`].
+//! [`read`] turns datasets and tables into [`TestedDrive`]s, whose [`LoadCurve`]s are read by [`wall::find`].
 //! [`run`] does that and writes the results.
 
 mod average;
@@ -24,9 +24,9 @@ use ssdwall_output::{Folder, REPORT_FILE, Results};
 use ssdwall_report::Page;
 use ssdwall_table::Writer;
 
-pub use curve::Curve;
-pub use drive::Drive;
-pub use input::{find_datasets, read, tell_apart};
+pub use curve::LoadCurve;
+pub use drive::TestedDrive;
+pub use input::{read, read_labelled, read_samples};
 pub use summary::Summary;
 use wall::Method;
 
@@ -68,8 +68,8 @@ pub fn run(inputs: &[PathBuf], out: &Path, method: Method) -> Result<Summary> {
 }
 
 /// Writes `walls.csv`, `labeled.csv` and, for several drives, `comparison.csv` to `out`.
-pub fn write_tables(drives: &[Drive], out: &Folder) -> Result<()> {
-    out.write_table::<Wall>(WALLS_FILE, drives.iter().flat_map(Drive::walls))?;
+pub fn write_tables(drives: &[TestedDrive], out: &Folder) -> Result<()> {
+    out.write_table::<Wall>(WALLS_FILE, drives.iter().flat_map(TestedDrive::walls))?;
     out.write(LABELED_FILE, |file| write_labeled(drives, file))?;
     if drives.len() > 1 {
         let differences = compare::differences(drives);
@@ -80,10 +80,10 @@ pub fn write_tables(drives: &[Drive], out: &Folder) -> Result<()> {
 }
 
 /// Formatting takes most of the time, so a few drives are formatted at once.
-fn write_labeled(drives: &[Drive], file: &mut dyn Write) -> Result<()> {
+fn write_labeled(drives: &[TestedDrive], file: &mut dyn Write) -> Result<()> {
     Writer::new(&mut *file).header::<Labeled>()?.flush()?;
     for batch in drives.chunks(4 * rayon::current_num_threads()) {
-        let rows = |drive: &Drive| {
+        let rows = |drive: &TestedDrive| {
             let mut text = Vec::new();
             Writer::new(&mut text).finish(drive.labeled())?;
             Ok(text)

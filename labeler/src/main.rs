@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use labeler::wall::Method;
 
 /// Finds each workload's bandwidth wall, labels the samples, and compares drives
@@ -18,8 +19,23 @@ struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// How a wall is found
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "sustained", value_parser = methods())]
     method: Method,
+}
+
+fn methods() -> impl TypedValueParser<Value = Method> {
+    let sustained = "The highest bandwidth that the curve sustains, allowing for noise";
+    let slope = "The rule of Kim, Park and Park: where the slope stays under a threshold";
+    let names = [("sustained", sustained), ("slope", slope)];
+    PossibleValuesParser::new(names.map(|(name, help)| PossibleValue::new(name).help(help))).map(
+        |name| {
+            if name == "slope" {
+                Method::Slope
+            } else {
+                Method::Sustained
+            }
+        },
+    )
 }
 
 const EXAMPLES: &str = "\

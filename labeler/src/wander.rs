@@ -4,40 +4,49 @@
 //! number of points within the curve averages it out, and each wall's interval must allow for it.
 
 use itertools::Itertools;
-use ssdwall_dataset::{Finding, Point};
+use ssdwall_dataset::{Finding, Point, Status};
 
-use crate::average::{mean, median};
+use crate::average::{median, scatter};
+use crate::curve::LoadCurve;
 
 /// Fewer repeated loads than this say too little.
 const LEAST_REPEATED: usize = 4;
 /// The median standard deviation of two or three normal values, as a share of the true one.
 const MEDIAN_SHARE: f64 = 0.7;
+/// A drive whose repeats scatter by more than this share has no walls.
+const MOST_WANDER: f64 = 0.1;
 
 /// The scatter between repeats beyond their own errors, as a share of bandwidth. It is taken from
 /// medians over the whole drive, so that one disturbed point does not count.
-pub(crate) fn of<'a>(points: impl Iterator<Item = &'a Point>) -> f64 {
-    let is_steady = |p: &&Point| !p.is_open_loop() && !p.has(Finding::Drift) && p.bytes_per_s > 0.0;
-    let loads = points
-        .filter(is_steady)
-        .into_group_map_by(|p| (p.workload, p.load, p.jobs));
-    let repeated = loads
-        .into_values()
-        .filter(|repeats| repeats.len() > 1)
-        .collect_vec();
-    if repeated.len() < LEAST_REPEATED {
+pub(crate) fn of(curves: &[LoadCurve]) -> f64 {
+    let points = curves.iter().flat_map(LoadCurve::closed_loop);
+    let steady = points.filter(|p| !p.has(Finding::Drift) && p.bytes_per_s > 0.0);
+    let mut loads = steady.into_group_map_by(|p| (p.workload, p.load, p.jobs));
+    loads.retain(|_, repeats| repeats.len() > 1);
+    if loads.len() < LEAST_REPEATED {
         return 0.0;
     }
-    let scatter = median(repeated.iter().map(|repeats| deviation(repeats))) / MEDIAN_SHARE;
-    let stated = median(repeated.iter().flatten().map(|p| p.relative_error()));
-    (scatter.powi(2) - stated.powi(2)).max(0.0).sqrt()
+    let deviation = |repeats: &Vec<&Point>| {
+        let rates = repeats.iter().map(|p| p.bytes_per_s.ln()).collect_vec();
+        (scatter(&rates) / (rates.len() - 1) as f64).sqrt()
+    };
+    let seen = median(loads.values().map(deviation)) / MEDIAN_SHARE;
+    let stated = median(loads.values().flatten().map(|p| p.relative_error()));
+    (seen.powi(2) - stated.powi(2)).max(0.0).sqrt()
 }
 
-fn deviation(repeats: &[&Point]) -> f64 {
-    let rates = repeats
-        .iter()
-        .map(|point| point.bytes_per_s.ln())
-        .collect_vec();
-    let centre = mean(&rates);
-    let squares: f64 = rates.iter().map(|rate| (rate - centre).powi(2)).sum();
-    (squares / (rates.len() - 1) as f64).sqrt()
+/// Widens the intervals of one drive's `curves` by its wander.
+pub(crate) fn allow_for(curves: &mut [LoadCurve]) {
+    let wander = of(curves);
+    // Sweeps minutes apart scatter about twice as much as repeats do, and 95% is two deviations.
+    let widened = |ratio: f64| ratio.ln().hypot(4.0 * wander).exp();
+    let estimates = curves.iter_mut().map(|curve| &mut curve.estimate);
+    for estimate in estimates.filter(|estimate| wander > 0.0 && estimate.top.low > 0.0) {
+        let top = &mut estimate.top;
+        top.low = top.value / widened(top.value / top.low);
+        top.high = top.value * widened(top.high / top.value);
+        if estimate.status == Status::Reached && wander > MOST_WANDER {
+            estimate.status = Status::Unstable;
+        }
+    }
 }

@@ -225,7 +225,7 @@ fn bad_input_is_refused_with_its_place_and_cause() {
     bench.table("a.csv", &samples);
     says(
         bench.run("train a.csv --out out").code(1),
-        "a.csv: point 1 at 2 s: the queue size cannot be -1",
+        "a.csv: point 1 at 2 s: queue_size cannot be -1",
     );
     bench.write("b.csv", bench.read("a.csv").replace("await_ms", "wait"));
     says(

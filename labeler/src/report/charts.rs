@@ -4,152 +4,101 @@ use itertools::Itertools;
 use ssdwall_dataset::{Point, Status, Workload, size_name};
 use ssdwall_report::{Axis, Cell, Chart, Series, bandwidth};
 
-use crate::average::mean;
+use crate::average::{highest, mean};
+use crate::curve::LoadCurve;
+use crate::drive::TestedDrive;
 use crate::wall::Level;
-use crate::{Curve, Drive};
 
-/// The curves of one pattern and block size, which share a chart.
-pub(super) struct View<'a> {
+/// A page draws about this many curves at most, which makes it some 5 MB.
+pub(super) const MAX_DRAWN_CURVES: usize = 500;
+
+/// The curves of one pattern and block size, which share a chart, each with its colour.
+pub(super) struct Panel<'a> {
     title: String,
-    traces: Vec<Trace<'a>>,
+    curves: Vec<(&'a LoadCurve, usize)>,
 }
 
-/// A curve with the points behind it.
-struct Trace<'a> {
-    curve: &'a Curve,
-    colour: usize,
-    /// The points in use, with their mean `%util`.
-    points: Vec<(&'a Point, Option<f64>)>,
-}
-
-impl<'a> View<'a> {
-    /// The views of the first `limit` curves of `drive`.
-    pub(super) fn all(drive: &'a Drive, limit: usize) -> Vec<Self> {
-        let utils = drive.utils();
-        let with_util = |point: &'a Point| (point, utils.get(&point.point).copied());
-        let mut points = drive
-            .used_points()
-            .map(|(point, _)| (point.workload, with_util(point)))
-            .into_group_map();
-        let mixes = drive
-            .curves
-            .iter()
-            .map(|c| c.workload.read_percent)
-            .unique()
-            .collect_vec();
-        let curves = drive
-            .curves
-            .iter()
-            .filter(|curve| !curve.levels.is_empty())
-            .take(limit);
-        let traces = curves.map(|curve| Trace {
-            curve,
-            colour: mixes
-                .iter()
-                .position(|&mix| mix == curve.workload.read_percent)
-                .unwrap_or(0),
-            points: points.remove(&curve.workload).unwrap_or_default(),
-        });
-        let views =
-            traces.into_group_map_by(|t| (t.curve.workload.pattern, t.curve.workload.block_bytes));
-        let view = |((pattern, block_bytes), traces)| Self {
+impl<'a> Panel<'a> {
+    pub(super) fn all(drive: &'a TestedDrive) -> Vec<Self> {
+        let mixes = drive.curves.iter().map(|curve| curve.workload.read_percent);
+        let mixes = mixes.unique().collect_vec();
+        let coloured = |curve: &'a LoadCurve| {
+            let colour = mixes.iter().position(|&m| m == curve.workload.read_percent);
+            let Workload {
+                pattern,
+                block_bytes,
+                ..
+            } = curve.workload;
+            ((pattern, block_bytes), (curve, colour.unwrap_or(0)))
+        };
+        let panel = |((pattern, block_bytes), curves)| Self {
             title: match block_bytes {
                 0 => format!("{pattern}"),
                 _ => format!("{pattern} {}", size_name(block_bytes)),
             },
-            traces,
+            curves,
         };
-        views
+        let drawn = drive.curves.iter().filter(|curve| !curve.levels.is_empty());
+        let panels = drawn.take(MAX_DRAWN_CURVES).map(coloured).into_group_map();
+        panels
             .into_iter()
             .sorted_by_key(|(key, _)| *key)
-            .map(view)
+            .map(panel)
             .collect()
     }
 
-    pub(super) fn bandwidth(&self) -> Chart {
-        let curves = self.traces.iter().map(|trace| trace.curve);
+    pub(super) fn bandwidth(&self, drive: &TestedDrive) -> Chart {
+        let curves = self.curves.iter().map(|&(curve, _)| curve);
         let mut chart = load_chart(format!("Bandwidth, {}", self.title), curves);
-        for trace in &self.traces {
-            let util = trace
-                .along(|_, util| util)
-                .map(|(level, util)| (f64::from(level.load), util));
-            let util = util.collect_vec();
-            if !util.is_empty() {
-                let axis = Axis::linear("%util")
-                    .range(0.0..104.0)
-                    .ticks([0.0, 25.0, 50.0, 75.0, 100.0]);
+        for &(curve, colour) in &self.curves {
+            let util = |point: &Point| Some(drive.kernel.get(&point.point)?.util_percent);
+            let utils = along(curve, |level| f64::from(level.load), util);
+            if !utils.is_empty() {
+                let ticks = [0.0, 25.0, 50.0, 75.0, 100.0];
                 chart = chart
-                    .right_axis(axis)
-                    .with(Series::line(util).colour(trace.colour).dashed().on_right());
+                    .right_axis(Axis::linear("%util").range(0.0..104.0).ticks(ticks))
+                    .with(Series::line(utils).colour(colour).dashed().on_right());
             }
-            let closed = trace
-                .points
-                .iter()
-                .filter(|(point, _)| !point.is_open_loop());
-            let runs = closed.map(|(point, _)| (f64::from(point.load), point.bytes_per_s));
-            chart = chart.with(Series::dots(runs).colour(trace.colour));
-            chart = chart.with_all(curve_series(
-                trace.curve,
-                &mix_name(trace.curve.workload),
-                trace.colour,
-            ));
+            let runs = curve.closed_loop().map(|p| (p.load.into(), p.bytes_per_s));
+            chart = chart
+                .with(Series::dots(runs).colour(colour))
+                .with_all(curve_series(curve, &mix_name(curve.workload), colour));
         }
         chart
     }
 
     /// `None` if no latency was measured.
     pub(super) fn latency(&self) -> Option<Chart> {
-        let timed = |trace: &&Trace| {
-            trace
-                .points
-                .iter()
-                .any(|(p, _)| p.latency_mean_ms.is_some())
-        };
-        let series = self.traces.iter().filter(timed).flat_map(|trace| {
-            let line = |read: fn(&Point) -> Option<f64>| {
-                Series::line(
-                    trace
-                        .along(|point, _| read(point))
-                        .map(|(level, ms)| (level.bytes_per_s, ms)),
-                )
-            };
-            let open = trace
-                .points
-                .iter()
-                .filter(|(point, _)| point.is_open_loop());
-            [
+        let is_timed = |curve: &LoadCurve| curve.points.iter().any(|p| p.latency_mean_ms.is_some());
+        let mut series = Vec::new();
+        for &(curve, colour) in self.curves.iter().filter(|(curve, _)| is_timed(curve)) {
+            let line = |ms: fn(&Point) -> _| Series::line(along(curve, |l| l.bytes_per_s, ms));
+            let open_loop = curve.points.iter().filter(|point| point.is_open_loop());
+            let lines = [
                 line(|point| point.latency_p99_ms).dashed(),
                 line(|point| point.latency_mean_ms)
                     .dotted()
-                    .label(mix_name(trace.curve.workload)),
-                Series::dots(open.filter_map(|(p, _)| Some((p.bytes_per_s, p.latency_mean_ms?)))),
-            ]
-            .map(|series| series.colour(trace.colour))
-        });
-        let series = series.collect_vec();
+                    .label(mix_name(curve.workload)),
+                Series::dots(open_loop.filter_map(|p| Some((p.bytes_per_s, p.latency_mean_ms?)))),
+            ];
+            series.extend(lines.map(|series| series.colour(colour)));
+        }
         let title = format!("Latency, {}", self.title);
-        (!series.is_empty()).then(|| {
-            Chart::new(title, bandwidth_axis(), Axis::log10("Latency (ms)")).with_all(series)
-        })
+        let chart = Chart::new(title, bandwidth_axis(), Axis::log10("Latency (ms)"));
+        (!series.is_empty()).then(|| chart.with_all(series))
     }
 }
 
-impl Trace<'_> {
-    /// Each level with the mean of `value` over the points that it was made of.
-    fn along(
-        &self,
-        value: impl Fn(&Point, Option<f64>) -> Option<f64>,
-    ) -> impl Iterator<Item = (&Level, f64)> {
-        let closed = self
-            .points
-            .iter()
-            .filter(|(point, _)| !point.is_open_loop());
-        let values = closed.filter_map(|&(p, util)| Some(((p.load, p.jobs), value(p, util)?)));
-        let mut values = values.into_group_map();
-        (self.curve.levels.iter()).filter_map(move |level| {
-            Some((level, mean(&values.remove(&(level.load, level.jobs))?)))
-        })
-    }
+/// For each level of `curve`, its `x` and the mean of `y` over the points that it was made of.
+fn along(
+    curve: &LoadCurve,
+    x: impl Fn(&Level) -> f64,
+    y: impl Fn(&Point) -> Option<f64>,
+) -> Vec<(f64, f64)> {
+    let keyed = |point: &Point| Some(((point.load, point.jobs), y(point)?));
+    let values = curve.closed_loop().filter_map(keyed).into_group_map();
+    let pair = |level: &Level| Some((x(level), mean(values.get(&(level.load, level.jobs))?)));
+    curve.levels.iter().filter_map(pair).collect()
 }
 
 fn bandwidth_axis() -> Axis {
@@ -158,47 +107,31 @@ fn bandwidth_axis() -> Axis {
 
 /// An empty chart of bandwidth against load. The room above `curves` keeps a `%util` of 100 from
 /// passing for a wall.
-pub(super) fn load_chart<'a>(title: String, curves: impl Iterator<Item = &'a Curve>) -> Chart {
-    let highest = curves
-        .flat_map(|curve| &curve.levels)
-        .map(|l| l.bytes_per_s)
-        .fold(1.0, f64::max);
-    Chart::new(
-        title,
-        Axis::log2("Load (requests outstanding)"),
-        bandwidth_axis().range(0.0..1.3 * highest),
-    )
+pub(super) fn load_chart<'a>(title: String, curves: impl Iterator<Item = &'a LoadCurve>) -> Chart {
+    let rates = curves.flat_map(|c| &c.levels).map(|l| l.bytes_per_s);
+    let y = bandwidth_axis().range(0.0..1.3 * highest(rates).max(1.0));
+    Chart::new(title, Axis::log2("Load (requests outstanding)"), y)
 }
 
 /// A curve's line, with its wall and critical load marked.
-pub(super) fn curve_series(curve: &Curve, name: &str, colour: usize) -> Vec<Series> {
+pub(super) fn curve_series(curve: &LoadCurve, name: &str, colour: usize) -> Vec<Series> {
     let at = |level: &Level| (f64::from(level.load), level.bytes_per_s);
     let line = Series::line(curve.levels.iter().map(at)).dotted();
     let mut series = vec![line.label(format!("{name}: {}", verdict(curve)))];
-    if let (Some(wall), Some(critical)) = (curve.estimate.wall(), curve.estimate.critical_load()) {
-        let ends = [
-            critical.value,
-            curve.levels.last().map_or(critical.value, |l| l.load),
-        ]
-        .map(f64::from);
+    if let Some(wall) = curve.estimate.wall() {
+        let full = || (curve.levels.iter()).filter(|l| l.load >= curve.estimate.knee.value);
+        let ends = full().next().into_iter().chain(full().next_back());
         series.insert(
             0,
-            Series::band(ends.map(|load| (load, wall.low, wall.high))),
+            Series::band(ends.map(|l| (l.load.into(), wall.low, wall.high))),
         );
-        let knee = curve
-            .levels
-            .iter()
-            .find(|level| level.load == critical.value);
-        series.push(Series::rings([knee.map_or((ends[0], wall.value), at)]));
+        series.push(Series::rings(full().next().map(at)));
     }
-    series
-        .into_iter()
-        .map(|series| series.colour(colour))
-        .collect()
+    series.into_iter().map(|s| s.colour(colour)).collect()
 }
 
 /// The wall, or why there is none.
-pub(super) fn verdict(curve: &Curve) -> String {
+pub(super) fn verdict(curve: &LoadCurve) -> String {
     match curve.estimate.status {
         Status::Reached => bandwidth(curve.estimate.top.value),
         other => other.to_string().replace('_', " "),
@@ -212,46 +145,26 @@ fn mix_name(workload: Workload) -> String {
     }
 }
 
-/// The walls by size and mix, if there are several sizes.
-pub(super) fn wall_map(drive: &Drive) -> Option<Chart> {
-    let highest = drive
-        .curves
-        .iter()
-        .filter_map(|c| c.estimate.wall())
-        .map(|w| w.value)
-        .reduce(f64::max)?;
-    let cells = drive.curves.iter().map(|curve| {
-        let shade = curve
-            .estimate
-            .wall()
-            .map_or(f64::NAN, |wall| wall.value / highest);
-        (curve.workload, shade, verdict(curve))
-    });
-    heat_map("Walls by size and mix", cells.collect())
+/// A map of `walls`, shaded by their bandwidth, with the text that comes with each.
+pub(super) fn wall_map(title: &str, walls: Vec<(Workload, f64, String)>) -> Option<Chart> {
+    let top = highest(walls.iter().map(|&(_, wall, _)| wall));
+    let cells = walls.into_iter().update(|(_, wall, _)| *wall /= top);
+    heat_map(title, cells.collect()).filter(|_| top > 0.0)
 }
 
 /// Shades and texts laid out by block size and kind of workload. One size alone makes no map.
 pub(super) fn heat_map(title: &str, cells: Vec<(Workload, f64, String)>) -> Option<Chart> {
-    let sizes = cells
-        .iter()
-        .map(|(w, ..)| w.block_bytes)
-        .unique()
+    let workloads = || cells.iter().map(|&(workload, ..)| workload);
+    let sizes = workloads()
+        .map(|w| w.block_bytes)
         .sorted()
+        .dedup()
         .collect_vec();
-    let kinds = cells
-        .iter()
-        .map(|(w, ..)| w.kind())
-        .unique()
-        .rev()
-        .collect_vec();
+    let kinds = workloads().map(|w| w.kind()).unique().rev().collect_vec();
     let cells = cells.into_iter().filter_map(|(workload, shade, text)| {
-        let column = sizes
-            .iter()
-            .position(|&size| size == workload.block_bytes)?;
-        let row = kinds.iter().position(|kind| *kind == workload.kind())?;
         Some(Cell {
-            column,
-            row,
+            column: sizes.binary_search(&workload.block_bytes).ok()?,
+            row: kinds.iter().position(|kind| *kind == workload.kind())?,
             shade,
             text,
         })

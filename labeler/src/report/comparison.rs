@@ -1,12 +1,14 @@
 //! Drives side by side.
 
-use itertools::Itertools;
+use std::collections::HashMap;
+
+use itertools::{Itertools, chain};
+use ssdwall_dataset::Workload;
 use ssdwall_report::{Page, bandwidth};
 
 use super::charts;
-use crate::Drive;
 use crate::compare::{self, Difference, FEW};
-use crate::curve::workload_name;
+use crate::drive::TestedDrive;
 
 /// More differences than this are left to `comparison.csv`.
 const MAX_LISTED: usize = 50;
@@ -15,13 +17,11 @@ const MAX_CHARTS: usize = 100;
 /// A wall this much higher or lower than the reference's has the darkest shade.
 const DARKEST_PERCENT: f64 = 50.0;
 
-pub(super) fn finding(drives: &[Drive]) -> String {
+pub(super) fn finding(drives: &[TestedDrive]) -> String {
     let differences = compare::differences(drives);
     let reference = compare::reference_name(drives);
-    let apart = compare::clear(&differences)
-        .into_iter()
-        .filter(|d| d.wall_differs)
-        .collect_vec();
+    let mut apart = compare::clear(&differences);
+    apart.retain(|difference| difference.wall_differs);
     match apart.first() {
         _ if differences.is_empty() => {
             "The drives have no wall of the same workload to compare.".to_owned()
@@ -33,7 +33,7 @@ pub(super) fn finding(drives: &[Drive]) -> String {
             apart.len(),
             differences.len(),
             change(largest),
-            workload_name(largest.workload),
+            largest.workload,
             largest.drive,
         ),
     }
@@ -43,7 +43,8 @@ fn change(difference: &Difference) -> String {
     format!("{:+.1}%", difference.wall_change_percent)
 }
 
-pub(super) fn add(page: &mut Page, drives: &[Drive], differences: &[Difference]) {
+pub(super) fn add(page: &mut Page, drives: &[TestedDrive]) {
+    let differences = &compare::differences(drives);
     page.heading("Side by side");
     if drives.len() <= FEW {
         add_few(page, drives, differences);
@@ -53,19 +54,14 @@ pub(super) fn add(page: &mut Page, drives: &[Drive], differences: &[Difference])
     add_clear_differences(page, drives, differences);
     let workloads = compare::workloads(drives).into_iter().take(MAX_CHARTS);
     let overlays = workloads.filter_map(|workload| {
-        let curves = drives
-            .iter()
-            .enumerate()
-            .filter_map(|(at, d)| Some((at, d, d.curve(workload)?)));
-        let curves = curves.collect_vec();
+        let curves = drives.iter().map(|drive| drive.curve(workload));
         let series = curves
-            .iter()
-            .flat_map(|(at, drive, c)| charts::curve_series(c, &drive.name, *at));
-        let is_readable = curves.len() > 1 && drives.len() <= 2 * FEW;
-        is_readable.then(|| {
-            charts::load_chart(workload_name(workload), curves.iter().map(|(.., c)| *c))
-                .with_all(series)
-        })
+            .clone()
+            .enumerate()
+            .filter_map(|(at, curve)| Some(charts::curve_series(curve?, &drives[at].name, at)));
+        let is_readable = drives.len() <= 2 * FEW && curves.clone().flatten().count() > 1;
+        let chart = is_readable.then(|| charts::load_chart(workload.to_string(), curves.flatten()));
+        Some(chart?.with_all(series.flatten()))
     });
     let overlays = overlays.collect_vec();
     if !overlays.is_empty() {
@@ -74,50 +70,37 @@ pub(super) fn add(page: &mut Page, drives: &[Drive], differences: &[Difference])
 }
 
 /// A column for each drive, and a map of each one's changes.
-fn add_few(page: &mut Page, drives: &[Drive], differences: &[Difference]) {
-    let against_first = |drive: &Drive, workload| {
-        differences
-            .iter()
-            .find(|d| d.workload == workload && d.drive == drive.name)
-    };
-    let marked =
-        |d: &Difference| format!("{}{}", change(d), if d.wall_differs { " *" } else { "" });
+fn add_few(page: &mut Page, drives: &[TestedDrive], differences: &[Difference]) {
+    let keyed = differences.iter().map(|d| ((&d.drive, d.workload), d));
+    let keyed: HashMap<_, _> = keyed.collect();
+    let against_first =
+        |drive: &TestedDrive, workload| keyed.get(&(&drive.name, workload)).copied();
+    let marked = |d: &Difference| change(d) + if d.wall_differs { " *" } else { "" };
     let workloads = compare::workloads(drives);
-    let row = |&workload| {
-        let cell = move |drive: &Drive| {
-            let curve = drive.curve(workload)?;
-            let load = curve
-                .estimate
-                .critical_load()
-                .map(|load| format!(" from load {}", load.value));
-            let change = against_first(drive, workload).map(|d| format!(" ({})", marked(d)));
-            Some(
-                [Some(charts::verdict(curve)), load, change]
-                    .into_iter()
-                    .flatten()
-                    .join(""),
-            )
+    let row = |&workload: &Workload| {
+        let cell = move |drive: &TestedDrive| {
+            let Some(curve) = drive.curve(workload) else {
+                return "not run".to_owned();
+            };
+            let mut text = charts::verdict(curve);
+            let load = curve.estimate.critical_load();
+            text.extend(load.map(|load| format!(" from load {}", load.value)));
+            text.extend(against_first(drive, workload).map(|d| format!(" ({})", marked(d))));
+            text
         };
-        let cells = drives
-            .iter()
-            .map(move |drive| cell(drive).unwrap_or("not run".to_owned()));
-        [workload_name(workload)].into_iter().chain(cells)
+        chain([workload.to_string()], drives.iter().map(cell))
     };
-    let names = drives.iter().map(|drive| drive.name.as_str());
+    let (first, names) = (&drives[0].name, drives.iter().map(|d| d.name.as_str()));
     page.text(format!(
-        "Changes are against {}. Those with * exceed the intervals.",
-        drives[0].name
+        "Changes are against {first}. Those with * exceed the intervals."
     ));
-    page.table(
-        ["Workload"].into_iter().chain(names),
-        workloads.iter().map(row),
-    );
+    page.table(chain(["Workload"], names), workloads.iter().map(row));
     page.charts(drives[1..].iter().filter_map(|drive| {
         let cell = |&workload| match against_first(drive, workload) {
             Some(d) => (workload, shade(d), marked(d)),
             None => (workload, f64::NAN, String::new()),
         };
-        let title = format!("Walls of {} against {}", drive.name, drives[0].name);
+        let title = format!("Walls of {} against {first}", drive.name);
         charts::heat_map(&title, workloads.iter().map(cell).collect())
     }));
 }
@@ -133,54 +116,28 @@ fn shade(difference: &Difference) -> f64 {
 }
 
 /// The spread of each workload's walls, and a map of their medians.
-fn add_batch(page: &mut Page, drives: &[Drive]) {
-    let spreads = compare::workloads(drives)
-        .into_iter()
-        .filter_map(|workload| {
-            let walls = drives
-                .iter()
-                .filter_map(|d| Some((d.curve(workload)?.estimate.wall()?.value, &d.name)));
-            let walls = walls.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
-            let ends = [walls.first()?, &walls[walls.len() / 2], walls.last()?];
-            Some((workload, walls.len(), ends.map(|&end| end)))
-        });
-    let spreads = spreads.collect_vec();
-    let rows = spreads.iter().map(|(workload, count, ends)| {
-        let [lowest, median, highest] =
-            ends.map(|(wall, name)| format!("{} ({name})", bandwidth(wall)));
-        [
-            workload_name(*workload),
-            count.to_string(),
-            lowest,
-            median,
-            highest,
-        ]
-    });
-    page.table(
-        [
-            "Workload",
-            "Drives with a wall",
-            "Lowest",
-            "Median",
-            "Highest",
-        ],
-        rows,
-    );
-    let medians = spreads
-        .iter()
-        .map(|&(workload, _, [_, (median, _), _])| (workload, median));
-    let highest = medians
-        .clone()
-        .map(|(_, median)| median)
-        .fold(0.0, f64::max);
-    let cells = medians.map(|(workload, median)| (workload, median / highest, bandwidth(median)));
-    page.charts(charts::heat_map(
-        "Median walls by size and mix",
-        cells.collect(),
-    ));
+fn add_batch(page: &mut Page, drives: &[TestedDrive]) {
+    let (mut rows, mut medians) = (Vec::new(), Vec::new());
+    for workload in compare::workloads(drives) {
+        let walls = compare::ranked(drives, workload);
+        let Some(last) = walls.len().checked_sub(1) else {
+            continue;
+        };
+        let ends = [0, walls.len() / 2, last].map(|at| (walls[at].0, walls[at].1.top.value));
+        let named = ends.map(|(name, wall)| format!("{} ({name})", bandwidth(wall)));
+        rows.push(chain(
+            [workload.to_string(), walls.len().to_string()],
+            named,
+        ));
+        let [_, (_, median), _] = ends;
+        medians.push((workload, median, bandwidth(median)));
+    }
+    let header = ["Workload", "Drives", "Lowest wall", "Median", "Highest"];
+    page.table(header, rows);
+    page.charts(charts::wall_map("Median walls by size and mix", medians));
 }
 
-fn add_clear_differences(page: &mut Page, drives: &[Drive], differences: &[Difference]) {
+fn add_clear_differences(page: &mut Page, drives: &[TestedDrive], differences: &[Difference]) {
     let clear = compare::clear(differences);
     page.heading("Differences that exceed the intervals");
     if clear.is_empty() {
@@ -204,7 +161,7 @@ fn add_clear_differences(page: &mut Page, drives: &[Drive], differences: &[Diffe
         let loads = format!("{} against {}", d.critical_load, d.reference_critical_load);
         let [walls, loads] = [walls, d.critical_load_differs.then_some(loads)]
             .map(|text| text.unwrap_or("alike".to_owned()));
-        [d.drive.clone(), workload_name(d.workload), walls, loads]
+        [d.drive.clone(), d.workload.to_string(), walls, loads]
     });
     page.table(["Drive", "Workload", "Wall", "Critical load"], rows);
     if clear.len() > MAX_LISTED {

@@ -2,22 +2,23 @@
 
 use itertools::Itertools;
 use ssdwall_dataset::{Health, Point, size_name};
-use ssdwall_report::{Page, bandwidth, significant};
+use ssdwall_report::{Page, TextTable, bandwidth, significant};
 
-use super::{MAX_DRAWN_CURVES, WALL_HEADINGS, charts, wall_row};
-use crate::curve::workload_name;
-use crate::{Curve, Drive};
+use super::charts::{self, Panel};
+use crate::curve::LoadCurve;
+use crate::drive::TestedDrive;
+use crate::wall::Estimate;
+use crate::wander;
 
 /// More points with findings than this are left to `points.csv`.
 const MAX_LISTED: usize = 200;
-/// More excluded points than this are folded away.
-const MAX_UNFOLDED: usize = 8;
+/// Less wander than this widens no interval enough to mention.
 const NOTABLE_WANDER: f64 = 0.02;
 
 /// `heading` starts a section, at the level that suits the page.
 pub(super) fn add(
     page: &mut Page,
-    drive: &Drive,
+    drive: &TestedDrive,
     heading: for<'a> fn(&'a mut Page, &'static str) -> &'a mut Page,
 ) {
     heading(page, "Drive and method").facts(facts(drive));
@@ -27,13 +28,22 @@ pub(super) fn add(
     for gap in &drive.dataset.manifest.gaps {
         page.caution(gap);
     }
-    if drive.wander >= NOTABLE_WANDER {
-        page.caution(format!("Repeats of one load differed by about {:.0}%, so the drive's speed wanders. The walls' intervals are widened for that.", 100.0 * drive.wander));
+    let wander = wander::of(&drive.curves);
+    if wander >= NOTABLE_WANDER {
+        page.caution(format!(
+            "Repeats of one load differed by about {:.0}%, so the drive's speed wanders. The walls' \
+             intervals are widened for that.",
+            100.0 * wander
+        ));
     }
-    heading(page, "Walls").table(WALL_HEADINGS, drive.curves.iter().map(wall_row));
-    page.charts(charts::wall_map(drive));
+    wall_table(drive).add_to(heading(page, "Walls"));
+    let walls = drive.curves.iter().map(|curve| {
+        let wall = curve.estimate.wall().map_or(f64::NAN, |wall| wall.value);
+        (curve.workload, wall, charts::verdict(curve))
+    });
+    page.charts(charts::wall_map("Walls by size and mix", walls.collect()));
 
-    let views = charts::View::all(drive, MAX_DRAWN_CURVES);
+    let panels = Panel::all(drive);
     heading(page, "Bandwidth against load").text(
         "A ring marks the critical load, and the shaded band the wall with its interval. Loose dots \
          are repeats and other splits of a load into jobs.",
@@ -41,8 +51,8 @@ pub(super) fn add(
     if !drive.dataset.samples.is_empty() {
         page.text("Dashed lines are %util, on the right axis. It nears 100% as soon as any request is always outstanding, which can be long before the wall.");
     }
-    page.charts(views.iter().map(charts::View::bandwidth));
-    let latencies = views.iter().filter_map(charts::View::latency).collect_vec();
+    page.charts(panels.iter().map(|panel| panel.bandwidth(drive)));
+    let latencies = panels.iter().filter_map(Panel::latency).collect_vec();
     if !latencies.is_empty() {
         heading(page, "Latency against bandwidth").text(
             "Past the wall, more load buys only latency. Solid lines are the mean, dashed ones the \
@@ -53,7 +63,36 @@ pub(super) fn add(
     add_findings(heading(page, "Excluded points"), drive);
 }
 
-fn facts(drive: &Drive) -> impl Iterator<Item = (&'static str, String)> {
+/// Each curve's wall and critical load, or the bandwidth that it gave at least.
+pub(crate) fn wall_table(drive: &TestedDrive) -> TextTable {
+    let row = |curve: &LoadCurve| {
+        let Estimate { status, top, knee } = curve.estimate;
+        let change = |end: f64| format!("{:+.1}%", 100.0 * (end / top.value - 1.0));
+        let mut row = vec![curve.workload.to_string(), status.to_string()];
+        match curve.estimate.wall() {
+            Some(_) => row.extend([
+                bandwidth(top.value),
+                [top.low, top.high].map(change).join(" to "),
+                knee.value.to_string(),
+                [knee.low, knee.high].iter().dedup().join(" to "),
+            ]),
+            None if top.low > 0.0 => row.push(format!("at least {}", bandwidth(top.low))),
+            None => {}
+        }
+        row
+    };
+    let header = [
+        "Workload",
+        "Status",
+        "Wall",
+        "Interval",
+        "Critical load",
+        "Interval",
+    ];
+    TextTable::new(header, drive.curves.iter().map(row))
+}
+
+fn facts(drive: &TestedDrive) -> impl Iterator<Item = (&'static str, String)> {
     let (manifest, points) = (&drive.dataset.manifest, &drive.dataset.points);
     let identity = &manifest.drive;
     let change = |read: fn(&Health) -> Option<f64>, unit: &str| {
@@ -65,23 +104,22 @@ fn facts(drive: &Drive) -> impl Iterator<Item = (&'static str, String)> {
             ends.map(|(health, when)| Some(format!("{}{unit} {when}", significant(read(health)?))));
         Some(known.into_iter().flatten().join(", "))
     };
-    let hottest = points
-        .iter()
-        .filter_map(|point| point.temperature_c)
-        .reduce(f64::max);
-    let seconds: f64 = points.iter().map(|point| point.seconds).sum();
-    let written = drive.dataset.written_bytes();
-    let open_loop = points.iter().filter(|point| point.is_open_loop()).count();
+    let hottest = points.iter().flat_map(|p| p.temperature_c).reduce(f64::max);
+    let hottest = hottest.map(|degrees| format!("{} °C", significant(degrees)));
+    let seconds = points.iter().map(|point| point.seconds).sum::<f64>() as u64;
+    let time = format!("{} min {} s", seconds / 60, seconds % 60);
+    let written = Some(drive.dataset.written_bytes()).filter(|&bytes| bytes > 0);
+    let counted = match points.iter().filter(|point| point.is_open_loop()).count() {
+        0 => points.len().to_string(),
+        open_loop => format!("{}, of which {open_loop} in open loop", points.len()),
+    };
     let labels = drive.labeled().counts_by(|sample| sample.saturated);
     let [saturated, unsaturated, unknown] =
         [Some(true), Some(false), None].map(|label| labels.get(&label).copied().unwrap_or(0));
     let samples =
         format!("{saturated} saturated, {unsaturated} unsaturated, {unknown} without a label");
-    let queue = manifest
-        .queue
-        .iter()
-        .map(|(name, value)| format!("{name} {value}"))
-        .join(", ");
+    let setting = |(name, value)| format!("{name} {value}");
+    let queue = manifest.queue.iter().map(setting).join(", ");
     [
         ("Drive", Some(drive.name.clone())),
         ("Model", identity.model.clone()),
@@ -94,100 +132,66 @@ fn facts(drive: &Drive) -> impl Iterator<Item = (&'static str, String)> {
         ("fio", manifest.fio_version.clone()),
         ("Queue settings", Some(queue)),
         ("Started", manifest.started.clone()),
-        ("Points", Some(points.len().to_string())),
-        (
-            "Open-loop points",
-            (open_loop > 0).then(|| open_loop.to_string()),
-        ),
-        (
-            "Time under load",
-            (seconds > 0.0).then(|| {
-                format!(
-                    "{:.0} min {:.0} s",
-                    (seconds / 60.0).floor(),
-                    (seconds % 60.0).floor()
-                )
-            }),
-        ),
-        (
-            "Written by the points",
-            (written > 0).then(|| size_name(written)),
-        ),
+        ("Points", Some(counted)),
+        ("Time under load", (seconds > 0).then_some(time)),
+        ("Written by the points", written.map(size_name)),
         ("Samples", (!labels.is_empty()).then_some(samples)),
         ("Temperature", change(|health| health.temperature_c, " °C")),
-        (
-            "Hottest",
-            hottest.map(|degrees| format!("{} °C", significant(degrees))),
-        ),
+        ("Hottest", hottest),
         ("Endurance used", change(|health| health.wear_percent, "%")),
     ]
     .into_iter()
     .filter_map(|(name, value)| Some((name, value.filter(|text| !text.is_empty())?)))
 }
 
-fn add_findings(page: &mut Page, drive: &Drive) {
-    let (used, excluded): (Vec<_>, Vec<_>) = drive.points().partition(|(p, curve)| curve.uses(p));
-    let flagged = used
-        .into_iter()
-        .filter(|(point, _)| !point.findings.is_empty())
-        .collect_vec();
-    let table = |page: &mut Page, points: &[(&Point, &Curve)]| {
-        let headings = ["Point", "Workload", "Load", "Jobs", "Bandwidth", "Finding"];
-        page.table(headings, points.iter().take(MAX_LISTED).map(finding_row));
-        if points.len() > MAX_LISTED {
-            page.text(format!(
-                "The other {} are in points.csv.",
-                points.len() - MAX_LISTED
-            ));
-        }
-    };
-    if excluded.is_empty() {
-        page.text("None.");
-    } else {
-        let total = drive.dataset.points.len();
+fn add_findings(page: &mut Page, drive: &TestedDrive) {
+    let all = &drive.dataset.points;
+    let used = drive.points().map(|(point, _)| point);
+    let used = used.sorted_by_key(|point| point.point).collect_vec();
+    let is_unused = |p: &&Point| used.binary_search_by_key(&p.point, |p| p.point).is_err();
+    let unused = all.iter().filter(is_unused);
+    let (faulty, earlier): (Vec<_>, Vec<_>) = unused.partition(|point| point.is_excluded());
+    page.text(match all.len() - used.len() {
+        0 => "None.".to_owned(),
+        count => format!("No wall or label rests on these: {count} of {}.", all.len()),
+    });
+    if !earlier.is_empty() {
         page.text(format!(
-            "No wall or label rests on these: {} of {total}.",
-            excluded.len()
+            "Measured again after the drive's speed changed: {}. The earlier passes hold {} of \
+             these points.",
+            earlier.iter().map(|p| p.workload).unique().join(", "),
+            earlier.len()
         ));
-        let (earlier, faulty): (Vec<_>, Vec<_>) = excluded
-            .into_iter()
-            .partition(|(point, _)| !point.is_excluded());
-        let mut again = earlier
-            .iter()
-            .map(|(point, _)| workload_name(point.workload))
-            .unique();
-        if !earlier.is_empty() {
-            page.text(format!("Measured again after the drive's speed changed: {}. The earlier passes hold {} of these points.", again.join(", "), earlier.len()));
-        }
-        match faulty.len() {
-            0 => {}
-            1..=MAX_UNFOLDED => table(page, &faulty),
-            count => {
-                page.folded(format!("The {count} points that failed a check"), |page| {
-                    table(page, &faulty)
-                });
-            }
-        }
     }
-    if !flagged.is_empty() {
-        let summary = format!(
-            "Points that were used, but have a finding: {}",
-            flagged.len()
-        );
-        page.folded(summary, |page| table(page, &flagged));
-    }
+    let flagged = used.into_iter().filter(|point| !point.findings.is_empty());
+    add_points(page, "Points that failed a check", &faulty);
+    add_points(
+        page,
+        "Points that were used, but have a finding",
+        &flagged.collect_vec(),
+    );
 }
 
-fn finding_row(&(point, _): &(&Point, &Curve)) -> [String; 6] {
-    let offered = point
-        .offered_bytes_per_s
-        .map(|rate| format!("{} offered", bandwidth(rate)));
-    [
-        point.point.to_string(),
-        workload_name(point.workload),
-        offered.unwrap_or(point.load.to_string()),
-        point.jobs.to_string(),
-        bandwidth(point.bytes_per_s),
-        point.findings.iter().join("; "),
-    ]
+fn add_points(page: &mut Page, title: &str, points: &[&Point]) {
+    let row = |point: &&Point| {
+        let offered = (point.offered_bytes_per_s).map(|rate| bandwidth(rate) + " offered");
+        [
+            point.point.to_string(),
+            point.workload.to_string(),
+            offered.unwrap_or(point.load.to_string()),
+            point.jobs.to_string(),
+            bandwidth(point.bytes_per_s),
+            point.findings.iter().join("; "),
+        ]
+    };
+    let table = |page: &mut Page| {
+        let header = ["Point", "Workload", "Load", "Jobs", "Bandwidth", "Finding"];
+        page.table(header, points.iter().take(MAX_LISTED).map(row));
+        if let Some(others @ 1..) = points.len().checked_sub(MAX_LISTED) {
+            page.text(format!("The other {others} are in points.csv."));
+        }
+    };
+    if !points.is_empty() {
+        page.folded(format!("{title}: {}", points.len()), table);
+    }
 }

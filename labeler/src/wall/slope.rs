@@ -4,8 +4,9 @@
 use itertools::Itertools;
 use ssdwall_dataset::Status;
 
-use super::{Bounded, Estimate, Level, lowest_load_of};
-use crate::average::mean;
+use super::estimate::{Bounded, Estimate};
+use super::level::{Level, SATURATED_SHARE, lowest_load_of};
+use crate::average::{highest, mean};
 
 /// The gain for each doubling of load under which a curve is flat. The paper publishes none.
 const FLAT_GAIN: f64 = 0.05;
@@ -37,13 +38,13 @@ pub(super) fn estimate(levels: &[Level]) -> Estimate {
     // A curve without a plateau may be saturated wherever it is near its last value.
     let near_top = levels
         .iter()
-        .position(|l| l.bytes_per_s >= super::SATURATED_SHARE * rates[0]);
+        .position(|l| l.bytes_per_s >= SATURATED_SHARE * rates[0]);
     Estimate {
         status: found.map_or(Status::NotReached, |_| Status::Reached),
         top: Bounded {
             value: mean(&rates),
             low: rates.iter().copied().fold(f64::INFINITY, f64::min),
-            high: rates.iter().copied().fold(0.0, f64::max),
+            high: highest(rates.iter().copied()),
         },
         knee: Bounded {
             value: levels[start].load,

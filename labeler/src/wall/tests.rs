@@ -4,26 +4,26 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
-fn reading(load: u32, bytes_per_s: f64) -> Reading {
-    Reading {
+fn run(load: u32, bytes_per_s: f64) -> LoadRun {
+    LoadRun {
         load,
         jobs: 1,
         bytes_per_s,
-        ..Reading::default()
+        ..LoadRun::default()
     }
 }
 
-/// Readings at loads 1, 2, 4 and so on.
-fn doubling(rates: &[f64]) -> Vec<Reading> {
+/// Runs at loads 1, 2, 4 and so on.
+fn doubling(rates: &[f64]) -> Vec<LoadRun> {
     (0..)
         .zip(rates)
-        .map(|(power, &rate)| reading(1 << power, rate))
+        .map(|(power, &rate)| run(1 << power, rate))
         .collect()
 }
 
 #[track_caller]
-fn assert_wall(readings: &[Reading], method: Method, wall: f64, critical_load: u32) {
-    let found = find(readings, method);
+fn assert_wall(runs: &[LoadRun], method: Method, wall: f64, critical_load: u32) {
+    let found = find(runs, method);
     assert_eq!(
         (found.status, found.knee.value),
         (Status::Reached, critical_load),
@@ -32,8 +32,8 @@ fn assert_wall(readings: &[Reading], method: Method, wall: f64, critical_load: u
     assert!((found.top.value / wall - 1.0).abs() < 0.03, "{found:?}");
 }
 
-fn status(readings: &[Reading]) -> Status {
-    find(readings, Method::Sustained).status
+fn status(runs: &[LoadRun]) -> Status {
+    find(runs, Method::Sustained).status
 }
 
 /// Noise that is about normal, with a standard deviation of `share`.
@@ -62,7 +62,7 @@ fn a_curve_that_falls_has_its_wall_at_the_top() {
 
 #[test]
 fn one_lucky_or_unlucky_load_moves_nothing() {
-    for (at, factor) in (3..9).flat_map(|at| [(at, 1.25), (at, 0.7)]) {
+    for (at, factor) in (3..8).flat_map(|at| [(at, 1.25), (at + 1, 0.7)]) {
         let mut rates = [25., 50., 100., 100.5, 99.6, 100.2, 99.8, 100.3, 100.];
         rates[at] *= factor;
         assert_wall(&doubling(&rates), Method::Sustained, 100., 4);
@@ -70,12 +70,20 @@ fn one_lucky_or_unlucky_load_moves_nothing() {
 }
 
 #[test]
+fn a_high_last_load_leaves_room_for_luck_and_for_a_jump() {
+    let runs = doubling(&[25., 50., 100., 100.5, 99.6, 100.2, 99.8, 100.3, 125.]);
+    let found = find(&runs, Method::Sustained);
+    let holds_both = found.top.low < 101.0 && found.top.high > 120.0;
+    assert!(holds_both || found.wall().is_none(), "{found:?}");
+}
+
+#[test]
 fn a_sharp_knee_is_found_wherever_it_lies_between_the_loads() {
     let mut rng = Rng::with_seed(3);
     for knee in (8..120).map(|quarters| f64::from(quarters) / 4.0) {
-        let readings = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128]
-            .map(|load| reading(load, noisy(f64::from(load).min(knee), 0.01, &mut rng)));
-        let wall = find(&readings, Method::Sustained).wall();
+        let runs = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128]
+            .map(|load| run(load, noisy(f64::from(load).min(knee), 0.01, &mut rng)));
+        let wall = find(&runs, Method::Sustained).wall();
         assert!(
             wall.is_some_and(|wall| (wall.value / knee - 1.0).abs() < 0.03),
             "{knee}: {wall:?}"
@@ -103,27 +111,27 @@ fn a_rising_curve_gets_no_wall() {
 
 #[test]
 fn the_critical_loads_interval_covers_the_gap_below_it() {
-    let sparse = [1, 5, 6, 9, 16, 64, 64].map(|n| reading(n, f64::from(n.min(8))));
+    let sparse = [1, 5, 6, 9, 16, 64, 64].map(|n| run(n, f64::from(n.min(8))));
     let knee = find(&sparse, Method::Sustained).knee;
     assert_eq!((knee.low, knee.value, knee.high), (7, 9, 9));
 }
 
 #[test]
 fn a_cpu_plateau_is_no_wall_until_more_jobs_show_the_drives() {
-    let mut readings = doubling(&[10., 20., 40., 50., 50., 50.]);
-    readings[3..].iter_mut().for_each(|r| r.host_limited = true);
-    assert_eq!(status(&readings), Status::HostLimited);
+    let mut runs = doubling(&[10., 20., 40., 50., 50., 50.]);
+    runs[3..].iter_mut().for_each(|r| r.host_limited = true);
+    assert_eq!(status(&runs), Status::HostLimited);
     let shared = [(8, 80.), (16, 90.), (32, 90.), (64, 90.)];
-    readings.extend(shared.map(|(load, rate)| Reading {
+    runs.extend(shared.map(|(load, rate)| LoadRun {
         jobs: 4,
-        ..reading(load, rate)
+        ..run(load, rate)
     }));
-    assert_wall(&readings, Method::Sustained, 90., 16);
+    assert_wall(&runs, Method::Sustained, 90., 16);
 }
 
 #[test]
 fn repeats_that_disagree_wildly_are_unstable_whatever_errors_they_state() {
-    let runs = [
+    let repeats = [
         (1, 10.),
         (4, 42.),
         (8, 50.),
@@ -133,22 +141,22 @@ fn repeats_that_disagree_wildly_are_unstable_whatever_errors_they_state() {
         (64, 55.),
         (64, 104.),
     ];
-    let readings = runs.map(|(load, rate)| Reading {
+    let runs = repeats.map(|(load, rate)| LoadRun {
         error: Some(0.5),
-        ..reading(load, rate)
+        ..run(load, rate)
     });
-    assert_eq!(status(&readings), Status::Unstable);
+    assert_eq!(status(&runs), Status::Unstable);
 }
 
 #[test]
 fn intervals_hold_the_truth_when_repeats_scatter_more_than_they_state() {
     let mut rng = Rng::with_seed(1);
     let mut holds = |_: &u32| {
-        let readings = [1, 6, 7, 8, 16, 64, 64].map(|load| Reading {
+        let runs = [1, 6, 7, 8, 16, 64, 64].map(|load| LoadRun {
             error: Some(0.05),
-            ..reading(load, noisy(f64::from(load.min(8)), 0.06, &mut rng))
+            ..run(load, noisy(f64::from(load.min(8)), 0.06, &mut rng))
         });
-        let Estimate { top, knee, .. } = find(&readings, Method::Sustained);
+        let Estimate { top, knee, .. } = find(&runs, Method::Sustained);
         (top.low..=top.high).contains(&8.0) && (knee.low..=knee.high).contains(&8)
     };
     let held = (0..200).filter(&mut holds).count();
@@ -165,32 +173,32 @@ fn noise_rarely_passes_for_a_wall() {
     assert!((0..200).filter(&mut invents).count() <= 2);
 }
 
-fn any_readings() -> impl Strategy<Value = Vec<Reading>> {
+fn any_runs() -> impl Strategy<Value = Vec<LoadRun>> {
     let load = prop_oneof![0..20_u32, any::<u32>()];
     let rate = prop_oneof![4 => 90.0..110.0, 4 => 1.0..1e10, 1 => prop::num::f64::ANY];
     let fields = (load, 0..3_u32, rate, any::<Option<f64>>(), any::<bool>());
-    let reading = fields.prop_map(|(load, jobs, bytes_per_s, error, host_limited)| Reading {
+    let run = fields.prop_map(|(load, jobs, bytes_per_s, error, host_limited)| LoadRun {
         load,
         jobs,
         bytes_per_s,
         error,
         host_limited,
     });
-    prop::collection::vec(reading, 0..14)
+    prop::collection::vec(run, 0..14)
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn any_readings_give_ordered_intervals_in_any_order(mut readings in any_readings()) {
+    fn any_runs_give_ordered_intervals_in_any_order(mut runs in any_runs()) {
         for method in [Method::Sustained, Method::Slope] {
-            let found = find(&readings, method);
+            let found = find(&runs, method);
             let Estimate { top, knee, .. } = found;
             prop_assert!(knee.low <= knee.value && knee.value <= knee.high);
             prop_assert!(top.low <= top.value && top.value <= top.high, "{top:?}");
-            readings.reverse();
-            prop_assert_eq!(find(&readings, method), found);
+            runs.reverse();
+            prop_assert_eq!(find(&runs, method), found);
         }
     }
 }

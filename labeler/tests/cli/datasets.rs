@@ -1,11 +1,11 @@
 //! Datasets: labels, passes, several drives.
 
 use itertools::Itertools;
-use ssdwall_dataset::{Dataset, Finding, Point, Sample, Status, Workload};
+use ssdwall_dataset::{Dataset, Finding, Point, Sample, Status, Wall, Workload};
 
 use crate::{Lab, assert_has};
 
-fn point(load: u32, bytes_per_s: f64) -> Point {
+pub(crate) fn point(load: u32, bytes_per_s: f64) -> Point {
     let workload = Workload {
         read_percent: 100,
         block_bytes: 4096,
@@ -22,21 +22,22 @@ fn point(load: u32, bytes_per_s: f64) -> Point {
 }
 
 /// A curve that reaches `wall` at load 4.
-fn curve(wall: f64) -> Vec<Point> {
+pub(crate) fn curve(wall: f64) -> Vec<Point> {
     [1, 2, 4, 8, 16, 32]
         .map(|load| point(load, wall * f64::from(load.min(4)) / 4.0))
         .into()
 }
 
-fn offered(rate: f64) -> Point {
+pub(crate) fn offered(rate: f64) -> Point {
     Point {
         offered_bytes_per_s: Some(rate),
         ..point(256, rate.min(4e8))
     }
 }
 
-/// Saves a drive called `ssd`, with one sample for each point.
-fn save(lab: &Lab, folder: &str, points: impl IntoIterator<Item = Point>) {
+/// A drive called `ssd`, with one sample for each point. Its writes go to both disks of a mirror, and
+/// the kernel splits requests at 128 KiB.
+pub(crate) fn dataset(points: impl IntoIterator<Item = Point>) -> Dataset {
     let mut dataset = Dataset::default();
     dataset.manifest.drive.name = "ssd".to_owned();
     for (number, point) in (1..).zip(points) {
@@ -45,17 +46,26 @@ fn save(lab: &Lab, folder: &str, points: impl IntoIterator<Item = Point>) {
             time_s: 1.0,
             ..Sample::default()
         };
-        (sample.interval.seconds, sample.interval.busy_ms) = (1.0, 1000);
+        let (bytes, counted) = (point.bytes_per_s as u64, &mut sample.interval);
+        let read = bytes * u64::from(point.workload.read_percent) / 100;
+        let size = point.workload.block_bytes.min(128 << 10);
+        (counted.seconds, counted.busy_ms) = (1.0, 1000);
+        (counted.read_sectors, counted.write_sectors) = (read / 512, 2 * (bytes - read) / 512);
+        (counted.reads, counted.writes) = (read / size, 2 * (bytes - read) / size);
         dataset.samples.push(sample);
         dataset.points.push(Point {
             point: number,
             ..point
         });
     }
-    dataset.write(&lab.path(folder)).unwrap();
+    dataset
 }
 
-fn labeled(points: impl IntoIterator<Item = Point>) -> Lab {
+pub(crate) fn save(lab: &Lab, folder: &str, points: impl IntoIterator<Item = Point>) {
+    dataset(points).write(&lab.path(folder)).unwrap();
+}
+
+pub(crate) fn labeled(points: impl IntoIterator<Item = Point>) -> Lab {
     let lab = Lab::new();
     save(&lab, "d", points);
     lab.run(&["d"]).success();
@@ -95,6 +105,7 @@ fn without_a_wall_only_what_is_clearly_under_it_gets_a_label() {
         (Status::NotReached, None)
     );
     assert_eq!(labels(&lab), "000?0?");
+    assert!((7.5e8..=8e8).contains(&wall.at_least_bytes_per_s.unwrap()));
 }
 
 #[test]
@@ -124,6 +135,7 @@ fn only_the_last_pass_counts_and_drift_in_it_is_unstable() {
         (lab.walls()[0].status, &*labels(&lab)),
         (Status::Unstable, "???????")
     );
+    assert!((3e8..=4e8).contains(&lab.walls()[0].at_least_bytes_per_s.unwrap()));
 
     let again = curve(4e8)
         .into_iter()
@@ -211,4 +223,23 @@ fn another_datasets_walls_are_not_replaced() {
 #[test]
 fn a_folder_of_fio_results_is_sent_to_import() {
     assert_has(&Lab::new().refusal(&["."]), "ssd-harness import");
+}
+
+#[test]
+fn a_wall_tells_how_the_kernel_counted_it() {
+    let large_writes = curve(4e8).into_iter().update(|point| {
+        (point.workload.read_percent, point.workload.block_bytes) = (0, 512 << 10);
+    });
+    let counted = |wall: &Wall| {
+        let figures = [
+            wall.kernel_request_bytes,
+            wall.kernel_bytes_per_byte,
+            wall.kernel_read_ratio,
+        ];
+        figures.map(|figure| ssdwall_report::significant(figure.unwrap()))
+    };
+    let walls = labeled(curve(4e8).into_iter().chain(large_writes)).walls();
+    assert_eq!(counted(&walls[0]), ["4096", "1", "1"]);
+    assert_eq!(counted(&walls[1])[1..], ["2", "0"]);
+    assert!((walls[1].kernel_request_bytes.unwrap() / 131_072.0 - 1.0).abs() < 1e-3);
 }

@@ -1,6 +1,8 @@
 //! `ssd-labeler` through its command line.
 
 mod datasets;
+mod pages;
+mod stored;
 mod tables;
 
 use std::path::{Path, PathBuf};
@@ -38,6 +40,11 @@ impl Lab {
     /// The message of a run that must fail cleanly.
     fn refusal(&self, args: &[&str]) -> String {
         String::from_utf8_lossy(&self.run(args).code(1).get_output().stderr).into_owned()
+    }
+
+    /// What a run that must succeed prints.
+    fn stdout(&self, args: &[&str]) -> String {
+        String::from_utf8_lossy(&self.run(args).success().get_output().stdout).into_owned()
     }
 
     fn output(&self, name: &str) -> String {

@@ -49,7 +49,7 @@ fn one_curve_reads_the_same_however_it_is_written() {
         }),
     ];
     for text in tables {
-        assert_eq!(walls(&text), ["t, random read 0 B, 4, 400"], "{text}");
+        assert_eq!(walls(&text), ["t, random read, 4, 400"], "{text}");
     }
 }
 

@@ -1,7 +1,9 @@
 //! What the labeler writes.
 
 use std::fmt;
+use std::path::Path;
 
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use ssdwall_kernel::Statistics;
 
@@ -28,7 +30,19 @@ impl fmt::Display for Status {
     }
 }
 
-/// One curve's answer: a row of `walls.csv`. Only a `reached` curve has figures.
+/// How a wall is found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    /// The highest bandwidth that the curve sustains, allowing for noise.
+    #[default]
+    Sustained,
+    /// The rule of Kim, Park and Park: where the slope stays under a threshold.
+    Slope,
+}
+
+/// One curve's answer: a row of `walls.csv`. Only a `reached` curve has a wall and a critical load.
+/// Bandwidths are in fio's bytes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Wall {
     /// The drive's name.
@@ -50,6 +64,16 @@ pub struct Wall {
     pub wall_low_bytes_per_s: Option<f64>,
     /// The high end of the wall's interval.
     pub wall_high_bytes_per_s: Option<f64>,
+    /// How it was found.
+    pub method: Option<Method>,
+    /// What the curve surely sustained. Where it has no wall, that is the wall's lower bound.
+    pub at_least_bytes_per_s: Option<f64>,
+    /// The mean size of the requests that the kernel counted at the curve's top.
+    pub kernel_request_bytes: Option<f64>,
+    /// The bytes that the kernel counted there for each of fio's: 2 for writes to a mirror.
+    pub kernel_bytes_per_byte: Option<f64>,
+    /// The share of the kernel's requests there that were reads.
+    pub kernel_read_ratio: Option<f64>,
 }
 
 /// A sample with its label: a row of `labeled.csv`.
@@ -73,4 +97,36 @@ pub struct Labeled {
     pub saturated: Option<bool>,
     /// The offered rate, if the point ran in open loop.
     pub offered_bytes_per_s: Option<f64>,
+}
+
+impl Labeled {
+    /// Reads a table of them, and refuses values that no drive can show.
+    pub fn read(path: &Path) -> Result<Vec<Self>> {
+        // Far above any statistic of a real drive, and far below what would overflow when squared.
+        const HUGE: f64 = 1e15;
+        let rows: Vec<Self> = ssdwall_table::read(path)?;
+        for row in &rows {
+            let seen = &row.statistics;
+            for (name, value, most) in [
+                ("read_percent", row.workload.read_percent.into(), 100.0),
+                ("read_ratio", seen.read_ratio, 1.0),
+                ("iops", seen.iops, HUGE),
+                ("bytes_per_s", seen.bytes_per_s, HUGE),
+                ("request_bytes", seen.request_bytes, HUGE),
+                ("queue_size", seen.queue_size, HUGE),
+                ("await_ms", seen.await_ms, HUGE),
+                ("merges_per_s", seen.merges_per_s, HUGE),
+                ("util_percent", seen.util_percent, HUGE),
+            ] {
+                ensure!(
+                    (0.0..=most).contains(&value),
+                    "{}: point {:.60} at {} s: {name} cannot be {value:?}",
+                    path.display(),
+                    row.point,
+                    row.time_s
+                );
+            }
+        }
+        Ok(rows)
+    }
 }

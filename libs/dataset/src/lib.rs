@@ -2,18 +2,21 @@
 //!
 //! Each table's row is a struct here; `ssdwall_table::{read, write}` move them to and from files.
 
+mod integrity;
 mod label;
 mod manifest;
 mod point;
 mod workload;
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use itertools::Itertools;
 
-pub use label::{Labeled, Status, Wall};
-pub use manifest::{Drive, FORMAT_VERSION, Health, Manifest, Preconditioning};
-pub use point::{Finding, Point, Sample, Stop};
+pub use label::{Labeled, Method, Status, Wall};
+pub use manifest::{DriveIdentity, FORMAT_VERSION, Health, Manifest, Preconditioning};
+pub use point::{Finding, KernelMeans, Point, Sample, Stop};
 pub use workload::{IoType, Pattern, Workload, size_name};
 
 /// The file that holds a [`Manifest`].
@@ -43,24 +46,34 @@ pub struct Dataset {
 impl Dataset {
     /// Reads the dataset in `dir`.
     pub fn read(dir: &Path) -> Result<Self> {
-        let manifest = Manifest::read(dir)?;
-        let points: Vec<Point> = ssdwall_table::read(&dir.join(POINTS_FILE))?;
-        let mut samples: Vec<Sample> = ssdwall_table::read(&dir.join(SAMPLES_FILE))?;
-        // A point is stored after its samples, so a killed sweep can leave samples without one.
-        let finished: std::collections::HashSet<_> = points.iter().map(|p| p.point).collect();
-        samples.retain(|sample| finished.contains(&sample.point));
-        Ok(Self {
-            manifest,
-            points,
-            samples,
-        })
+        let mut dataset = Self {
+            manifest: Manifest::read(dir)?,
+            points: ssdwall_table::read(&dir.join(POINTS_FILE))?,
+            samples: ssdwall_table::read(&dir.join(SAMPLES_FILE))?,
+        };
+        dataset.check().with_context(|| dir.display().to_string())?;
+        Ok(dataset)
+    }
+
+    /// What the kernel counted during each point that has samples, by the point's number.
+    pub fn kernel_means(&self) -> HashMap<u32, KernelMeans> {
+        let intervals = self.samples.iter().map(|s| (s.point, &s.interval));
+        let by_point = intervals.into_group_map().into_iter();
+        by_point
+            .map(|(point, all)| (point, KernelMeans::of(&all)))
+            .collect()
     }
 
     /// Writes the whole dataset to `dir`. The manifest comes last, since it marks the folder.
     pub fn write(&self, dir: &Path) -> Result<()> {
         ssdwall_table::write::<Sample>(&dir.join(SAMPLES_FILE), &self.samples)?;
         ssdwall_table::write::<Point>(&dir.join(POINTS_FILE), &self.points)?;
-        self.manifest.write(dir)
+        let last_point = self.points.iter().map(|point| point.point).max();
+        Manifest {
+            last_point,
+            ..self.manifest.clone()
+        }
+        .write(dir)
     }
 
     /// All that its points wrote to the drive.

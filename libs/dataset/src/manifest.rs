@@ -11,6 +11,9 @@ use crate::MANIFEST_FILE;
 /// The dataset format that this build writes.
 pub const FORMAT_VERSION: u32 = 1;
 
+/// How one of a manifest's gaps begins until its sweep has run to its end.
+const UNFINISHED: &str = "The sweep has not finished";
+
 /// The contents of `manifest.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,7 +23,7 @@ pub struct Manifest {
     /// The version of ssdwall that wrote it.
     pub product_version: String,
     /// The drive.
-    pub drive: Drive,
+    pub drive: DriveIdentity,
     /// The block layer's settings for it, by their sysfs names.
     pub queue: BTreeMap<String, String>,
     /// The machine's name.
@@ -45,6 +48,8 @@ pub struct Manifest {
     pub health_before: Health,
     /// The drive's health after it.
     pub health_after: Health,
+    /// A point that `points.csv` is known to reach, which shows when that was cut short.
+    pub last_point: Option<u32>,
 }
 
 impl Default for Manifest {
@@ -52,7 +57,7 @@ impl Default for Manifest {
         Self {
             format_version: FORMAT_VERSION,
             product_version: env!("CARGO_PKG_VERSION").to_owned(),
-            drive: Drive::default(),
+            drive: DriveIdentity::default(),
             queue: BTreeMap::new(),
             host: None,
             kernel_version: None,
@@ -65,11 +70,17 @@ impl Default for Manifest {
             gaps: Vec::new(),
             health_before: Health::default(),
             health_after: Health::default(),
+            last_point: None,
         }
     }
 }
 
 impl Manifest {
+    /// Whether its sweep was stopped before its end, perhaps in the middle of a row.
+    pub fn is_unfinished(&self) -> bool {
+        self.gaps.iter().any(|gap| gap.starts_with(UNFINISHED))
+    }
+
     /// Reads the manifest of the dataset in `dir`.
     pub fn read(dir: &Path) -> Result<Self> {
         ssdwall_table::read_json(&dir.join(MANIFEST_FILE), FORMAT_VERSION)
@@ -84,7 +95,7 @@ impl Manifest {
 /// A drive's identity.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Drive {
+pub struct DriveIdentity {
     /// What reports call it. Two datasets may give the same name to different drives.
     pub name: String,
     /// Its model, as sysfs gives it.

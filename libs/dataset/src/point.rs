@@ -151,3 +151,30 @@ pub struct Sample {
     #[serde(flatten)]
     pub interval: Interval,
 }
+
+/// What the kernel counted over all of a point's samples.
+#[derive(Clone, Copy, Debug)]
+pub struct KernelMeans {
+    /// Bandwidth. On an array, that of its members.
+    pub bytes_per_s: f64,
+    /// The mean request size.
+    pub request_bytes: f64,
+    /// The share of requests that were reads.
+    pub read_ratio: f64,
+    /// The share of time with a request outstanding.
+    pub util_percent: f64,
+}
+
+impl KernelMeans {
+    pub(crate) fn of(intervals: &[&Interval]) -> Self {
+        let sum =
+            |count: fn(&Interval) -> u64| intervals.iter().map(|i| count(i) as f64).sum::<f64>();
+        let seconds: f64 = intervals.iter().map(|interval| interval.seconds).sum();
+        Self {
+            bytes_per_s: sum(Interval::bytes) / seconds,
+            request_bytes: sum(Interval::bytes) / sum(Interval::requests),
+            read_ratio: sum(|interval| interval.reads) / sum(Interval::requests),
+            util_percent: sum(|interval| interval.busy_ms) / seconds / 10.0,
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! What a drive is asked to do.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -64,6 +65,11 @@ impl Workload {
         }
     }
 
+    /// The order in which people list workloads: by pattern, from reads to writes, and by size.
+    pub fn listed(&self) -> impl Ord + use<> {
+        (self.pattern, Reverse(self.read_percent), self.block_bytes)
+    }
+
     /// The name without the block size: `random read`, `sequential 70% read`.
     pub fn kind(&self) -> String {
         match self.io_type() {
@@ -75,7 +81,11 @@ impl Workload {
 
 impl fmt::Display for Workload {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{} {}", self.kind(), size_name(self.block_bytes)))
+        // A table of curves need not give a block size.
+        match self.block_bytes {
+            0 => f.pad(&self.kind()),
+            bytes => f.pad(&format!("{} {}", self.kind(), size_name(bytes))),
+        }
     }
 }
 

@@ -14,15 +14,17 @@ pub struct TextTable {
 }
 
 impl TextTable {
-    /// Each row has a cell for each heading.
+    /// A row may stop short of the last headings.
     pub fn new(
         header: impl IntoIterator<Item = impl ToString>,
         rows: impl IntoIterator<Item = Vec<String>>,
     ) -> Self {
-        Self {
-            header: header.into_iter().map(|name| name.to_string()).collect(),
-            rows: rows.into_iter().collect(),
+        let header: Vec<_> = header.into_iter().map(|name| name.to_string()).collect();
+        let mut rows: Vec<_> = rows.into_iter().collect();
+        for row in &mut rows {
+            row.resize(header.len(), String::new());
         }
+        Self { header, rows }
     }
 
     /// Puts it on `page`.
