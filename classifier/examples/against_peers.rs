@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use classifier::corpus::Corpus;
-use classifier::evaluate::Method;
-use classifier::folds::Folds;
 use classifier::learn::{lasso, svm};
-use classifier::{features, input};
+use classifier::model::features;
+use classifier::train::corpus::Corpus;
+use classifier::train::evaluate::Method;
+use classifier::train::folds::Folds;
 
 fn main() -> Result<()> {
     let inputs: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
-    let (sources, _) = input::read(&inputs)?;
-    let corpus = Corpus::new(&sources);
+    let drives = labeler::read_labelled(&inputs)?;
+    let corpus = Corpus::new(&drives);
     let folded = corpus.folded(Folds::Point, 0)?;
     let paper = folded.examples(features::paper);
 

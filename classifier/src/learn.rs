@@ -1,12 +1,13 @@
 //! Learners. They take rows of numbers, and know nothing of drives or files.
 
 mod examples;
+pub mod forest;
 pub mod lasso;
 pub mod roc;
 mod scaler;
 pub mod svm;
 pub mod threshold;
-mod tuning;
+pub mod tuning;
 
 pub use examples::Examples;
 pub use scaler::Scaler;

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use classifier::{predict, train, watch};
+use classifier::monitor::{predict, watch};
+use classifier::train;
 
 /// Tells from kernel statistics whether a drive is saturated, and how much room it has left
 #[derive(Parser)]

@@ -13,7 +13,7 @@ use crate::bench::Bench;
 use crate::meter::Meter;
 use crate::plan::{MAX_LOAD, Plan, Precondition, Size};
 use crate::progress::Progress;
-use crate::store::Store;
+use crate::store::{Store, derived_files};
 use crate::sweep::Sweep;
 use crate::target::{Access, Target};
 use crate::{describe, fio, health, interrupt, precondition};
@@ -201,15 +201,13 @@ fn analyse(out: &Path, args: &Args) -> Result<()> {
         return Ok(());
     }
     let drives = labeler::read(&dataset, Method::Sustained)?;
-    labeler::write_tables(
-        &drives,
-        &Folder::claim(out, Results::Lab, &labeler::FILES, &dataset)?,
-    )?;
+    let out = Folder::claim(out, Results::Lab, &derived_files(), &dataset)?;
+    labeler::write_tables(&drives, &out)?;
     drives.iter().for_each(|drive| println!("{drive}"));
     let options = train::Options {
         seed: args.seed,
         ..train::Options::default()
     };
-    println!("{}", train::run(&dataset, out, &options)?);
+    println!("{}", train::run_on(&drives, &out, &options)?);
     Ok(())
 }

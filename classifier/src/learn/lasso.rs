@@ -7,7 +7,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Calibration, Examples, Scaler, choose};
+use super::scaler::Scaler;
 
 /// More rows than this no longer change a fit, so beyond it tuning takes a subsample.
 pub const MOST_ROWS: usize = 50_000;
@@ -56,23 +56,6 @@ pub fn lambdas() -> Vec<f64> {
     (2..=17)
         .map(|step| 10_f64.powf(-f64::from(step) / 3.0))
         .collect()
-}
-
-/// The regression whose penalty does best on the examples' folds.
-pub fn tuned(examples: &Examples) -> (Lasso, Calibration) {
-    let (examples, lambdas) = (&examples.thinned(MOST_ROWS), lambdas());
-    let fit =
-        |seen: &Examples, lambdas: &[f64]| path(&seen.rows, seen.width, &seen.labels, lambdas);
-    let choice = choose(examples, |seen, unseen| {
-        fit(seen, &lambdas)
-            .iter()
-            .map(|lasso| lasso.scores(unseen))
-            .collect()
-    });
-    (
-        fit(examples, &lambdas[..=choice.candidate]).swap_remove(choice.candidate),
-        choice.calibration,
-    )
 }
 
 /// A regression for each of the falling `lambdas`, each started from the one before.

@@ -47,22 +47,20 @@ pub fn counts(labels: impl Iterator<Item = bool>) -> [f64; 2] {
 
 /// The chance that a true row outscores a false one, with ties counting half.
 pub fn auc(scores: &[f64], labels: &[bool]) -> f64 {
-    area(&curve(scores, labels))
+    let truth: Vec<f64> = labels.iter().map(|&label| f64::from(label)).collect();
+    smartcore::metrics::roc_auc_score(&truth, &scores.to_vec())
 }
 
-/// The area under a [`curve`].
-pub fn area(curve: &[Step]) -> f64 {
-    let strips = curve.windows(2).map(|pair| {
-        (pair[1].false_share - pair[0].false_share)
-            * pair[0].true_share.midpoint(pair[1].true_share)
-    });
-    strips.sum::<f64>().clamp(0.0, 1.0)
-}
-
-/// The 95% interval of the area under the rows' `curve`, where rows of one cluster are not independent
+/// The 95% interval of `auc`, the area under the rows' `curve`, where rows of one cluster are not independent
 /// (Obuchowski, Biometrics 53, 1997). It is taken on the logit scale, so it stays between 0 and 1.
-pub fn interval(curve: &[Step], scores: &[f64], labels: &[bool], clusters: &[usize]) -> (f64, f64) {
-    let (auc, totals) = (area(curve), counts(labels.iter().copied()));
+pub fn interval(
+    auc: f64,
+    curve: &[Step],
+    scores: &[f64],
+    labels: &[bool],
+    clusters: &[usize],
+) -> (f64, f64) {
+    let totals = counts(labels.iter().copied());
     let mut influences = BTreeMap::<usize, f64>::new();
     for ((&score, &label), &cluster) in scores.iter().zip(labels).zip(clusters) {
         let at = curve.partition_point(|step| step.score > score).max(1);
@@ -104,13 +102,14 @@ mod tests {
     }
 
     #[test]
-    fn auc_agrees_with_smartcore() {
+    fn the_area_under_the_curve_is_smartcores_auc() {
         let (scores, labels, _) = draw(1);
-        let truth: Vec<f64> = labels.iter().map(|&label| f64::from(label)).collect();
-        assert!(
-            (auc(&scores, &labels) - smartcore::metrics::roc_auc_score(&truth, &scores)).abs()
-                < 1e-12
-        );
+        let strip = |pair: &[Step]| {
+            (pair[1].false_share - pair[0].false_share)
+                * pair[0].true_share.midpoint(pair[1].true_share)
+        };
+        let area: f64 = curve(&scores, &labels).windows(2).map(strip).sum();
+        assert!((area - auc(&scores, &labels)).abs() < 1e-12);
     }
 
     #[test]
@@ -122,7 +121,13 @@ mod tests {
             .sum::<f64>()
             / 1000.0;
         let intervals = draws.iter().map(|(scores, labels, clusters)| {
-            interval(&curve(scores, labels), scores, labels, clusters)
+            interval(
+                auc(scores, labels),
+                &curve(scores, labels),
+                scores,
+                labels,
+                clusters,
+            )
         });
         let covered = intervals
             .filter(|&(low, high)| (low..=high).contains(&truth))

@@ -1,9 +1,10 @@
 //! The RBF support vector machine, with C and gamma from a grid search.
 
-use serde::{Deserialize, Serialize};
 use ssdwall_svm::{Params, Svm};
 
-use super::{Calibration, Examples, Scaler, choose};
+use super::examples::Examples;
+use super::scaler::Scaler;
+use super::tuning::{Calibration, choose};
 
 /// The values of C that are tried.
 pub const COSTS: [f64; 3] = [1.0, 10.0, 100.0];
@@ -16,7 +17,7 @@ pub const MOST_ROWS: usize = 30_000;
 pub const SUBSAMPLE_ROWS: usize = 8_000;
 
 /// A fitted machine with the scaling of its features.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Machine {
     /// Its C and gamma.
     pub params: Params,
@@ -49,11 +50,6 @@ impl Machine {
     /// The decision value of each row.
     pub fn scores(&self, rows: &[f64]) -> Vec<f64> {
         self.svm.predict(&self.scaler.apply(rows))
-    }
-
-    /// Whether a machine that was read from a file can score rows of this width.
-    pub fn accepts(&self, width: usize) -> bool {
-        self.svm.accepts(width) && self.scaler.width() == width
     }
 }
 

@@ -4,8 +4,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::examples::Examples;
 use super::lasso::{self, Lasso};
-use super::{Examples, roc};
+use super::roc;
 
 /// A later candidate, which is the more complex one, must beat an earlier one's AUC by this.
 const WORTHWHILE_AUC: f64 = 1e-4;
@@ -65,6 +66,24 @@ pub fn choose(
         candidate,
         calibration: Calibration::fit(&pooled(candidate), &labels),
     }
+}
+
+/// The regression whose penalty does best on the examples' folds.
+pub fn tuned_lasso(examples: &Examples) -> (Lasso, Calibration) {
+    let (examples, lambdas) = (&examples.thinned(lasso::MOST_ROWS), lasso::lambdas());
+    let fit = |seen: &Examples, lambdas: &[f64]| {
+        lasso::path(&seen.rows, seen.width, &seen.labels, lambdas)
+    };
+    let choice = choose(examples, |seen, unseen| {
+        fit(seen, &lambdas)
+            .iter()
+            .map(|lasso| lasso.scores(unseen))
+            .collect()
+    });
+    (
+        fit(examples, &lambdas[..=choice.candidate]).swap_remove(choice.candidate),
+        choice.calibration,
+    )
 }
 
 /// Platt's scaling of a score to log odds, taking both labels as equally likely beforehand: how much of

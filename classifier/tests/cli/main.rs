@@ -1,7 +1,9 @@
 //! The real `ssd-classifier`, on samples of a simulated drive.
 
+mod pages;
 mod predict;
 mod properties;
+mod seams;
 mod simulated;
 mod stored;
 mod support;

@@ -6,15 +6,14 @@ use itertools::Itertools;
 use ssdwall_dataset::Pattern;
 use ssdwall_kernel::Statistics;
 
-use crate::simulated::{DRIVE, Drive, iostat_log};
-use crate::support::{Bench, Row, column, number, printed, says};
+use crate::simulated::{DRIVE, FormulaDrive, iostat_log};
+use crate::support::{Lab, Row, column, number, printed, says};
 
 const PREDICT: &str = "predict --model out/model.json";
 
-fn judged(bench: &Bench, samples: &[Statistics]) -> Vec<Row> {
+fn judged(lab: &Lab, samples: &[Statistics]) -> Vec<Row> {
     printed(
-        bench
-            .command(PREDICT)
+        lab.command(PREDICT)
             .write_stdin(iostat_log("6.1", samples))
             .assert(),
     )
@@ -28,7 +27,7 @@ fn unswept(share: f64, queue: f64) -> Statistics {
 #[test]
 fn a_drive_that_is_always_busy_under_light_load_has_its_headroom() {
     let rows = judged(
-        &Bench::trained(&DRIVE.quick()),
+        &Lab::trained(&DRIVE.quick()),
         &[unswept(0.3, 2.6), unswept(0.6, 6.0)],
     );
     assert_eq!(column(&rows, "util_percent"), ["100"; 2]);
@@ -45,7 +44,7 @@ fn a_drive_that_is_always_busy_under_light_load_has_its_headroom() {
 fn a_long_queue_from_bursts_is_no_alarm_even_if_the_sweep_had_no_bursts() {
     for sweep in [DRIVE.quick(), DRIVE.sweep(&[100, 50, 0], &[])] {
         let rows = judged(
-            &Bench::trained(&sweep),
+            &Lab::trained(&sweep),
             &[[unswept(0.85, 23.0); 4], [unswept(1.0, 128.0); 4]].concat(),
         );
         assert_eq!(column(&rows, "saturated").concat(), "00000111");
@@ -70,7 +69,7 @@ fn the_verdict_does_not_flap_at_the_boundary() {
         above,
         unswept(0.5, 4.0),
     ];
-    let rows = judged(&Bench::trained(&DRIVE.quick()), &samples);
+    let rows = judged(&Lab::trained(&DRIVE.quick()), &samples);
     assert!(number(&rows[0], "probability") < 0.5 && number(&rows[1], "probability") > 0.5);
     assert_eq!(column(&rows, "saturated").concat(), "000011111110");
 }
@@ -82,7 +81,7 @@ fn busy_time_without_requests_is_a_stall_after_work_and_otherwise_the_kernels_fa
         ..Statistics::default()
     };
     let rows = judged(
-        &Bench::trained(&DRIVE.quick()),
+        &Lab::trained(&DRIVE.quick()),
         &[
             only_busy,
             only_busy,
@@ -104,12 +103,12 @@ fn busy_time_without_requests_is_a_stall_after_work_and_otherwise_the_kernels_fa
 
 #[test]
 fn another_kernel_gets_a_warning_and_util_above_100_a_note() {
-    let bench = Bench::trained(&DRIVE.quick());
+    let lab = Lab::trained(&DRIVE.quick());
     let samples = [3.0, 170.0].map(|util_percent| Statistics {
         util_percent,
         ..unswept(0.5, 4.0)
     });
-    let run = bench
+    let run = lab
         .command(PREDICT)
         .write_stdin(iostat_log("4.18", &samples))
         .assert();
@@ -126,7 +125,7 @@ fn outside_what_it_knows_the_model_says_so_and_gives_no_figures() {
         (DRIVE.at(100, 4096, 5.0, 30.0), "far faster"),
     ];
     let rows = judged(
-        &Bench::trained(&DRIVE.sweep(&[100], &[])),
+        &Lab::trained(&DRIVE.sweep(&[100], &[])),
         &cases.map(|(sample, _)| sample),
     );
     for (row, (_, why)) in rows.iter().zip_eq(cases) {
@@ -143,7 +142,7 @@ fn a_workload_whose_wall_was_not_reached_has_room_only_as_far_as_it_was_run() {
     let mut sweep = DRIVE.sweep(&[100], &[]);
     sweep.retain(|sample| sample.workload.block_bytes > 4096 || sample.load <= Some(6));
     let rows = judged(
-        &Bench::trained(&sweep),
+        &Lab::trained(&sweep),
         &[
             DRIVE.at(100, 4096, 0.25, 2.0),
             DRIVE.at(100, 4096, 0.9, 8.0),
@@ -155,12 +154,12 @@ fn a_workload_whose_wall_was_not_reached_has_room_only_as_far_as_it_was_run() {
 
 #[test]
 fn headroom_is_against_the_pattern_that_the_statistics_fit() {
-    let sequential = Drive {
+    let sequential = FormulaDrive {
         slots: 24.0,
         pattern: Pattern::Sequential,
     };
-    let bench = Bench::trained(&[DRIVE.sweep(&[100], &[]), sequential.sweep(&[100], &[])].concat());
-    let verdict = |sample| judged(&bench, &[sample]).remove(0);
+    let lab = Lab::trained(&[DRIVE.sweep(&[100], &[]), sequential.sweep(&[100], &[])].concat());
+    let verdict = |sample| judged(&lab, &[sample]).remove(0);
     assert_eq!(
         verdict(DRIVE.at(100, 4096, 1.0, 32.0))["verdict"],
         "saturated"
@@ -174,8 +173,8 @@ fn headroom_is_against_the_pattern_that_the_statistics_fit() {
 
 #[test]
 fn a_dataset_gets_its_labels_back_unless_it_is_of_another_drive_model() {
-    let (bench, samples) = (Bench::trained(&DRIVE.quick()), DRIVE.quick());
-    let rows = printed(bench.run(&format!("{PREDICT} data")));
+    let (lab, samples) = (Lab::trained(&DRIVE.quick()), DRIVE.quick());
+    let rows = printed(lab.run(&format!("{PREDICT} data")));
     let wrong = rows
         .iter()
         .zip_eq(&samples)
@@ -183,27 +182,26 @@ fn a_dataset_gets_its_labels_back_unless_it_is_of_another_drive_model() {
     assert!(wrong.count() < samples.len() / 30);
     assert_eq!(
         printed(
-            bench
-                .command(PREDICT)
-                .write_stdin(bench.read("data/labeled.csv"))
+            lab.command(PREDICT)
+                .write_stdin(lab.read("data/labeled.csv"))
                 .assert()
         ),
         rows
     );
 
-    bench.dataset("other", "Other 9", &samples);
-    let other = printed(says(bench.run(&format!("{PREDICT} other")), "--drive NAME"));
+    lab.dataset("other", "Other 9", &samples);
+    let other = printed(says(lab.run(&format!("{PREDICT} other")), "--drive NAME"));
     assert!(other.iter().all(|row| row["verdict"] == "unknown"));
     assert_eq!(
-        printed(bench.run(&format!("{PREDICT} other --drive simulated"))),
+        printed(lab.run(&format!("{PREDICT} other --drive simulated"))),
         rows
     );
 }
 
 #[test]
 fn a_timeline_names_the_saturated_device_and_when_it_began() {
-    let bench = Bench::trained(&DRIVE.quick());
-    bench.write(
+    let lab = Lab::trained(&DRIVE.quick());
+    lab.write(
         "a.log",
         iostat_log(
             "6.1",
@@ -214,50 +212,47 @@ fn a_timeline_names_the_saturated_device_and_when_it_began() {
             .concat(),
         ),
     );
-    bench
-        .run(&format!("{PREDICT} a.log --out page --device /dev/sda"))
+    lab.run(&format!("{PREDICT} a.log --out page --device /dev/sda"))
         .success();
     assert!(
-        bench
-            .read("page/report.html")
+        lab.read("page/report.html")
             .contains("sda was saturated in 25.0% of its samples; the longest spell began at 3001")
     );
     says(
-        bench.run(&format!("{PREDICT} a.log --device sdb")).code(1),
+        lab.run(&format!("{PREDICT} a.log --device sdb")).code(1),
         "no device `sdb`; it has sda",
     );
     says(
-        bench.run(&format!("{PREDICT} a.log --out out")).code(1),
+        lab.run(&format!("{PREDICT} a.log --out out")).code(1),
         "would replace",
     );
 }
 
 #[test]
 fn a_newer_damaged_or_foreign_model_is_refused() {
-    let bench = Bench::trained(&DRIVE.sweep(&[100], &[]));
-    let model = bench.read("out/model.json");
+    let lab = Lab::trained(&DRIVE.sweep(&[100], &[]));
+    let model = lab.read("out/model.json");
     let cases = [
         (
-            model.replace("\"format_version\": 1", "\"format_version\": 2"),
+            model.replace("\"format_version\": 2", "\"format_version\": 3"),
             "upgrade ssdwall",
         ),
         (model.replace("\"width\": ", "\"width\": 1"), "is damaged"),
-        (bench.read("data/manifest.json"), "ssd-classifier train"),
+        (lab.read("data/manifest.json"), "ssd-classifier train"),
     ];
     for (text, cause) in cases {
-        bench.write("out/model.json", text);
-        says(bench.run(&format!("{PREDICT} data")).code(1), cause);
+        lab.write("out/model.json", text);
+        says(lab.run(&format!("{PREDICT} data")).code(1), cause);
     }
 }
 
 #[test]
 #[ignore = "needs SSDWALL_DATA"]
 fn published_iostat_logs_are_judged_or_refused_with_the_command_to_use() {
-    let bench = Bench::trained(&DRIVE.quick());
+    let lab = Lab::trained(&DRIVE.quick());
     let dir = PathBuf::from(std::env::var_os("SSDWALL_DATA").expect("SSDWALL_DATA")).join("iostat");
     let predict = |name: &str| {
-        bench
-            .command("predict --model out/model.json")
+        lab.command("predict --model out/model.json")
             .arg(dir.join(name))
             .assert()
     };

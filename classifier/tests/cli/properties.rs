@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use classifier::model::Model;
-use classifier::verdict::Tracker;
+use classifier::monitor::{Judge, Tracker};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use ssdwall_kernel::Statistics;
@@ -37,9 +37,9 @@ proptest! {
     #[test]
     fn any_statistics_give_shares_or_a_reason(samples in prop::collection::vec(any_statistics(), 1..40)) {
         let model = Model::read(Path::new(FORMAT_1)).unwrap();
-        let mut tracker = Tracker::new(model.judge_as("model drive").unwrap());
+        let mut tracker = Tracker::new(Judge { model: &model, drive: model.drives.first() });
         for sample in samples {
-            let verdict = tracker.recorded(&sample);
+            let verdict = tracker.next(&sample.activity());
             let mut shares = [verdict.probability, verdict.headroom].into_iter().flatten();
             prop_assert!(shares.all(|share| (0.0..=1.0).contains(&share)), "{verdict:?}");
             prop_assert!(verdict.headroom.is_some() || verdict.note.is_some(), "{verdict:?}");

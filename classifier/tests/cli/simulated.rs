@@ -6,17 +6,17 @@ use ssdwall_dataset::{Labeled, Pattern, Workload};
 use ssdwall_kernel::Statistics;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Drive {
+pub(crate) struct FormulaDrive {
     pub(crate) slots: f64,
     pub(crate) pattern: Pattern,
 }
 
-pub(crate) const DRIVE: Drive = Drive {
+pub(crate) const DRIVE: FormulaDrive = FormulaDrive {
     slots: 8.0,
     pattern: Pattern::Random,
 };
 
-impl Drive {
+impl FormulaDrive {
     /// The seconds that a request spends in a slot, and on the bus.
     fn times(read_percent: u8, bytes: u64) -> (f64, f64) {
         (2e-3 - 1e-5 * f64::from(read_percent), bytes as f64 / 200e6)

@@ -5,53 +5,55 @@ use std::path::Path;
 
 use ssdwall_dataset::Dataset;
 
-use crate::support::{Bench, Row, number, printed, rows};
+use crate::support::{Lab, column, number, printed, rows};
 
 pub(crate) const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/format-1");
 
-fn copied() -> Bench {
-    let bench = Bench::new();
+fn copied() -> Lab {
+    let lab = Lab::new();
     for file in fs::read_dir(FORMAT_1).unwrap().flatten() {
         let name = format!("old/{}", file.file_name().display());
-        bench.write(&name, fs::read(file.path()).unwrap());
+        lab.write(&name, fs::read(file.path()).unwrap());
     }
-    bench
+    lab
 }
 
 #[test]
 fn a_dataset_of_format_1_opens_whole() {
-    let bench = copied();
+    let lab = copied();
     let dataset = Dataset::read(Path::new(FORMAT_1)).unwrap();
-    dataset.write(&bench.path("new")).unwrap();
+    dataset.write(&lab.path("new")).unwrap();
     for name in ["manifest.json", "points.csv", "samples.csv"] {
-        let [old, new] = ["old", "new"].map(|dir| bench.read(&format!("{dir}/{name}")));
+        let [old, new] = ["old", "new"].map(|dir| lab.read(&format!("{dir}/{name}")));
         assert_eq!(old, new, "{name}");
     }
 }
 
 #[test]
 fn a_model_of_format_1_gives_the_verdicts_that_it_gave() {
-    let bench = copied();
-    let answer = |row: &Row| {
-        let figures = ["probability", "headroom_percent"].map(|name| number(row, name));
-        (row["verdict"].clone(), figures)
-    };
-    let then = rows(&bench.read("old/verdicts.csv"));
-    let now = printed(bench.run("predict --model old old"));
-    assert_eq!(
-        Vec::from_iter(then.iter().map(answer)),
-        Vec::from_iter(now.iter().map(answer))
-    );
+    let lab = copied();
+    let then = rows(&lab.read("old/verdicts.csv"));
+    let now = printed(lab.run("predict --model old old"));
+    assert_eq!(column(&then, "verdict"), column(&now, "verdict"));
+    // Format 1 scored a sample against one estimate of the wall, and gave headroom against another.
+    for (name, slack) in [("headroom_percent", 0.0), ("probability", 0.05)] {
+        for (then, now) in then.iter().zip(&now) {
+            assert!(
+                (number(then, name) - number(now, name)).abs() <= slack,
+                "{then:?} {now:?}"
+            );
+        }
+    }
 }
 
 #[test]
 fn the_report_shows_the_stored_walls_that_the_labels_rest_on() {
-    let bench = copied();
+    let lab = copied();
     let mut walls: Vec<ssdwall_dataset::Wall> =
-        ssdwall_table::read(&bench.path("old/walls.csv")).unwrap();
+        ssdwall_table::read(&lab.path("old/walls.csv")).unwrap();
     walls[1].wall_bytes_per_s = Some(197e6);
-    ssdwall_table::write::<ssdwall_dataset::Wall>(&bench.path("old/walls.csv"), walls).unwrap();
-    bench.run("train old").success();
-    let page = bench.read("old/report.html");
+    ssdwall_table::write::<ssdwall_dataset::Wall>(&lab.path("old/walls.csv"), walls).unwrap();
+    lab.run("train old").success();
+    let page = lab.read("old/report.html");
     assert!(page.contains("197 MB/s") && !page.contains("199 MB/s"));
 }

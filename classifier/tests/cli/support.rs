@@ -11,22 +11,25 @@ use tempfile::TempDir;
 
 pub(crate) const PROGRAM: &str = env!("CARGO_BIN_EXE_ssd-classifier");
 
+/// Inputs that once went wrong.
+pub(crate) const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/cases");
+
 /// A row of CSV, by column.
 pub(crate) type Row = HashMap<String, String>;
 
-pub(crate) struct Bench(TempDir);
+pub(crate) struct Lab(TempDir);
 
-impl Bench {
+impl Lab {
     pub(crate) fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 
     /// With `out/model.json` trained on `samples` of the drive model `Acme 1`, under Linux 6.1.
     pub(crate) fn trained(samples: &[Labeled]) -> Self {
-        let bench = Self::new();
-        bench.dataset("data", "Acme 1", samples);
-        bench.run("train data --out out").success();
-        bench
+        let lab = Self::new();
+        lab.dataset("data", "Acme 1", samples);
+        lab.run("train data --out out").success();
+        lab
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {

@@ -3,32 +3,32 @@
 use itertools::Itertools;
 use ssdwall_dataset::Labeled;
 
-use crate::simulated::{DRIVE, Drive};
-use crate::support::{Bench, column, number, rows, says};
+use crate::simulated::{DRIVE, FormulaDrive};
+use crate::support::{Lab, column, number, rows, says};
 
 const OUTPUTS: [&str; 4] = ["metrics.csv", "scores.csv", "model.json", "report.html"];
 
-fn outputs(bench: &Bench, dir: &str) -> [String; 4] {
-    OUTPUTS.map(|name| bench.read(&format!("{dir}/{name}")))
+fn outputs(lab: &Lab, dir: &str) -> [String; 4] {
+    OUTPUTS.map(|name| lab.read(&format!("{dir}/{name}")))
 }
 
 #[test]
 fn the_model_beats_util_and_any_one_queue_threshold() {
-    let bench = Bench::trained(&DRIVE.quick());
-    let error = |model| bench.metric("all", model, "error");
+    let lab = Lab::trained(&DRIVE.quick());
+    let error = |model| lab.metric("all", model, "error");
     assert!(error("best") < 0.03);
     for rival in ["util", "queue", "queue10"] {
         assert!(error(rival) > 4.0 * error("best"), "{rival}");
     }
-    assert_eq!(bench.metric("open_loop", "best", "over"), 0.0);
+    assert_eq!(lab.metric("open_loop", "best", "over"), 0.0);
 }
 
 #[test]
 fn every_metric_can_be_recomputed_from_the_scores() {
-    let bench = Bench::trained(&DRIVE.quick());
+    let lab = Lab::trained(&DRIVE.quick());
     let (metrics, scores) = (
-        rows(&bench.read("out/metrics.csv")),
-        rows(&bench.read("out/scores.csv")),
+        rows(&lab.read("out/metrics.csv")),
+        rows(&lab.read("out/scores.csv")),
     );
     assert_eq!(
         column(&metrics, "io_type")
@@ -62,13 +62,12 @@ fn every_metric_can_be_recomputed_from_the_scores() {
 
 #[test]
 fn each_kind_of_fold_keeps_together_what_it_says() {
-    let (bench, samples) = (Bench::new(), DRIVE.sweep(&[100], &[]));
-    bench.table("a.csv", &samples);
+    let (lab, samples) = (Lab::new(), DRIVE.sweep(&[100], &[]));
+    lab.table("a.csv", &samples);
     let folds = |kind: &str| {
-        bench
-            .run(&format!("train a.csv --out out --folds {kind}"))
+        lab.run(&format!("train a.csv --out out --folds {kind}"))
             .success();
-        let scores = rows(&bench.read("out/scores.csv"));
+        let scores = rows(&lab.read("out/scores.csv"));
         samples
             .iter()
             .zip(column(&scores, "fold"))
@@ -93,7 +92,7 @@ fn each_kind_of_fold_keeps_together_what_it_says() {
         3
     );
     says(
-        bench.run("train a.csv --out out --folds drive").code(1),
+        lab.run("train a.csv --out out --folds drive").code(1),
         "at least two drives",
     );
 }
@@ -108,23 +107,22 @@ fn labels_that_mean_nothing_are_not_learned_through_a_leak() {
             .iter_mut()
             .for_each(|sample| sample.saturated = Some(label));
     }
-    let bench = Bench::trained(&samples);
+    let lab = Lab::trained(&samples);
     for model in ["best", "lasso", "svm"] {
-        assert!(bench.metric("all", model, "auc") < 0.62, "{model}");
+        assert!(lab.metric("all", model, "auc") < 0.62, "{model}");
     }
 }
 
 #[test]
 fn the_same_seed_gives_the_same_bytes_at_any_thread_count() {
-    let bench = Bench::new();
-    bench.table("a.csv", &DRIVE.quick());
+    let lab = Lab::new();
+    lab.table("a.csv", &DRIVE.quick());
     let run = |threads: &str, seed: u32| {
-        bench
-            .command(&format!("train a.csv --out out --seed {seed}"))
+        lab.command(&format!("train a.csv --out out --seed {seed}"))
             .env("RAYON_NUM_THREADS", threads)
             .assert()
             .success();
-        outputs(&bench, "out")
+        outputs(&lab, "out")
     };
     let alone = run("1", 7);
     assert!(alone == run("5", 7));
@@ -134,53 +132,52 @@ fn the_same_seed_gives_the_same_bytes_at_any_thread_count() {
 #[test]
 fn no_model_rests_on_util() {
     let mut samples = DRIVE.quick();
-    let before = Bench::trained(&samples).read("out/model.json");
+    let before = Lab::trained(&samples).read("out/model.json");
     samples.iter_mut().for_each(|sample| {
         sample.statistics.util_percent = 140.0 * f64::from(sample.saturated == Some(true))
     });
-    assert!(Bench::trained(&samples).read("out/model.json") == before);
+    assert!(Lab::trained(&samples).read("out/model.json") == before);
 }
 
 #[test]
 fn a_table_with_only_the_documented_columns_from_a_spreadsheet_gives_the_same_results() {
-    let bench = Bench::new();
-    bench.table("a.csv", &DRIVE.quick());
-    let text = bench.read("a.csv");
+    let lab = Lab::new();
+    lab.table("a.csv", &DRIVE.quick());
+    let text = lab.read("a.csv");
     let documented = text
         .lines()
         .map(|line| line.rsplit_once(',').unwrap().0)
         .join("\r\n");
-    bench.write(
+    lab.write(
         "b.csv",
         format!(
             "\u{feff}My sweep\r\n{}",
             documented.replace(',', ";").replace('.', ",")
         ),
     );
-    bench.run("train a.csv --out a").success();
-    bench.run("train b.csv --out b").success();
-    assert!(outputs(&bench, "a") == outputs(&bench, "b"));
+    lab.run("train a.csv --out a").success();
+    lab.run("train b.csv --out b").success();
+    assert!(outputs(&lab, "a") == outputs(&lab, "b"));
 }
 
 #[test]
 fn two_drives_of_one_name_and_model_are_kept_apart() {
-    let bench = Bench::new();
-    bench.dataset("rack/a", "Acme 1", &DRIVE.quick());
-    bench.dataset(
+    let lab = Lab::new();
+    lab.dataset("rack/a", "Acme 1", &DRIVE.quick());
+    lab.dataset(
         "rack/b",
         "Acme 1",
-        &Drive {
+        &FormulaDrive {
             slots: 4.0,
             ..DRIVE
         }
         .quick(),
     );
-    bench.run("train rack --out out").success();
-    assert!(bench.metric("all", "best", "error") < 0.03);
-    bench
-        .run("train rack/a rack/b rack/a/labeled.csv --out out --folds drive")
+    lab.run("train rack --out out").success();
+    assert!(lab.metric("all", "best", "error") < 0.03);
+    lab.run("train rack/a rack/b rack/a/labeled.csv --out out --folds drive")
         .success();
-    let scores = rows(&bench.read("out/scores.csv"));
+    let scores = rows(&lab.read("out/scores.csv"));
     let folds = scores
         .iter()
         .map(|row| (row["drive"].as_str(), &row["fold"]))
@@ -193,8 +190,8 @@ fn two_drives_of_one_name_and_model_are_kept_apart() {
 
 #[test]
 fn one_class_or_too_little_data_gives_the_walls_and_costs_no_earlier_model() {
-    let (bench, samples) = (Bench::trained(&DRIVE.quick()), DRIVE.quick());
-    let before = outputs(&bench, "out");
+    let (lab, samples) = (Lab::trained(&DRIVE.quick()), DRIVE.quick());
+    let before = outputs(&lab, "out");
     let light = samples
         .iter()
         .filter(|sample| sample.saturated == Some(false))
@@ -205,50 +202,43 @@ fn one_class_or_too_little_data_gives_the_walls_and_costs_no_earlier_model() {
         (&[], "no sample has a label"),
         (&samples[..36], "too little data"),
     ] {
-        bench.table("few.csv", samples);
-        says(bench.run("train few.csv --out out").code(1), cause);
-        says(bench.run("train few.csv").code(1), cause);
+        lab.table("few.csv", samples);
+        says(lab.run("train few.csv --out out").code(1), cause);
+        says(lab.run("train few.csv").code(1), cause);
     }
-    assert_eq!(outputs(&bench, "out"), before);
-    assert!(!bench.path("model/model.json").exists());
-    assert!(
-        bench
-            .read("model/report.html")
-            .contains("random read 4 KiB")
-    );
+    assert_eq!(outputs(&lab, "out"), before);
+    assert!(!lab.path("model/model.json").exists());
+    assert!(lab.read("model/report.html").contains("random read 4 KiB"));
 }
 
 #[test]
 fn bad_input_is_refused_with_its_place_and_cause() {
-    let (bench, mut samples) = (Bench::new(), DRIVE.quick());
+    let (lab, mut samples) = (Lab::new(), DRIVE.quick());
     samples[5].statistics.queue_size = -1.0;
-    bench.table("a.csv", &samples);
+    lab.table("a.csv", &samples);
     says(
-        bench.run("train a.csv --out out").code(1),
+        lab.run("train a.csv --out out").code(1),
         "a.csv: point 1 at 2 s: queue_size cannot be -1",
     );
-    bench.write("b.csv", bench.read("a.csv").replace("await_ms", "wait"));
+    lab.write("b.csv", lab.read("a.csv").replace("await_ms", "wait"));
     says(
-        bench.run("train b.csv --out out").code(1),
+        lab.run("train b.csv --out out").code(1),
         "no column `await_ms`",
     );
-    bench.table("c.csv", &DRIVE.quick());
-    bench.write("c.csv", bench.read("c.csv").replace("saturated", "label"));
+    lab.table("c.csv", &DRIVE.quick());
+    lab.write("c.csv", lab.read("c.csv").replace("saturated", "label"));
     says(
-        bench.run("train c.csv --out out").code(1),
+        lab.run("train c.csv --out out").code(1),
         "column `saturated`",
     );
-    bench.write("empty/note", "");
-    says(
-        bench.run("train empty --out out").code(1),
-        "holds no dataset",
-    );
-    std::fs::File::create(bench.path("huge.csv"))
+    lab.write("empty/note", "");
+    says(lab.run("train empty --out out").code(1), "holds no dataset");
+    std::fs::File::create(lab.path("huge.csv"))
         .unwrap()
         .set_len(3 << 30)
         .unwrap();
     says(
-        bench.run("train huge.csv --out out").code(1),
+        lab.run("train huge.csv --out out").code(1),
         "limit of 2 GiB",
     );
 }
@@ -259,18 +249,15 @@ fn a_drive_name_stays_text_in_the_page_and_the_tables() {
         drive: "=<script>".into(),
         ..sample
     };
-    let bench = Bench::trained(
+    let lab = Lab::trained(
         &DRIVE
             .sweep(&[100], &[])
             .into_iter()
             .map(named)
             .collect_vec(),
     );
-    assert!(!bench.read("out/report.html").contains("<script>"));
-    assert_eq!(
-        rows(&bench.read("out/scores.csv"))[0]["drive"],
-        "'=<script>"
-    );
+    assert!(!lab.read("out/report.html").contains("<script>"));
+    assert_eq!(rows(&lab.read("out/scores.csv"))[0]["drive"], "'=<script>");
 }
 
 #[test]
@@ -306,32 +293,29 @@ fn odd_but_valid_statistics_never_stop_training() {
             }
             workload.block_bytes *= u64::from(seed != 11);
         }
-        let bench = Bench::trained(&samples);
-        assert!(bench.metric("all", "best", "auc").is_finite());
-        bench.run("predict --model out/model.json data").success();
+        let lab = Lab::trained(&samples);
+        assert!(lab.metric("all", "best", "auc").is_finite());
+        lab.run("predict --model out/model.json data").success();
     }
 }
 
 #[test]
 fn a_dataset_takes_only_a_model_of_its_own_samples() {
-    let bench = Bench::new();
-    bench.dataset("a", "Acme 1", &DRIVE.sweep(&[100], &[]));
-    bench.dataset("b", "Acme 2", &DRIVE.sweep(&[100], &[]));
-    says(
-        bench.run("train a --out b").code(1),
-        "holds another dataset",
-    );
-    bench.run("train b/labeled.csv --out b").success();
+    let lab = Lab::new();
+    lab.dataset("a", "Acme 1", &DRIVE.sweep(&[100], &[]));
+    lab.dataset("b", "Acme 2", &DRIVE.sweep(&[100], &[]));
+    says(lab.run("train a --out b").code(1), "holds another dataset");
+    lab.run("train b/labeled.csv --out b").success();
 }
 
 #[test]
 fn a_forecasters_model_is_not_replaced() {
-    let bench = Bench::new();
-    bench.table("samples.csv", &DRIVE.quick());
-    bench.write("model.json", r#"{"format_version": 1, "forecasters": []}"#);
+    let lab = Lab::new();
+    lab.table("samples.csv", &DRIVE.quick());
+    lab.write("model.json", r#"{"format_version": 1, "forecasters": []}"#);
     says(
-        bench.run("train samples.csv --out .").code(1),
+        lab.run("train samples.csv --out .").code(1),
         "choose another --out",
     );
-    assert!(bench.read("model.json").contains("forecasters"));
+    assert!(lab.read("model.json").contains("forecasters"));
 }

@@ -42,7 +42,7 @@ pub(super) fn read(log: impl Read, options: &InputOptions) -> Result<Vec<Track>>
         }
         let (device, statistics) = (
             devices.entry(reading.device.to_owned()).or_default(),
-            reading.statistics,
+            reading.activity.statistics(),
         );
         let value = match options.trace.measure {
             Measure::Bytes => statistics.bytes_per_s,

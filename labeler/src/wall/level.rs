@@ -3,10 +3,9 @@
 use itertools::Itertools;
 use ssdwall_dataset::{Finding, Point};
 
-use crate::average::{mean, scatter};
+pub use ssdwall_dataset::SATURATED_SHARE;
 
-/// A drive is saturated from this share of its wall on.
-pub const SATURATED_SHARE: f64 = 0.95;
+use crate::average::{mean, scatter};
 
 /// One closed-loop run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

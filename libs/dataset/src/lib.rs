@@ -19,6 +19,9 @@ pub use manifest::{DriveIdentity, FORMAT_VERSION, Health, Manifest, Precondition
 pub use point::{Finding, KernelMeans, Point, Sample, Stop};
 pub use workload::{IoType, Pattern, Workload, size_name};
 
+/// A drive is saturated from this share of its wall on.
+pub const SATURATED_SHARE: f64 = 0.95;
+
 /// The file that holds a [`Manifest`].
 pub const MANIFEST_FILE: &str = "manifest.json";
 /// The table of [`Point`]s.

@@ -8,8 +8,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::counters::SECTOR_BYTES;
-use crate::{Counters, Interval};
+use crate::counters::{Counters, Interval, SECTOR_BYTES};
 
 /// The root of a sysfs tree: `/sys`, or one that a test made.
 #[derive(Clone, Debug)]
@@ -68,8 +67,8 @@ impl Sysfs {
     }
 }
 
-/// `nvme0n1` for `nvme0c3n1`.
-fn multipath_head(name: &str) -> Option<String> {
+/// The disk that a hidden NVMe path leads to: `nvme0n1` for `nvme0c3n1`.
+pub fn multipath_head(name: &str) -> Option<String> {
     let (subsystem, rest) = name.strip_prefix("nvme")?.split_once('c')?;
     let (_controller, namespace) = rest.split_once('n')?;
     Some(format!("nvme{subsystem}n{namespace}"))

@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result};
 
-use super::REMEDY;
-use crate::Statistics;
+use crate::activity::{Activity, Traffic, per};
 
+/// What to tell someone whose log will not do.
+pub(super) const REMEDY: &str = "record one with `iostat -x -t 1 > iostat.log`";
 const KIB: f64 = 1024.0;
 const MIB: f64 = KIB * KIB;
 const SECTOR: f64 = 512.0;
@@ -15,6 +16,8 @@ const ROUNDING: f64 = 0.005;
 pub(super) enum Field {
     Reads,
     Writes,
+    Flushes,
+    Discards,
     ReadBytes,
     WriteBytes,
     ReadMerges,
@@ -41,6 +44,8 @@ impl Column {
         let (field, unit) = match name {
             "r/s" => (Field::Reads, 1.0),
             "w/s" => (Field::Writes, 1.0),
+            "f/s" => (Field::Flushes, 1.0),
+            "d/s" => (Field::Discards, 1.0),
             "rkB/s" => (Field::ReadBytes, KIB),
             "wkB/s" => (Field::WriteBytes, KIB),
             "rMB/s" => (Field::ReadBytes, MIB),
@@ -98,41 +103,54 @@ impl Values {
         self.fields[field as usize]
     }
 
-    pub(super) fn statistics(&self) -> Result<Statistics> {
+    pub(super) fn activity(&self) -> Result<Activity> {
         self.derive()
             .with_context(|| format!("it lacks the columns of iostat's extended report: {REMEDY}"))
     }
 
-    fn derive(&self) -> Option<Statistics> {
-        let (reads, writes) = (self.get(Field::Reads)?, self.get(Field::Writes)?);
-        let iops = reads + writes;
-        let per_request = |amount: f64| if iops > 0.0 { amount / iops } else { 0.0 };
-        // A mean per request, given for each direction or for both together, as a total per second.
-        let total = |read, write, both| {
-            let apart = || Some(reads * self.get(read)? + writes * self.get(write)?);
-            apart().or(self.get(both).map(|mean| iops * mean))
+    fn derive(&self) -> Option<Activity> {
+        let counts = [self.get(Field::Reads)?, self.get(Field::Writes)?];
+        // A mean per request, given for each direction or for both together, as each direction's total.
+        let totals = |read, write, both| {
+            let (read, write) = (
+                self.get(read).or(self.get(both))?,
+                self.get(write).or(self.get(both))?,
+            );
+            Some([counts[0] * read, counts[1] * write])
         };
-        let printed_bytes = self.get(Field::ReadBytes)? + self.get(Field::WriteBytes)?;
-        let sized_bytes = total(Field::ReadSize, Field::WriteSize, Field::Size);
-        let bytes_per_s = sized_bytes
-            .filter(|_| self.is_coarse)
-            .unwrap_or(printed_bytes);
+        let rescaled = |parts: [f64; 2], total: f64| {
+            let weights = if parts == [0.0; 2] { counts } else { parts };
+            weights.map(|weight| total * per(weight, weights[0] + weights[1]))
+        };
+        let printed = [self.get(Field::ReadBytes)?, self.get(Field::WriteBytes)?];
+        let [read_bytes, write_bytes] = match totals(Field::ReadSize, Field::WriteSize, Field::Size)
+        {
+            Some(sized) if self.is_coarse && self.get(Field::ReadSize).is_some() => sized,
+            Some([read, write]) if self.is_coarse => rescaled(printed, read + write),
+            _ => printed,
+        };
 
         // The queue size has more digits than a fast drive's await, but it also counts discards, and is
         // zero when its counter wraps. So it only settles what the await's rounding leaves open.
-        let request_ms = total(Field::ReadAwait, Field::WriteAwait, Field::Await)?;
-        let slack = iops * ROUNDING;
-        let request_ms = (1000.0 * self.get(Field::Queue)?)
-            .max(request_ms - slack)
-            .min(request_ms + slack);
-        Some(Statistics {
-            read_ratio: per_request(reads),
-            iops,
-            bytes_per_s,
-            request_bytes: per_request(bytes_per_s),
-            queue_size: request_ms / 1000.0,
-            await_ms: per_request(request_ms),
-            merges_per_s: self.get(Field::ReadMerges)? + self.get(Field::WriteMerges)?,
+        let awaits = totals(Field::ReadAwait, Field::WriteAwait, Field::Await)?;
+        let (queue_size, request_ms) = (self.get(Field::Queue)?, awaits[0] + awaits[1]);
+        let slack = (counts[0] + counts[1]) * ROUNDING;
+        let request_ms = (1000.0 * queue_size).clamp(request_ms - slack, request_ms + slack);
+        let [read_queue, write_queue] = rescaled(awaits, request_ms / 1000.0);
+        Some(Activity {
+            traffic: Traffic {
+                reads: counts[0],
+                writes: counts[1],
+                read_bytes,
+                write_bytes,
+                flushes: self.get(Field::Flushes).unwrap_or(0.0),
+            },
+            read_queue,
+            write_queue,
+            queue_size,
+            in_flight: None,
+            merges: self.get(Field::ReadMerges)? + self.get(Field::WriteMerges)?,
+            discards: self.get(Field::Discards).unwrap_or(0.0),
             util_percent: self.get(Field::Util)?,
         })
     }

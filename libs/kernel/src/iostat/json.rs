@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use serde::de::{self, IgnoredAny, MapAccess};
 use serde::{Deserialize, Deserializer};
 
-use super::Reports;
 use super::columns::{Column, Values};
+use super::reports::Reports;
 
 /// Room for a report of about 30,000 devices.
 const MAX_REPORT_BYTES: u64 = 16 << 20;
@@ -35,7 +35,7 @@ pub(super) fn read(log: &mut dyn BufRead, reports: &mut Reports) -> Result<()> {
         if last == b"release" {
             kernel = Some(String::from_utf8_lossy(&text).into_owned());
         } else if text == b"statistics" {
-            reports.begin_run(kernel.take());
+            reports.begin_run(kernel.take())?;
             read_reports(log, reports)?;
         }
         last = std::mem::take(&mut text);
@@ -52,12 +52,13 @@ fn read_reports(log: &mut dyn BufRead, reports: &mut Reports) -> Result<()> {
             break;
         }
         let report: Report = serde_json::from_slice(&text).with_context(place)?;
-        reports.begin_report(report.timestamp);
+        reports.begin_report(report.timestamp)?;
         for disk in &report.disk {
             reports
                 .add(&disk.device, &disk.values)
                 .with_context(place)?;
         }
+        reports.end_report()?;
     }
     Ok(())
 }

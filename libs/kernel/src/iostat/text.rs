@@ -6,13 +6,11 @@ use std::io::{BufRead, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::columns::{Column, Field, Values};
-use super::{REMEDY, Reports};
+use super::columns::{Column, Field, REMEDY, Values};
+use super::reports::{MAX_DEVICES, Reports};
 
 /// iostat's longest lines have about 250 bytes.
 const MAX_LINE_BYTES: usize = 1 << 16;
-/// The most devices in a report that `--pretty` splits into several tables.
-const MAX_DEVICES: usize = 100_000;
 
 pub(super) fn read(log: &mut dyn BufRead, reports: &mut Reports) -> Result<()> {
     let (mut parser, mut line) = (Parser::default(), Vec::new());
@@ -83,10 +81,10 @@ impl Parser {
                     .any(|name| *name == "tps" || name.ends_with("/s"))
         };
         match words {
-            [] => {}
+            [] => reports.end_report()?,
             ["Linux", release, .., last] if last.ends_with("CPU)") || words.len() == 4 => {
                 *self = Self::default();
-                reports.begin_run(Some((*release).to_owned()));
+                reports.begin_run(Some((*release).to_owned()))?;
             }
             [name, names @ ..] if is_header(name, names) => self.header(names, false, reports)?,
             [names @ .., name] if is_header(name, names) => self.header(names, true, reports)?,
@@ -113,14 +111,14 @@ impl Parser {
             "this report does not give reads and writes apart with their await: {REMEDY}"
         );
         if self.table.has(Field::Reads) {
-            self.begin_report(reports);
+            self.begin_report(reports)?;
         }
         Ok(())
     }
 
-    fn begin_report(&mut self, reports: &mut Reports) {
+    fn begin_report(&mut self, reports: &mut Reports) -> Result<()> {
         self.unfinished.clear();
-        reports.begin_report(self.time.take());
+        reports.begin_report(self.time.take())
     }
 
     fn row(&mut self, words: &[&str], reports: &mut Reports) -> Result<()> {
@@ -144,7 +142,7 @@ impl Parser {
         match &self.table.first_device {
             // Someone kept only the first header.
             Some(first) if first == device && self.table.has(Field::Reads) => {
-                self.begin_report(reports)
+                self.begin_report(reports)?
             }
             Some(_) => {}
             None => self.table.first_device = Some(device.to_owned()),

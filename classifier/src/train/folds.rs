@@ -1,0 +1,93 @@
+//! Which samples are held out together.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::sample::Sample;
+
+/// Folds by point, and shuffled ones.
+const FOLDS: usize = 10;
+/// Each block size or drive is a fold of its own, up to this many.
+const MOST_FOLDS: usize = 20;
+/// Folds within a training set, for tuning.
+const INNER_FOLDS: u8 = 3;
+
+/// What cross-validation holds out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Folds {
+    /// All samples of a fio run together
+    #[default]
+    Point,
+    /// Single samples, as the paper did; flatters every model
+    Shuffled,
+    /// One block size at a time
+    BlockSize,
+    /// One drive at a time
+    Drive,
+}
+
+impl fmt::Display for Folds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Folds {
+    /// The fold of each sample.
+    pub fn assign(self, samples: &[&Sample], seed: u64) -> Result<Vec<u8>> {
+        let folds = self.deal(samples, seed);
+        ensure!(
+            !folds.iter().all_equal(),
+            "--folds {self} needs labelled samples of at least two {}s",
+            self.to_string().replace('-', " ")
+        );
+        Ok(folds)
+    }
+
+    /// Deals the units out in turn. Points and samples are sorted by label and curve first, so that
+    /// each fold gets its share of both.
+    pub(crate) fn deal(self, samples: &[&Sample], seed: u64) -> Vec<u8> {
+        let unit = |(index, sample): (usize, &&Sample)| match self {
+            Self::Point => sample.point as u64,
+            Self::Shuffled => index as u64,
+            Self::BlockSize => sample.workload.block_bytes,
+            Self::Drive => sample.drive as u64,
+        };
+        let units = samples.iter().enumerate().map(unit).collect_vec();
+        let is_fine = matches!(self, Self::Point | Self::Shuffled);
+        let stratum =
+            |sample: &&Sample| is_fine.then_some((sample.saturated, sample.drive, sample.workload));
+        let strata: BTreeMap<u64, _> = units
+            .iter()
+            .copied()
+            .zip(samples.iter().map(stratum))
+            .collect();
+        let mut order = strata.into_iter().collect_vec();
+        fastrand::Rng::with_seed(seed).shuffle(&mut order);
+        order.sort_by_key(|&(_, stratum)| stratum);
+        let turns = (0..if is_fine { FOLDS } else { MOST_FOLDS } as u8).cycle();
+        let folds: BTreeMap<u64, u8> = order.into_iter().map(|(unit, _)| unit).zip(turns).collect();
+        units.iter().map(|unit| folds[unit]).collect()
+    }
+}
+
+/// Joins the folds of a training set into three, for tuning. They keep together what the outer ones do.
+pub fn inner(folds: &[u8]) -> Vec<u8> {
+    let present = folds
+        .iter()
+        .copied()
+        .dedup()
+        .unique()
+        .sorted()
+        .collect_vec();
+    folds
+        .iter()
+        .map(|fold| present.partition_point(|other| other < fold) as u8 % INNER_FOLDS)
+        .collect()
+}
