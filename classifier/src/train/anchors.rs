@@ -67,8 +67,11 @@ pub(super) fn profiles(
     let limits = |runs: &[Run]| {
         let curves = runs.chunk_by(|a, b| a.workload == b.workload);
         let anchors = curves.filter_map(|runs| {
-            let anchor = reached(runs).or_else(|| unreached(runs))?;
             let wall = labelled.get(&(runs[0].drive, runs[0].workload));
+            let has_label = runs.iter().any(|run| run.saturated.is_some());
+            // Without either, these are the leftovers of a curve that is held out.
+            (has_label || wall.is_some()).then_some(())?;
+            let anchor = reached(runs).or_else(|| unreached(runs))?;
             Some(
                 wall.and_then(|wall| as_labelled(anchor, wall))
                     .unwrap_or(anchor),
@@ -152,14 +155,7 @@ fn reached(runs: &[Run]) -> Option<Anchor> {
 
 /// The lower bound of a workload that has no saturated run.
 fn unreached(runs: &[Run]) -> Option<Anchor> {
-    let by_speed = by_speed(runs.iter());
-    // A curve with no label at all was unstable, and its fastest runs may not last.
-    let is_stable = runs.iter().any(|run| run.saturated.is_some());
-    let run = if is_stable {
-        by_speed.last()?
-    } else {
-        by_speed[by_speed.len() / 2]
-    };
+    let run = by_speed(runs.iter()).pop()?;
     Some(anchor(
         runs,
         run.traffic,

@@ -29,6 +29,8 @@ const MOST_BOUND_WEIGHT: f64 = 0.1;
 pub struct Limits {
     /// Never empty.
     anchors: Vec<Anchor>,
+    /// Their smallest request size, and their largest.
+    sizes: (f64, f64),
     wall: Roofline,
     /// The unloaded await, if every anchor has one.
     unloaded: Option<Roofline>,
@@ -101,7 +103,9 @@ impl Limits {
             }
         }
         let walls: Vec<_> = anchors.iter().map(|anchor| anchor.traffic).collect();
-        let wall = (!walls.is_empty()).then(|| Roofline::through(&walls))?;
+        let sizes = walls.iter().map(Traffic::request_bytes);
+        let sizes = (sizes.clone().reduce(f64::min)?, sizes.reduce(f64::max)?);
+        let wall = Roofline::through(&walls);
         // One request at a time keeps a drive busy all the time too, and its two costs add up.
         let at_depth_one = |anchor: &Anchor| {
             Some(anchor.traffic * (1e3 / (anchor.queueing?.unloaded_ms * anchor.traffic.iops())))
@@ -130,6 +134,7 @@ impl Limits {
         let corrections = anchors.iter().zip(positions).map(correction).collect();
         Some(Self {
             anchors,
+            sizes,
             wall,
             unloaded,
             corrections,
@@ -162,7 +167,7 @@ impl Limits {
             (total, nearest) = (total + weight, nearest.min(squared));
         }
         let [wall, unloaded, critical, margin, bound_weight] = sums.map(|sum| sum / total);
-        let at_wall = *traffic * (self.wall.cost(traffic) * wall).recip();
+        let at_wall = *traffic * (self.wall.cost(&self.within_sizes(traffic)) * wall).recip();
         let queueing = self
             .unloaded
             .map(|fitted| fitted.cost(&at_wall))
@@ -177,6 +182,20 @@ impl Limits {
             distance: nearest.sqrt(),
             gap: self.gap(&position),
             queueing,
+        }
+    }
+
+    /// `traffic` as the nearest size that was measured, so that below them the IOPS are held, and above
+    /// them the bandwidth. A drive may do better, but nothing has shown that.
+    fn within_sizes(&self, traffic: &Traffic) -> Traffic {
+        let size = traffic.request_bytes().max(1.0);
+        let (padding, pieces) = ((self.sizes.0 / size).max(1.0), (size / self.sizes.1).max(1.0));
+        Traffic {
+            reads: traffic.reads * pieces,
+            writes: traffic.writes * pieces,
+            read_bytes: traffic.read_bytes * padding,
+            write_bytes: traffic.write_bytes * padding,
+            ..*traffic
         }
     }
 
