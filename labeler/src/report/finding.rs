@@ -11,6 +11,7 @@ use crate::drive::TestedDrive;
 /// What was found, in a sentence or two.
 pub fn finding(drives: &[TestedDrive]) -> String {
     let sentences = match drives {
+        [] => return "There are no samples.".to_owned(),
         [only] => [Some(walls(only)), util(only), missing_walls(drives)],
         _ => [
             Some(comparison::finding(drives)),

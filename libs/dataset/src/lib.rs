@@ -72,6 +72,8 @@ impl Dataset {
         ssdwall_table::write::<Sample>(&dir.join(SAMPLES_FILE), &self.samples)?;
         ssdwall_table::write::<Point>(&dir.join(POINTS_FILE), &self.points)?;
         let last_point = self.points.iter().map(|point| point.point).max();
+        let sampled = self.samples.iter().map(|sample| sample.point).max();
+        let last_point = last_point.filter(|_| sampled < last_point);
         Manifest {
             last_point,
             ..self.manifest.clone()

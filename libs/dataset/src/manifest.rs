@@ -48,7 +48,8 @@ pub struct Manifest {
     pub health_before: Health,
     /// The drive's health after it.
     pub health_after: Health,
-    /// A point that `points.csv` is known to reach, which shows when that was cut short.
+    /// The last point, if the samples do not show it. A `points.csv` without it was cut short.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_point: Option<u32>,
 }
 
