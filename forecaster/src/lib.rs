@@ -11,6 +11,7 @@ pub mod model_file;
 pub mod options;
 pub mod outlook;
 mod report;
+pub mod selection;
 pub mod series;
 pub mod time;
 pub mod trace;

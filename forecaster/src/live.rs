@@ -10,7 +10,7 @@ use crate::model_file::Trained;
 use crate::options::Part;
 use crate::outlook::Outlook;
 use crate::series::Series;
-use crate::wall::Drive;
+use crate::wall::SweptDrive;
 
 /// Points before the first training, unless the horizon needs more.
 const FIRST_TRAINING: usize = 60;
@@ -70,7 +70,7 @@ impl Live {
         if let Some(fitted) = &mut self.fitted
             && let Some((path, age)) = self.pending.pop_front_if(|(path, age)| *age == path.len())
         {
-            fitted.record.add(&path, &values[values.len() - age..]);
+            fitted.errors.add(&path, &values[values.len() - age..]);
         }
         let kept = self
             .fitted
@@ -88,7 +88,7 @@ impl Live {
     }
 
     /// The outlook from here, once there is a model and a value to start from.
-    pub(crate) fn forecast(&mut self, drive: Option<&Drive>) -> Result<Option<Outlook>> {
+    pub(crate) fn forecast(&mut self, drive: Option<&SweptDrive>) -> Result<Option<Outlook>> {
         self.learn()?;
         let Some((fitted, _)) = self
             .fitted

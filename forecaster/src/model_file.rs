@@ -5,22 +5,24 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use forecaster_models::{Fitted, Kind, Settings};
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use ssdwall_dataset::MODEL_FILE;
 
 use crate::input::name_in_file;
-use crate::series::{Meaning, Series, Unit};
+use crate::selection::Selection;
+use crate::series::{LoadProfile, Series, ValueUnit};
 use crate::time::{self, Grid};
-use crate::trace::Selection;
 
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct ModelFile {
     format_version: u32,
-    /// Weights that were edited could not be told from good ones in any other way.
+    /// Of the models' text as it is stored. Weights that were edited could not be told from good ones in any other way.
     checksum: u32,
-    forecasters: Vec<Trained>,
+    forecasters: Vec<Box<RawValue>>,
 }
 
 /// A model, and what it was trained on.
@@ -35,7 +37,8 @@ pub struct Trained {
     points: usize,
     settings: Settings,
     /// What the series' values stood for.
-    pub meaning: Meaning,
+    #[serde(rename = "meaning")]
+    pub profile: LoadProfile,
     /// Which of a trace's requests were counted.
     pub selection: Option<Selection>,
     /// The times of `history`.
@@ -74,7 +77,7 @@ impl Trained {
             horizon,
             points,
             settings,
-            meaning: series.meaning,
+            profile: series.profile,
             selection: series.selection,
             grid: Grid {
                 start: series.grid.time(start),
@@ -101,7 +104,7 @@ impl Trained {
             .map(|value| value.unwrap_or(f64::NAN))
             .collect();
         Series {
-            meaning: self.meaning,
+            profile: self.profile,
             selection: self.selection,
             ..Series::new(&self.series, self.grid, values)
         }
@@ -124,7 +127,7 @@ impl Trained {
                 "it counts {other}, and the model was trained on {own}; give the same --unit and --direction"
             );
         }
-        if let (Some(own), Some(other)) = (self.meaning.unit, new.meaning.unit) {
+        if let (Some(own), Some(other)) = (self.profile.unit, new.profile.unit) {
             ensure!(
                 own.measure == other.measure,
                 "it is in {}, and the model in {}; see --measure",
@@ -142,7 +145,7 @@ impl Trained {
             }
             new.values.iter_mut().for_each(|value| *value *= factor);
         }
-        new.meaning = self.meaning.with(new.meaning);
+        new.profile = self.profile.with(new.profile);
         new.selection = self.selection.or(new.selection);
 
         let (offset, known) = (self.grid.nearest(new.grid.start), self.history.len() as i64);
@@ -160,8 +163,8 @@ impl Trained {
     }
 
     /// Its values' unit. The user's `flag` may fill a gap, but not contradict the training.
-    pub fn unit(&self, flag: Option<Unit>) -> Result<Option<Unit>> {
-        if let (Some(own), Some(flag)) = (self.meaning.unit, flag) {
+    pub fn unit(&self, flag: Option<ValueUnit>) -> Result<Option<ValueUnit>> {
+        if let (Some(own), Some(flag)) = (self.profile.unit, flag) {
             ensure!(
                 (own.measure, own.rate(&self.grid)) == (flag.measure, flag.rate(&self.grid)),
                 "the model was trained on {}, and --value-unit says {}; leave it out, or train again",
@@ -169,7 +172,7 @@ impl Trained {
                 flag.label(&self.grid)
             );
         }
-        Ok(self.meaning.unit.or(flag))
+        Ok(self.profile.unit.or(flag))
     }
 
     /// A horizon that the model's errors were measured for.
@@ -195,19 +198,20 @@ pub fn find<'a>(forecasters: &'a [Trained], name: &str) -> Option<&'a Trained> {
     })
 }
 
-fn checksum(forecasters: &[Trained]) -> Result<u32> {
+fn checksum(stored: &[Box<RawValue>]) -> u32 {
     let mut sum = flate2::Crc::new();
-    for trained in forecasters {
-        sum.update(&serde_json::to_vec(trained)?);
+    for model in stored {
+        sum.update(model.get().as_bytes());
     }
-    Ok(sum.sum())
+    sum.sum()
 }
 
 /// Writes the models to the [`MODEL_FILE`] of `out`.
-pub fn write(out: &ssdwall_output::Folder, forecasters: Vec<Trained>) -> Result<()> {
+pub fn write(out: &ssdwall_output::Folder, forecasters: &[Trained]) -> Result<()> {
+    let forecasters: Vec<_> = forecasters.iter().map(to_raw_value).try_collect()?;
     let file = ModelFile {
         format_version: FORMAT_VERSION,
-        checksum: checksum(&forecasters)?,
+        checksum: checksum(&forecasters),
         forecasters,
     };
     out.write(MODEL_FILE, |out| Ok(serde_json::to_writer(out, &file)?))
@@ -222,11 +226,13 @@ pub fn read(path: &Path) -> Result<Vec<Trained>> {
     };
     let file: ModelFile = ssdwall_table::read_json(&path, FORMAT_VERSION)
         .context("--model needs the model.json of `ssd-forecaster train`, and not a sweep's")?;
-    if file.checksum != checksum(&file.forecasters)? || file.forecasters.is_empty() {
+    if file.checksum != checksum(&file.forecasters) || file.forecasters.is_empty() {
         bail!(
             "{} was changed after `ssd-forecaster train` wrote it; train again",
             path.display()
         );
     }
-    Ok(file.forecasters)
+    let parse = |model: Box<RawValue>| serde_json::from_str(model.get());
+    let parsed: Result<_, _> = file.forecasters.into_par_iter().map(parse).collect();
+    parsed.with_context(|| format!("cannot read {}", path.display()))
 }

@@ -1,11 +1,12 @@
 //! Flags that several commands share.
 
+use std::fmt::Debug;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use clap::builder::RangedU64ValueParser;
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use forecaster_models::{Loss, MAX_DIFFERENCES, MAX_ORDER, Order, Scaling, Settings, Training};
 use itertools::Itertools;
 
@@ -16,6 +17,19 @@ const MAX_HORIZON: usize = 10_000;
 
 pub(crate) fn count(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(range)
+}
+
+/// Parses the lower-case name of one of `choices`.
+pub(crate) fn one_of<T: Copy + Debug + Send + Sync>(
+    choices: &'static [T],
+) -> impl TypedValueParser<Value = T> {
+    let name = |choice: &T| format!("{choice:?}").to_lowercase();
+    PossibleValuesParser::new(choices.iter().map(name)).try_map(move |given| {
+        let found = choices
+            .iter()
+            .find(|choice| name(choice).eq_ignore_ascii_case(&given));
+        found.copied().ok_or("it is no known name")
+    })
 }
 
 fn number<T: FromStr + PartialOrd + std::fmt::Display + Copy>(
@@ -151,8 +165,8 @@ pub struct ModelOptions {
     /// Points in a window, for lstm, rnn and svr
     #[arg(long, value_parser = count(1..=1_000), default_value_t = Settings::default().window)]
     window: usize,
-    /// How windows are scaled
-    #[arg(long, value_enum, default_value_t = Settings::default().scaling)]
+    /// How windows are scaled: compressed and less their recent level, or by the paper's x / x[0] - 1
+    #[arg(long, value_parser = one_of(&[Scaling::Robust, Scaling::Window]), default_value = "robust")]
     scaling: Scaling,
     /// Units in a layer of lstm and rnn
     #[arg(long, value_parser = count(1..=1_024), default_value_t = Settings::default().hidden)]
@@ -178,8 +192,8 @@ pub struct ModelOptions {
     /// Stop after this many epochs without a lower validation loss
     #[arg(long, value_parser = count(1..=100_000), default_value_t = Settings::default().training.patience)]
     patience: usize,
-    /// What training minimises
-    #[arg(long, value_enum, default_value_t = Settings::default().training.loss)]
+    /// What training minimises; the paper's is the squared error
+    #[arg(long, value_parser = one_of(&[Loss::Absolute, Loss::Squared]), default_value = "absolute")]
     loss: Loss,
     /// svr's penalty for errors
     #[arg(long, value_parser = number(1e-6, 1e6), default_value_t = Settings::default().svr_c)]
@@ -201,48 +215,28 @@ pub struct ModelOptions {
 impl ModelOptions {
     /// The settings for a series on `grid`.
     pub fn settings(&self, grid: &Grid) -> Settings {
-        let Self {
-            seed,
-            season,
-            window,
-            scaling,
-            hidden,
-            layers,
-            dropout,
-            l2,
-            learning_rate,
-            batch,
-            epochs,
-            patience,
-            loss,
-            svr_c,
-            svr_gamma,
-            svr_epsilon,
-            order,
-            refit,
-        } = *self;
         Settings {
-            seed,
-            season: season.map(|season| season.points(grid)),
+            seed: self.seed,
+            season: self.season.map(|season| season.points(grid)),
             calendar: grid.calendar(),
-            window,
-            scaling,
-            hidden,
-            layers,
+            window: self.window,
+            scaling: self.scaling,
+            hidden: self.hidden,
+            layers: self.layers,
             training: Training {
-                dropout,
-                l2,
-                learning_rate,
-                batch,
-                epochs,
-                patience,
-                loss,
+                dropout: self.dropout,
+                l2: self.l2,
+                learning_rate: self.learning_rate,
+                batch: self.batch,
+                epochs: self.epochs,
+                patience: self.patience,
+                loss: self.loss,
             },
-            svr_c,
-            svr_gamma,
-            svr_epsilon,
-            order,
-            refit,
+            svr_c: self.svr_c,
+            svr_gamma: self.svr_gamma,
+            svr_epsilon: self.svr_epsilon,
+            order: self.order,
+            refit: self.refit,
         }
     }
 }

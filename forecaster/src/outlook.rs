@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::series::Series;
 use crate::time::{self, Grid};
-use crate::wall::{Drive, Limit};
+use crate::wall::{Limit, SweptDrive};
 
 /// What is expected next.
 #[derive(Clone, Debug)]
@@ -44,7 +44,7 @@ impl Outlook {
         fitted: &Fitted,
         series: &Series,
         horizon: usize,
-        drive: Option<&Drive>,
+        drive: Option<&SweptDrive>,
     ) -> Result<Self> {
         let origin = series.values.len();
         let path = fitted
@@ -53,7 +53,7 @@ impl Outlook {
             .remove(0);
         let limit = drive.map(|drive| drive.limit(series)).transpose()?;
         let wall = limit.map(|limit| {
-            let crossing = fitted.record.crossing(&path, limit.threshold());
+            let crossing = fitted.errors.crossing(&path, limit.threshold());
             (limit, crossing)
         });
         Ok(Self {
@@ -62,7 +62,7 @@ impl Outlook {
                 start: series.grid.time(origin),
                 ..series.grid
             },
-            forecasts: fitted.record.surround(&path),
+            forecasts: fitted.errors.surround(&path),
             wall,
             latest: series.values[origin - 1],
         })

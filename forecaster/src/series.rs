@@ -4,8 +4,8 @@ use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 use ssdwall_input::units;
 
+use crate::selection::Selection;
 use crate::time::{self, Grid, SECOND};
-use crate::trace::{Requests, Selection};
 
 /// The most points in a series: 57 days of seconds.
 pub const MAX_POINTS: usize = 5_000_000;
@@ -20,7 +20,7 @@ pub struct Series {
     /// The load. A gap is NaN.
     pub values: Vec<f64>,
     /// What the values stand for, as far as that is known.
-    pub meaning: Meaning,
+    pub profile: LoadProfile,
     /// The requests behind it, if it comes from a trace.
     pub requests: Option<Requests>,
     /// Which requests were counted, if it comes from a trace.
@@ -36,7 +36,7 @@ impl Series {
             name: name.to_owned(),
             grid,
             values,
-            meaning: Meaning::default(),
+            profile: LoadProfile::default(),
             requests: None,
             selection: None,
             notes: Vec::new(),
@@ -45,8 +45,19 @@ impl Series {
 
     /// The name of its values' unit, if that is known.
     pub fn unit(&self) -> Option<String> {
-        self.meaning.unit.map(|unit| unit.label(&self.grid))
+        self.profile.unit.map(|unit| unit.label(&self.grid))
     }
+}
+
+/// The requests behind a series.
+#[derive(Clone, Debug)]
+pub struct Requests {
+    /// How many there are of each size, rounded up to a power of two, from 1 byte.
+    pub sizes: Vec<u64>,
+    /// How many arrived in each of up to 1,000 equal stretches.
+    pub arrivals: Vec<u64>,
+    /// Points of the series in each stretch.
+    pub stretch: usize,
 }
 
 /// What is counted.
@@ -61,8 +72,8 @@ pub enum Measure {
 
 impl Measure {
     /// The unit of a count per `interval`.
-    pub fn per(self, interval: i64) -> Unit {
-        Unit {
+    pub fn per(self, interval: i64) -> ValueUnit {
+        ValueUnit {
             measure: self,
             size: 1.0,
             per_ns: Some(interval),
@@ -72,7 +83,7 @@ impl Measure {
 
 /// The unit of a series' values.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Unit {
+pub struct ValueUnit {
     /// What is counted.
     pub measure: Measure,
     /// How many of those a value of 1 stands for.
@@ -81,7 +92,7 @@ pub struct Unit {
     pub per_ns: Option<i64>,
 }
 
-impl Unit {
+impl ValueUnit {
     /// The rate that a heading or a cell states as `word`.
     pub fn stated(word: &str) -> Option<Self> {
         parse_unit(word).ok().filter(|unit| unit.per_ns.is_some())
@@ -118,7 +129,7 @@ const SIZES: [(&str, f64); 7] = [
     ("GiB", 1_073_741_824.0),
 ];
 
-fn parse_unit(text: &str) -> anyhow::Result<Unit> {
+fn parse_unit(text: &str) -> anyhow::Result<ValueUnit> {
     let as_rate = format!("{text}/s");
     units::refuse_ambiguous(&as_rate)?;
     let (measure, size, per_ns) = match text.to_lowercase().as_str() {
@@ -128,7 +139,7 @@ fn parse_unit(text: &str) -> anyhow::Result<Unit> {
         _ if let Some(size) = units::bytes_per_s(&as_rate) => (Measure::Bytes, size, None),
         _ => anyhow::bail!("give bytes, kB, MB, GB, KiB, MiB, GiB or requests, with /s for a rate"),
     };
-    Ok(Unit {
+    Ok(ValueUnit {
         measure,
         size,
         per_ns,
@@ -152,10 +163,10 @@ fn parse_percent(text: &str) -> Result<f64, &'static str> {
 
 /// What ties a series' values to a drive's bandwidth. Traces and iostat logs tell it themselves.
 #[derive(Args, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Meaning {
+pub struct LoadProfile {
     /// What a table's values are: bytes or requests in each row's interval, or a rate such as KiB/s, MB/s or iops
     #[arg(id = "value_unit", long = "value-unit", value_name = "UNIT", value_parser = parse_unit)]
-    pub unit: Option<Unit>,
+    pub unit: Option<ValueUnit>,
     /// The load's mean request size, such as 16k [default: from the trace or log]
     #[arg(long = "request-size", value_name = "SIZE", value_parser = parse_request_size)]
     pub request_bytes: Option<f64>,
@@ -164,7 +175,7 @@ pub struct Meaning {
     pub read_ratio: Option<f64>,
 }
 
-impl Meaning {
+impl LoadProfile {
     /// This with the user's `flags`. They may set another mix, but cannot change a unit that is known.
     #[must_use]
     pub fn with(self, flags: Self) -> Self {
@@ -204,9 +215,9 @@ impl Mix {
     }
 
     /// The means, once there has been a request.
-    pub fn meaning(&self) -> Meaning {
+    pub fn profile(&self) -> LoadProfile {
         let mean = |total: f64| self.requests.is_normal().then(|| total / self.requests);
-        Meaning {
+        LoadProfile {
             unit: None,
             request_bytes: mean(self.bytes),
             read_ratio: mean(self.reads),

@@ -9,8 +9,8 @@ use labeler::capacity::{Capacity, Gap};
 use labeler::wall::SATURATED_SHARE;
 use ssdwall_dataset::{WALLS_FILE, Wall};
 
+use crate::selection::Directions;
 use crate::series::{Measure, Series};
-use crate::trace::Directions;
 
 /// The drive whose wall the load may reach.
 #[derive(Args, Clone, Debug, Default)]
@@ -26,7 +26,7 @@ pub struct WallOptions {
 
 impl WallOptions {
     /// Reads the walls, if any were asked for.
-    pub fn read(&self) -> Result<Option<Drive>> {
+    pub fn read(&self) -> Result<Option<SweptDrive>> {
         let Some(path) = &self.walls else {
             return Ok(None);
         };
@@ -50,7 +50,7 @@ impl WallOptions {
         );
         let capacity = Capacity::from_walls(walls.iter().filter(|wall| &wall.drive == *chosen[0]))
             .with_context(|| format!("{}: no curve reached a wall, so there is none to compare with; sweep to higher loads", path.display()))?;
-        Ok(Some(Drive {
+        Ok(Some(SweptDrive {
             name: chosen[0].to_string(),
             capacity,
         }))
@@ -59,7 +59,7 @@ impl WallOptions {
 
 /// A measured drive.
 #[derive(Clone, Debug)]
-pub struct Drive {
+pub struct SweptDrive {
     name: String,
     capacity: Capacity,
 }
@@ -82,7 +82,7 @@ impl Limit {
     }
 }
 
-impl Drive {
+impl SweptDrive {
     /// Fails if `series` is only a part of the load that shares a wall.
     pub fn check(&self, series: &Series) -> Result<()> {
         ensure!(
@@ -96,11 +96,11 @@ impl Drive {
     /// The wall for the load in `series`.
     pub fn limit(&self, series: &Series) -> Result<Limit> {
         self.check(series)?;
-        let Series { meaning, grid, .. } = series;
-        let unit = meaning.unit.context(
+        let Series { profile, grid, .. } = series;
+        let unit = profile.unit.context(
             "--walls needs to know what the values are; give --value-unit, such as bytes or MB/s",
         )?;
-        let (request_bytes, read_ratio) = (meaning.request_bytes.zip(meaning.read_ratio))
+        let (request_bytes, read_ratio) = (profile.request_bytes.zip(profile.read_ratio))
             .context("the wall depends on the load's mix, which the input does not tell; give --request-size and --read-percent")?;
         ensure!(
             request_bytes > 0.0,

@@ -63,7 +63,7 @@ pub fn backtest(
     let mut forecasts = Vec::new();
     let mut last = None;
     for fold in folds {
-        let Fitted { model, record } = Fitted::new(
+        let Fitted { model, errors } = Fitted::new(
             kind,
             &values[..fold.validation.end],
             fold.validation.start,
@@ -84,7 +84,7 @@ pub fn backtest(
                     .map(|path| path[horizon - 1]),
             );
         }
-        let (compression, mut misses) = (record.compression(), record.misses(horizon - 1));
+        let (compression, mut misses) = (errors.compression(), errors.misses(horizon - 1));
         for (index, &value) in points.iter().enumerate() {
             // A forecast's error is known only `horizon` origins later.
             if let Some(known) = index.checked_sub(horizon) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::compression::Compression;
-use crate::interval::{REMEMBERED, Record};
+use crate::interval::{PastErrors, REMEMBERED};
 use crate::{Error, Kind, MIN_TRAINING, Model, Settings, stats};
 
 /// A model with the record of its errors, from which come its intervals.
@@ -14,7 +14,8 @@ pub struct Fitted {
     /// The model.
     pub model: Model,
     /// Its errors on the validation part, an older fit's before that, and any added since.
-    pub record: Record,
+    #[serde(rename = "record")]
+    pub errors: PastErrors,
 }
 
 impl Fitted {
@@ -39,7 +40,7 @@ impl Fitted {
         let model = Model::fit(kind, values, validation, settings)?;
         let mut fitted = Self {
             model,
-            record: Record::new(Compression::fit(values)),
+            errors: PastErrors::new(Compression::fit(values)),
         };
         let earlier = earlier_start(values.len(), horizon);
         let older_model = (earlier + horizon.max(MIN_TRAINING) <= validation)
@@ -53,10 +54,10 @@ impl Fitted {
         let origins = sample(values, start..values.len(), horizon);
         let (before, within) = origins.split_at(origins.partition_point(|&at| at < validation));
         if let Some(model) = older_model {
-            fitted.record.review(&model, values, before, horizon)?;
+            fitted.errors.review(&model, values, before, horizon)?;
         }
         fitted
-            .record
+            .errors
             .review(&fitted.model, values, within, horizon)?;
         // Only now may the model learn from the validation part, or its record would flatter it.
         fitted.model.finish(values, settings);
@@ -76,7 +77,7 @@ impl Fitted {
         horizon: usize,
     ) -> Result<(), Error> {
         let origins = sample(values, origins, horizon);
-        self.record.review(&self.model, values, &origins, horizon)
+        self.errors.review(&self.model, values, &origins, horizon)
     }
 }
 

@@ -46,13 +46,13 @@ impl Miss {
 /// The sorted errors of recent forecasts of about the same size, since a peak errs unlike a lull.
 fn similar_errors(misses: &[Miss], lead: usize, forecast: f64) -> Vec<f64> {
     const SIMILAR: f32 = 0.5;
-    /// The fewest whose extremes make a 90% interval.
+    /// The fewest errors whose extremes make a 90% interval.
     const FEWEST: usize = 19;
-    /// For each step ahead, since forecasts that overlap share their errors.
+    /// The most errors used for each step ahead, since forecasts that overlap share their errors.
     const MOST: usize = 199;
     /// A forecast with fewer precedents than this is untried.
     const TRIED: usize = 5;
-    /// About twice, after compression.
+    /// An interval ends at most this far above the highest recent load: about twice, after compression.
     const BEYOND: f64 = 0.7;
     let distance = |miss: &Miss| (miss.0 - forecast as f32).abs();
     let recent = misses.iter().rev().take(REMEMBERED);
@@ -123,7 +123,7 @@ pub(crate) fn surround(
 
 /// How earlier forecasts missed at each lead.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
+pub struct PastErrors {
     compression: Compression,
     /// A row for each origin, oldest first. A row ends where the truth does.
     rows: Vec<Vec<Option<Miss>>>,
@@ -152,7 +152,7 @@ impl Crossing {
     }
 }
 
-impl Record {
+impl PastErrors {
     pub(crate) fn new(compression: Compression) -> Self {
         Self {
             compression,

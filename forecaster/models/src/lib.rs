@@ -7,6 +7,7 @@ mod arima;
 mod auto;
 mod backtest;
 mod compression;
+mod error;
 mod fitted;
 mod interval;
 mod least_squares;
@@ -24,42 +25,13 @@ mod windows;
 
 pub use arima::{Arima, MAX_DIFFERENCES, MAX_ORDER, Order};
 pub use backtest::{Backtest, Fold, backtest};
+pub use error::{Error, MIN_TRAINING};
 pub use fitted::Fitted;
-pub use interval::{COVERAGE, Crossing, Forecast, Record};
+pub use interval::{COVERAGE, Crossing, Forecast, PastErrors};
 pub use model::Model;
-pub use network::{Epoch, Loss, Training};
+pub use network::Epoch;
 pub use score::{Score, diebold_mariano};
 pub use season::periods;
-pub use settings::{Kind, Settings};
+pub use settings::{Kind, Loss, Scaling, Settings, Training};
 pub use stationarity::DickeyFuller;
 pub use tune::{Trial, tune};
-pub use windows::Scaling;
-
-/// The fewest values that a model is trained on.
-pub const MIN_TRAINING: usize = 20;
-
-/// Why a series cannot be forecast as asked.
-#[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages say it")]
-pub enum Error {
-    #[error(
-        "only {training} values are left for training, and at least {MIN_TRAINING} are needed; give a longer series, or a smaller --interval, --validation, --test or --horizon"
-    )]
-    TrainingTooShort { training: usize },
-    #[error(
-        "the validation part has {validation} values, too few to measure errors {horizon} ahead; raise --validation or lower --horizon"
-    )]
-    ValidationTooShort { validation: usize, horizon: usize },
-    #[error(
-        "a test part of {test} points is too short for {folds} fold(s); give a longer series, or raise --test"
-    )]
-    TestTooShort { test: usize, folds: usize },
-    #[error(
-        "a window of {window} leaves too few examples in a training part of {training} points; lower --window"
-    )]
-    WindowTooLong { window: usize, training: usize },
-    #[error(
-        "--scaling window divides each window by its first value, and {zeros} of {points} values are zero; use --scaling robust, or a longer --interval"
-    )]
-    IdleWindow { zeros: usize, points: usize },
-}

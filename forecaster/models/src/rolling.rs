@@ -4,8 +4,23 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::network::SHARD;
 use crate::season::back;
+
+/// Windows that one thread takes at a time. It is fixed, so that sums do not depend on the number of threads.
+pub(crate) const SHARD: usize = 32;
+
+/// Scaled windows, one after another, and the scaled value that followed each.
+pub(crate) struct Examples {
+    pub inputs: Vec<f32>,
+    pub width: usize,
+    pub targets: Vec<f32>,
+}
+
+impl Examples {
+    pub(crate) fn row(&self, row: usize) -> &[f32] {
+        &self.inputs[row * self.width..][..self.width]
+    }
+}
 
 /// The positions to learn from: the latest `limit` in `range` that are not gaps.
 pub(crate) fn targets(values: &[f64], range: Range<usize>, limit: usize) -> Vec<usize> {
@@ -62,8 +77,9 @@ pub(crate) fn bounded(forecast: f64, past: &[f64], peak: f64) -> f64 {
 /// The level of a load that is above the `peak`, and has been high for longer than any earlier burst.
 fn settled_level(past: &[f64], peak: f64) -> Option<f64> {
     const FEWEST: usize = 3;
-    /// After compression, about a tenth more and about half.
+    /// A settled load is about a tenth above the peak, after compression.
     const ABOVE: f64 = 0.1;
+    /// A burst ends where the load falls to about half, after compression.
     const HALF: f64 = 0.7;
     let lowest = (1..=FEWEST).map(|steps| back(past, steps)).reduce(f64::min);
     let level = lowest.filter(|&level| level > peak + ABOVE)?;

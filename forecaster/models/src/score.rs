@@ -6,9 +6,10 @@ use crate::interval::Forecast;
 use crate::stats::{self, mean};
 
 /// The errors of some forecasts. Gaps are not scored. A measure that is undefined is NaN.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub struct Score {
     /// Points scored.
+    #[serde(rename = "test_points")]
     pub points: usize,
     /// Root mean squared error.
     pub rmse: f64,
@@ -16,10 +17,11 @@ pub struct Score {
     pub mae: f64,
     /// Mean absolute error as a share of the truth (0.18 is 18%), where that is not zero.
     pub mape: f64,
-    /// Points left out of `mape`.
-    pub zeros: usize,
     /// `mae` over the mean step between neighbouring values before the test part (Hyndman and Koehler, 2006).
     pub mase: f64,
+    /// Points left out of `mape`.
+    #[serde(rename = "mape_zeros_skipped")]
+    pub zeros: usize,
     /// The share of true values inside their intervals.
     pub coverage: f64,
 }

@@ -4,22 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Loss, Order, Scaling, Training};
+use crate::arima::Order;
 
 /// A kind of model, from the simplest to the most capable.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// The last value
@@ -36,6 +24,14 @@ pub enum Kind {
     Lstm,
     /// A blend that is fitted to each series
     Auto,
+}
+
+impl Kind {
+    /// Every kind.
+    pub const ALL: [Self; 7] = {
+        use Kind::*;
+        [Naive, Seasonal, Arima, Svr, Rnn, Lstm, Auto]
+    };
 }
 
 impl fmt::Display for Kind {
@@ -99,6 +95,61 @@ impl Default for Settings {
             svr_epsilon: 0.1,
             order: None,
             refit: false,
+        }
+    }
+}
+
+/// How a window is brought to a common scale.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scaling {
+    /// Compressed values less the window's recent level, each beside what followed it in earlier cycles.
+    Robust,
+    /// The paper's `x / x[0] - 1`, and nothing beside it.
+    Window,
+}
+
+/// How a network is trained.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Training {
+    /// The share of each layer's outputs that is dropped.
+    pub dropout: f32,
+    /// Each weight's gradient grows by this times the weight.
+    pub l2: f32,
+    /// Adam's step size.
+    pub learning_rate: f32,
+    /// Windows for each update.
+    pub batch: usize,
+    /// The most passes over the training part.
+    pub epochs: usize,
+    /// Training stops after this many epochs without a lower validation loss.
+    pub patience: usize,
+    /// What is minimised.
+    pub loss: Loss,
+}
+
+/// What training minimises.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Loss {
+    /// The absolute error, which bursts do not dominate.
+    Absolute,
+    /// The squared error, as in the paper.
+    Squared,
+}
+
+impl Loss {
+    pub(crate) fn of(self, error: f32) -> f32 {
+        match self {
+            Self::Absolute => error.abs(),
+            Self::Squared => error * error,
+        }
+    }
+
+    pub(crate) fn slope(self, error: f32) -> f32 {
+        match self {
+            Self::Absolute => error.signum(),
+            Self::Squared => 2.0 * error,
         }
     }
 }

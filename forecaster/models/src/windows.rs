@@ -5,31 +5,9 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::compression::Compression;
+use crate::rolling::{self, Examples};
 use crate::season::{self, CYCLES};
-use crate::{Error, Settings, rolling, stats};
-
-/// How a window is brought to a common scale.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Scaling {
-    /// Compressed values less the window's recent level, each beside what followed it in earlier cycles.
-    Robust,
-    /// The paper's `x / x[0] - 1`, and nothing beside it.
-    Window,
-}
-
-/// Scaled windows, one after another, and the scaled value that followed each.
-pub(crate) struct Examples {
-    pub inputs: Vec<f32>,
-    pub width: usize,
-    pub targets: Vec<f32>,
-}
-
-impl Examples {
-    pub(crate) fn row(&self, row: usize) -> &[f32] {
-        &self.inputs[row * self.width..][..self.width]
-    }
-}
+use crate::{Error, Scaling, Settings, stats};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Windows {

@@ -4,17 +4,17 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
-use clap::ValueEnum;
 use forecaster_models::{Fitted, Fold, Kind};
 use rayon::prelude::*;
 
+use super::steps;
 use crate::evaluation::Evaluation;
 use crate::input::InputOptions;
-use crate::options::{Length, ModelOptions, Part, count};
+use crate::options::{Length, ModelOptions, Part, count, one_of};
 use crate::outlook::Outlook;
 use crate::report;
 use crate::series::Series;
-use crate::wall::{Drive, WallOptions};
+use crate::wall::{SweptDrive, WallOptions};
 
 /// Forecasts the end of each series from its past, and compares the models
 ///
@@ -28,7 +28,7 @@ pub(super) struct Args {
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The folder for the results
-    #[arg(long, value_name = "DIR", default_value = super::DEFAULT_OUT)]
+    #[arg(long, value_name = "DIR", default_value = steps::DEFAULT_OUT)]
     out: PathBuf,
     /// The models to compare; naive and seasonal are always added [default: auto]
     #[arg(
@@ -36,6 +36,7 @@ pub(super) struct Args {
         alias = "model",
         value_name = "LIST",
         value_delimiter = ',',
+        value_parser = one_of(&Kind::ALL),
         ignore_case = true
     )]
     models: Vec<Kind>,
@@ -60,11 +61,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let out = super::claim(&args.out, &report::EVALUATION_FILES, &args.inputs)?;
+    let out = steps::claim(&args.out, &report::EVALUATION_FILES, &args.inputs)?;
     let drive = args.wall.read()?;
-    let all = super::read_or_example(&args.inputs, &args.input, args.model.seed)?;
+    let all = steps::read_or_example(&args.inputs, &args.input, args.model.seed)?;
     let kinds = match args.models.as_slice() {
-        [] if args.inputs.is_empty() => Kind::value_variants(),
+        [] if args.inputs.is_empty() => &Kind::ALL[..],
         [] => &[Kind::Auto],
         kinds => kinds,
     };
@@ -80,7 +81,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
         outcome.context(name)
     });
-    let (evaluations, ending) = super::keep_successes(outcomes.collect())?;
+    let (evaluations, ending) = steps::keep_successes(outcomes.collect())?;
     report::publish(&evaluations, &out)?;
     ending
 }
@@ -88,7 +89,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
 fn evaluate(
     series: Series,
     kinds: &[Kind],
-    drive: Option<&Drive>,
+    drive: Option<&SweptDrive>,
     args: &Args,
 ) -> Result<Evaluation> {
     let (points, horizon) = (series.values.len(), args.horizon.horizon(&series.grid)?);
@@ -98,7 +99,7 @@ fn evaluate(
         .test
         .unwrap_or(Part::Percent(if args.folds > 1 { 50.0 } else { 10.0 }));
     let folds = Fold::split(points, test.of(points), args.folds, horizon, validation)?;
-    let look_ahead = |drive: &Drive| {
+    let look_ahead = |drive: &SweptDrive| {
         // A flag that is missing should not be found only after the training.
         drive.limit(&series)?;
         let kind = kinds.iter().copied().max().unwrap_or(Kind::Auto);

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use forecaster_models::{Fold, Kind, Loss, Scaling, Settings, Training, stats};
 use ssdwall_report::TextTable;
 
+use super::steps;
 use crate::evaluation::Evaluation;
 use crate::input::InputOptions;
 use crate::report::{self, amount};
@@ -31,7 +32,7 @@ pub(super) struct Args {
     /// WebSearch1.spc.bz2, from the UMass Trace Repository
     trace: PathBuf,
     /// The folder for the results
-    #[arg(long, value_name = "DIR", default_value = super::DEFAULT_OUT)]
+    #[arg(long, value_name = "DIR", default_value = steps::DEFAULT_OUT)]
     out: PathBuf,
     /// Seeds every random choice
     #[arg(long, default_value_t = 0)]
@@ -39,14 +40,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let out = super::claim(
+    let out = steps::claim(
         &args.out,
         &report::EVALUATION_FILES,
         std::slice::from_ref(&args.trace),
     )?;
     let mut input = InputOptions::default();
     input.trace.selection.unit = Some("0".parse()?);
-    let series = super::only(input.read_all(std::slice::from_ref(&args.trace))?)?;
+    let series = steps::only(input.read_all(std::slice::from_ref(&args.trace))?)?;
     let (name, points) = (series.name.clone(), series.values.len());
     let defaults = Settings::default();
     let training = Training {

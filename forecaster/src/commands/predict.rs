@@ -7,13 +7,14 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::steps;
 use crate::input::InputOptions;
 use crate::model_file::{self, Trained};
 use crate::options::Length;
 use crate::outlook::{Outlook, OutlookRow};
 use crate::report;
 use crate::series::Series;
-use crate::wall::{Drive, WallOptions};
+use crate::wall::{SweptDrive, WallOptions};
 
 /// Forecasts what follows new data, or the training data, with a saved model
 ///
@@ -43,7 +44,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let claim = |dir| super::claim(dir, &report::PAGE_FILES, &args.inputs);
+    let claim = |dir| steps::claim(dir, &report::PAGE_FILES, &args.inputs);
     let folder = args.out.as_deref().map(claim).transpose()?;
     let drive = args.wall.read()?;
     let forecasters = model_file::read(&args.model)?;
@@ -56,7 +57,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
             })
             .map(Trained::history)
             .map(|series| Series {
-                meaning: series.meaning.with(args.input.meaning),
+                profile: series.profile.with(args.input.profile),
                 ..series
             })
             .collect(),
@@ -76,7 +77,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         })?;
         predict(trained, series, drive.as_ref(), args).context(name)
     });
-    let (outlooks, ending) = super::keep_successes(outcomes.collect())?;
+    let (outlooks, ending) = steps::keep_successes(outcomes.collect())?;
 
     let mut out = ssdwall_table::Writer::new(stdout().lock());
     out.header::<OutlookRow>()?;
@@ -95,11 +96,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
 fn predict(
     trained: &Trained,
     new: Series,
-    drive: Option<&Drive>,
+    drive: Option<&SweptDrive>,
     args: &Args,
 ) -> Result<(Series, Outlook)> {
     // With new data, the flag tells that data's unit, which is converted.
-    trained.unit(args.input.meaning.unit.filter(|_| args.inputs.is_empty()))?;
+    trained.unit(args.input.profile.unit.filter(|_| args.inputs.is_empty()))?;
     let horizon = trained.check_horizon(
         args.horizon
             .map_or(trained.horizon, |horizon| horizon.points(&trained.grid)),

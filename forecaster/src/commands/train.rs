@@ -8,9 +8,10 @@ use rayon::prelude::*;
 use ssdwall_dataset::MODEL_FILE;
 use ssdwall_input::MAX_TEXT_BYTES;
 
+use super::steps;
 use crate::input::InputOptions;
 use crate::model_file::{self, Trained};
-use crate::options::{Length, ModelOptions, Part};
+use crate::options::{Length, ModelOptions, Part, one_of};
 use crate::series::Series;
 use crate::time;
 
@@ -25,10 +26,10 @@ pub(super) struct Args {
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The folder for model.json
-    #[arg(long, value_name = "DIR", default_value = super::DEFAULT_OUT)]
+    #[arg(long, value_name = "DIR", default_value = steps::DEFAULT_OUT)]
     out: PathBuf,
     /// The kind of model
-    #[arg(long = "model", alias = "models", value_name = "MODEL", value_enum, ignore_case = true, default_value_t = Kind::Auto)]
+    #[arg(long = "model", alias = "models", value_name = "MODEL", value_parser = one_of(&Kind::ALL), ignore_case = true, default_value_t = Kind::Auto)]
     kind: Kind,
     /// The part on which errors are measured: a share or a count [default: 10%, or twice the horizon]
     #[arg(long, value_name = "SIZE")]
@@ -43,8 +44,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let out = super::claim(&args.out, &[MODEL_FILE], &args.inputs)?;
-    let all = super::read_or_example(&args.inputs, &args.input, args.model.seed)?;
+    let out = steps::claim(&args.out, &[MODEL_FILE], &args.inputs)?;
+    let all = steps::read_or_example(&args.inputs, &args.input, args.model.seed)?;
     let bytes: u64 = all.iter().map(|series| most_bytes(series, args)).sum();
     ensure!(
         bytes <= MAX_TEXT_BYTES,
@@ -55,7 +56,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         .par_iter()
         .with_max_len(1)
         .map(|series| train(series, args).context(series.name.clone()));
-    let (forecasters, ending) = super::keep_successes(outcomes.collect())?;
+    let (forecasters, ending) = steps::keep_successes(outcomes.collect())?;
     for trained in &forecasters {
         let reach = time::span(trained.grid.interval.saturating_mul(trained.horizon as i64));
         println!(
@@ -66,7 +67,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
             trained.horizon
         );
     }
-    model_file::write(&out, forecasters)?;
+    model_file::write(&out, &forecasters)?;
     eprintln!("Model: {}", out.path(MODEL_FILE).display());
     ending
 }

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use forecaster_models::{Kind, Trial, tune};
 use serde::Serialize;
 
+use super::steps;
 use crate::input::InputOptions;
-use crate::options::{ModelOptions, Part, count};
+use crate::options::{ModelOptions, Part, count, one_of};
 use crate::report;
 
 const TUNING_FILE: &str = "tuning.csv";
@@ -24,11 +24,11 @@ pub(super) struct Args {
     #[arg(value_name = "INPUT")]
     path: Option<PathBuf>,
     /// The folder for the results
-    #[arg(long, value_name = "DIR", default_value = super::DEFAULT_OUT)]
+    #[arg(long, value_name = "DIR", default_value = steps::DEFAULT_OUT)]
     out: PathBuf,
     /// The kind of network
     #[arg(long = "model", alias = "models", value_name = "MODEL", default_value = "lstm",
-        value_parser = PossibleValuesParser::new(["lstm", "rnn"]).map(|name| if name == "rnn" { Kind::Rnn } else { Kind::Lstm }))]
+        value_parser = one_of(&[Kind::Lstm, Kind::Rnn]))]
     kind: Kind,
     /// The smallest size
     #[arg(long, value_name = "UNITS", value_parser = count(1..=1_024), default_value_t = 8)]
@@ -59,12 +59,12 @@ struct Row {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let files = [&report::PAGE_FILES[..], &[TUNING_FILE]].concat();
-    let out = super::claim(&args.out, &files, args.path.as_slice())?;
+    let out = steps::claim(&args.out, &files, args.path.as_slice())?;
     ensure!(
         args.min_hidden <= args.max_hidden,
         "--min-hidden is above --max-hidden"
     );
-    let series = super::only(super::read_or_example(
+    let series = steps::only(steps::read_or_example(
         args.path.as_slice(),
         &args.input,
         args.model.seed,
@@ -92,16 +92,12 @@ pub(super) fn run(args: &Args) -> Result<()> {
     )
     .context(series.name.clone())?;
 
-    let row = |&Trial {
-                   hidden,
-                   fine,
-                   score,
-               }: &Trial| Row {
-        hidden,
-        search: if fine { "fine" } else { "coarse" },
-        rmse: score.rmse,
-        mae: score.mae,
-        mape: score.mape,
+    let row = |trial: &Trial| Row {
+        hidden: trial.hidden,
+        search: if trial.fine { "fine" } else { "coarse" },
+        rmse: trial.score.rmse,
+        mae: trial.score.mae,
+        mape: trial.score.mape,
     };
     out.write_table::<Row>(TUNING_FILE, trials.iter().map(row))?;
     report::publish_trials(&series, args.kind, &trials, &out)

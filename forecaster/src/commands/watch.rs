@@ -17,9 +17,9 @@ use crate::model_file::{self, Trained};
 use crate::options::{Length, ModelOptions, count};
 use crate::outlook::Outlook;
 use crate::report::amount;
-use crate::series::{Meaning, Measure, Mix, Series, Unit};
+use crate::selection::Directions;
+use crate::series::{LoadProfile, Measure, Mix, Series, ValueUnit};
 use crate::time::{self, Grid, SECOND};
-use crate::trace::Directions;
 use crate::wall::WallOptions;
 
 /// The horizon, in points, unless the model's is shorter.
@@ -58,7 +58,7 @@ pub(super) struct Args {
     #[arg(long)]
     horizon: Option<Length>,
     #[command(flatten)]
-    meaning: Meaning,
+    profile: LoadProfile,
     #[command(flatten)]
     wall: WallOptions,
     #[command(flatten)]
@@ -171,9 +171,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
             rate(&counted, unit, direction) / unit.rate(&live.series.grid)
         });
         live.push(actual);
-        live.series.meaning = Meaning {
+        live.series.profile = LoadProfile {
             unit: Some(unit),
-            ..mix.meaning().with(args.meaning)
+            ..mix.profile().with(args.profile)
         };
         // An idle device has no mix yet, and so no wall.
         let drive = drive
@@ -201,7 +201,7 @@ fn start(
     name: &str,
     interval: i64,
     trained: Option<&Trained>,
-) -> Result<(Live, Unit)> {
+) -> Result<(Live, ValueUnit)> {
     let tick = if interval % SECOND == 0 {
         SECOND
     } else {
@@ -225,10 +225,10 @@ fn start(
         );
         return Ok((
             live,
-            args.meaning.unit.unwrap_or(Measure::Bytes.per(interval)),
+            args.profile.unit.unwrap_or(Measure::Bytes.per(interval)),
         ));
     };
-    let unit = trained.unit(args.meaning.unit)?;
+    let unit = trained.unit(args.profile.unit)?;
     let unit = unit.context(
         "the model does not know what its values were; give --value-unit, such as bytes or MB/s",
     )?;
@@ -247,7 +247,7 @@ fn start(
 }
 
 /// Bytes or requests per second.
-fn rate(counted: &Interval, unit: Unit, direction: Directions) -> f64 {
+fn rate(counted: &Interval, unit: ValueUnit, direction: Directions) -> f64 {
     let (all, written) = match unit.measure {
         Measure::Bytes => (counted.bytes(), counted.written_bytes()),
         Measure::Requests => (counted.requests(), counted.writes),

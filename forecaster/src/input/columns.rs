@@ -2,7 +2,7 @@
 
 use ssdwall_table::column_key;
 
-use super::TableOptions;
+use super::options::TableOptions;
 use crate::time::TimeUnit;
 
 const TIMES: [&str; 11] = [

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use memchr::memmem;
 use ssdwall_input::dates;
 
-use super::InputOptions;
-use super::regular::Track;
-use crate::series::{Meaning, Measure, Mix};
+use super::options::InputOptions;
+use super::regular::TimedValues;
+use crate::series::{LoadProfile, Measure, Mix};
 use crate::time::SECOND;
 
 pub(super) fn is_log(head: &[u8]) -> bool {
@@ -32,7 +32,7 @@ struct Device {
     mix: Mix,
 }
 
-pub(super) fn read(log: impl Read, options: &InputOptions) -> Result<Vec<Track>> {
+pub(super) fn read(log: impl Read, options: &InputOptions) -> Result<Vec<TimedValues>> {
     let mut devices: BTreeMap<String, Device> = BTreeMap::new();
     let mut stamps: Vec<Option<String>> = Vec::new();
     let mut last_report = 0;
@@ -59,23 +59,23 @@ pub(super) fn read(log: impl Read, options: &InputOptions) -> Result<Vec<Track>>
 
     let (times, as_dates) = times(stamps, options)?;
     let wanted = devices.into_iter().filter(|(name, device)| {
-        device.mix.meaning().request_bytes.is_some() || options.series.contains(name)
+        device.mix.profile().request_bytes.is_some() || options.series.contains(name)
     });
     let track = |(label, Device { mut points, mix })| {
         points
             .iter_mut()
             .for_each(|(time, _)| *time = times[*time as usize]);
-        Track {
+        TimedValues {
             label,
             points,
             as_dates,
-            meaning: Meaning {
+            profile: LoadProfile {
                 unit: Some(options.trace.measure.per(SECOND)),
-                ..mix.meaning()
+                ..mix.profile()
             },
         }
     };
-    let tracks: Vec<Track> = wanted.map(track).collect();
+    let tracks: Vec<TimedValues> = wanted.map(track).collect();
     ensure!(!tracks.is_empty(), "every device in the log was idle");
     Ok(tracks)
 }

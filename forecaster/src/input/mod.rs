@@ -3,82 +3,31 @@
 mod columns;
 mod frame;
 mod iostat;
+mod options;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod regular;
 mod text;
 mod times;
+mod tracks;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use ssdwall_input::Source;
 
-use crate::series::{Meaning, Series};
-use crate::time::{self, SECOND, TimeUnit};
-use crate::trace::{self, Dialect, Selection, TraceOptions};
-use regular::Track;
+use crate::selection::Selection;
+use crate::series::Series;
+use crate::time::SECOND;
+use crate::trace::{self, Dialect};
+pub use options::{InputOptions, Repeats, TableOptions};
+use regular::TimedValues;
 
 /// Stands between a file's stem and the name of one of its series.
 const JOINER: char = ':';
 /// The most points in all the series of one file.
 const MAX_TABLE_POINTS: usize = 50_000_000;
-
-/// How inputs are read.
-#[derive(Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Input")]
-pub struct InputOptions {
-    /// The length of one point, such as 1s or 5min [default: 1s for a trace, else the input's own]
-    #[arg(long, value_parser = time::parse_interval)]
-    pub interval: Option<i64>,
-    /// The unit of times that are plain numbers, where the input does not tell
-    #[arg(long)]
-    pub time_unit: Option<TimeUnit>,
-    /// Only these series of a table, or devices of an iostat log
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', alias = "device")]
-    pub series: Vec<String>,
-    /// What the values stand for
-    #[command(flatten)]
-    pub meaning: Meaning,
-    /// For tables
-    #[command(flatten)]
-    pub table: TableOptions,
-    /// For traces
-    #[command(flatten)]
-    pub trace: TraceOptions,
-}
-
-/// Which columns of a table hold what.
-#[derive(Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Tables")]
-pub struct TableOptions {
-    /// The column of times [default: one with a name like time or date, or year, month and day]
-    #[arg(long, value_name = "NAME")]
-    pub time_column: Option<String>,
-    /// A column of values; may be repeated [default: `value`, or else each column of numbers]
-    #[arg(long, value_name = "NAME")]
-    pub value_column: Vec<String>,
-    /// A column that says which series a row belongs to; may be repeated [default: series, unique_id, host, device and the like]
-    #[arg(long, value_name = "NAME")]
-    pub series_column: Vec<String>,
-    /// How dates are written, as for strptime: '%d/%m/%Y %H:%M'
-    #[arg(long, value_name = "FORMAT")]
-    pub time_format: Option<String>,
-    /// What to make of rows with the same time [default: mean]
-    #[arg(long)]
-    pub repeats: Option<Repeats>,
-}
-
-/// What rows with the same time come to.
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-#[allow(missing_docs, reason = "the names say it")]
-pub enum Repeats {
-    Mean,
-    Sum,
-    Last,
-}
 
 /// A series' name without its file's stem; all of it if the file held no other series.
 pub fn name_in_file(name: &str) -> &str {
@@ -149,7 +98,7 @@ impl InputOptions {
             let series = trace::read(name, source, dialect, interval, self.time_unit, &self.trace)
                 .context(place)?;
             return Ok(vec![Series {
-                meaning: series.meaning.with(self.meaning),
+                profile: series.profile.with(self.profile),
                 ..series
             }]);
         }
@@ -166,13 +115,13 @@ impl InputOptions {
         } else if is_parquet {
             read_parquet(&place, source, self)?
         } else {
-            text::read(&place, source.into_text()?, &self.table, self.meaning.unit)?.tracks(self)?
+            text::read(&place, source.into_text()?, &self.table, self.profile.unit)?.tracks(self)?
         };
         self.choose(tracks, name, &place)
     }
 
     /// Makes series of the wanted tracks of a file. There is at least one.
-    fn choose(&self, tracks: Vec<Track>, name: &str, place: &str) -> Result<Vec<Series>> {
+    fn choose(&self, tracks: Vec<TimedValues>, name: &str, place: &str) -> Result<Vec<Series>> {
         let are_several = tracks.len() > 1;
         let labels = tracks.iter().map(|track| &track.label).join(", ");
         for wanted in &self.series {
@@ -218,13 +167,13 @@ impl InputOptions {
 }
 
 #[cfg(feature = "parquet")]
-fn read_parquet(place: &str, source: Source, options: &InputOptions) -> Result<Vec<Track>> {
+fn read_parquet(place: &str, source: Source, options: &InputOptions) -> Result<Vec<TimedValues>> {
     parquet::read(place, source.into_bytes()?)
         .with_context(|| format!("cannot read {place} as Parquet"))?
         .tracks(options)
 }
 
 #[cfg(not(feature = "parquet"))]
-fn read_parquet(place: &str, _: Source, _: &InputOptions) -> Result<Vec<Track>> {
+fn read_parquet(place: &str, _: Source, _: &InputOptions) -> Result<Vec<TimedValues>> {
     anyhow::bail!("{place} is Parquet, and this build was made without the `parquet` feature")
 }

@@ -4,25 +4,25 @@ use anyhow::{Context, Result, ensure};
 use forecaster_models::stats;
 use itertools::Itertools;
 
-use super::{InputOptions, Repeats};
-use crate::series::{MAX_POINTS, Meaning, Series};
+use super::options::{InputOptions, Repeats};
+use crate::series::{LoadProfile, MAX_POINTS, Series};
 use crate::time::{self, DAY, Grid, MILLISECOND, SECOND};
 
 /// Values with their times, as they were read.
-pub(super) struct Track {
+pub(super) struct TimedValues {
     /// Its name within its file.
     pub label: String,
     pub points: Vec<(i64, f64)>,
     pub as_dates: bool,
-    pub meaning: Meaning,
+    pub profile: LoadProfile,
 }
 
-impl Track {
+impl TimedValues {
     pub(super) fn into_series(self, name: &str, options: &InputOptions) -> Result<Series> {
         let Self {
             mut points,
             as_dates,
-            meaning,
+            profile,
             ..
         } = self;
         let mut notes = Vec::new();
@@ -86,7 +86,7 @@ impl Track {
         }
 
         let mut series = Series {
-            meaning: meaning.with(options.meaning),
+            profile: profile.with(options.profile),
             notes,
             ..Series::new(name, grid, values)
         };
@@ -146,7 +146,7 @@ fn coarsen(series: &mut Series, interval: i64) -> Result<()> {
         "it is shorter than one --interval"
     );
     series.grid.interval = interval;
-    if let Some(unit) = &mut series.meaning.unit {
+    if let Some(unit) = &mut series.profile.unit {
         unit.per_ns.get_or_insert(own);
     }
     series

@@ -5,16 +5,17 @@ use itertools::Itertools;
 use ssdwall_input::{dates, units};
 use ssdwall_table::{Row, Table};
 
+use super::columns;
 use super::frame::{Column, Frame};
-use super::{TableOptions, columns};
-use crate::series::Unit;
+use super::options::TableOptions;
+use crate::series::ValueUnit;
 use crate::time::SECOND;
 
 pub(super) fn read(
     source: &str,
     mut text: String,
     options: &TableOptions,
-    flag: Option<Unit>,
+    flag: Option<ValueUnit>,
 ) -> Result<Frame> {
     if let Some(header) = missing_header(&text) {
         // A lone CR ends the row without adding a line, so messages keep their line numbers.
@@ -57,7 +58,7 @@ pub(super) fn read(
         if let (None, Err(cause)) = (&unit, units::refuse_ambiguous(table.heading(index))) {
             columns[index] = Column::Broken(format!("{source}: {cause}, or give --value-unit"));
         }
-        *unit = unit.or(stated.and_then(Unit::stated));
+        *unit = unit.or(stated.and_then(ValueUnit::stated));
     }
     let place = move |index| {
         table
@@ -79,7 +80,7 @@ pub(super) fn read(
 }
 
 /// A column is one of numbers if its first filled cell is a number.
-fn push(column: &mut Column, unit: &mut Option<Unit>, row: &Row, index: usize) {
+fn push(column: &mut Column, unit: &mut Option<ValueUnit>, row: &Row, index: usize) {
     let cell = row.text(index);
     match column {
         Column::Texts(texts) => texts.push(cell.to_owned()),
@@ -120,9 +121,9 @@ fn push(column: &mut Column, unit: &mut Option<Unit>, row: &Row, index: usize) {
 }
 
 /// A cell such as `1.5 MB/s`, as Grafana exports them.
-fn with_unit(row: &Row, cell: &str) -> Option<(f64, Unit)> {
+fn with_unit(row: &Row, cell: &str) -> Option<(f64, ValueUnit)> {
     let number = cell.trim_end_matches(|c: char| c.is_alphabetic() || c == '/');
-    let unit = Unit::stated(&cell[number.len()..])?;
+    let unit = ValueUnit::stated(&cell[number.len()..])?;
     Some((row.parse_number(number.trim_end()).ok()?, unit))
 }
 

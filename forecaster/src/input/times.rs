@@ -4,8 +4,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use ssdwall_input::dates;
 
+use super::columns;
 use super::frame::{Column, Frame};
-use super::{InputOptions, columns};
+use super::options::InputOptions;
 use crate::time::{SECOND, TimeUnit};
 
 /// The day numbers that spreadsheets give to the years 2000 to 2063, and to the first day of 1970.

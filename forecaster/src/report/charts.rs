@@ -8,9 +8,8 @@ use ssdwall_report::{Axis, Chart, Series as Drawn};
 
 use crate::evaluation::{Evaluation, ModelResult};
 use crate::outlook::Outlook;
-use crate::series::Series;
+use crate::series::{Requests, Series};
 use crate::time::{self, DAY, SECOND};
-use crate::trace::Requests;
 
 /// A close look shows this many points.
 pub(super) const CLOSE_UP: usize = 200;

@@ -5,7 +5,7 @@ use forecaster_models::Score;
 use serde::Serialize;
 use ssdwall_output::Folder;
 
-use crate::evaluation::{Evaluation, ModelResult};
+use crate::evaluation::Evaluation;
 use crate::outlook::OutlookRow;
 
 pub(super) const METRICS_FILE: &str = "metrics.csv";
@@ -14,47 +14,11 @@ pub(super) const FORECASTS_FILE: &str = "forecasts.csv";
 pub(super) const OUTLOOK_FILE: &str = "outlook.csv";
 
 #[derive(Default, Serialize)]
-struct Metrics<'a> {
+struct MetricsRow<'a> {
     series: &'a str,
     model: String,
-    test_points: usize,
-    rmse: f64,
-    mae: f64,
-    mape: f64,
-    mase: f64,
-    mape_zeros_skipped: usize,
-    coverage: f64,
-}
-
-impl<'a> Metrics<'a> {
-    fn new(evaluation: &'a Evaluation, result: &ModelResult, score: Score) -> Self {
-        let Score {
-            points,
-            rmse,
-            mae,
-            mape,
-            zeros,
-            mase,
-            coverage,
-        } = score;
-        Self {
-            series: &evaluation.series.name,
-            model: result.kind.to_string(),
-            test_points: points,
-            rmse,
-            mae,
-            mape,
-            mase,
-            mape_zeros_skipped: zeros,
-            coverage,
-        }
-    }
-}
-
-#[derive(Default, Serialize)]
-struct MetricsRow<'a> {
     #[serde(flatten)]
-    metrics: Metrics<'a>,
+    score: Score,
     p_against_naive: Option<f64>,
     p_against_best: Option<f64>,
 }
@@ -62,8 +26,10 @@ struct MetricsRow<'a> {
 #[derive(Default, Serialize)]
 struct FoldRow<'a> {
     fold: usize,
+    series: &'a str,
+    model: String,
     #[serde(flatten)]
-    metrics: Metrics<'a>,
+    score: Score,
 }
 
 #[derive(Default, Serialize)]
@@ -93,7 +59,9 @@ pub(super) fn write_all(evaluations: &[Evaluation], out: &Folder) -> Result<()> 
                 .map(|comparison| (comparison.p_value * 1e6).round() / 1e6)
         };
         MetricsRow {
-            metrics: Metrics::new(evaluation, result, result.score),
+            series: &evaluation.series.name,
+            model: result.kind.to_string(),
+            score: result.score,
             p_against_naive: against(evaluation.naive()),
             p_against_best: against(evaluation.best()),
         }
@@ -105,11 +73,9 @@ pub(super) fn write_all(evaluations: &[Evaluation], out: &Folder) -> Result<()> 
             .zip(&evaluation.folds)
             .map(move |(fold, part)| FoldRow {
                 fold,
-                metrics: Metrics::new(
-                    evaluation,
-                    result,
-                    evaluation.score(&result.forecasts, part.test.clone()),
-                ),
+                series: &evaluation.series.name,
+                model: result.kind.to_string(),
+                score: evaluation.score(&result.forecasts, part.test.clone()),
             })
     });
     out.write_table::<FoldRow>(FOLDS_FILE, folds)?;
@@ -132,18 +98,11 @@ pub(super) fn write_all(evaluations: &[Evaluation], out: &Folder) -> Result<()> 
     });
     out.write_table::<ForecastRow>(FORECASTS_FILE, forecasts)?;
 
-    let outlooks = evaluations.iter().flat_map(|evaluation| {
-        evaluation
-            .outlook
-            .iter()
-            .flat_map(|outlook| outlook.rows(&evaluation.series.name))
-    });
-    if evaluations
+    let outlooks = evaluations
         .iter()
-        .any(|evaluation| evaluation.outlook.is_some())
-    {
-        out.write_table::<OutlookRow>(OUTLOOK_FILE, outlooks)
-    } else {
-        out.remove(&[OUTLOOK_FILE])
+        .filter_map(|each| Some(each.outlook.as_ref()?.rows(&each.series.name)));
+    match evaluations[0].outlook {
+        Some(_) => out.write_table::<OutlookRow>(OUTLOOK_FILE, outlooks.flatten()),
+        None => out.remove(&[OUTLOOK_FILE]),
     }
 }

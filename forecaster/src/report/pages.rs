@@ -128,9 +128,6 @@ fn add_errors(page: &mut Page, evaluation: &Evaluation) {
          significant at 5%.",
         evaluation.series.unit().unwrap_or("the series' own unit".to_owned())
     ));
-    page.folded("Each model against each other", |page| {
-        tables::pairs(evaluation).add_to(page)
-    });
     if evaluation.folds.len() > 1 {
         page.subheading("Folds")
             .text("Each fold's models were fitted on all that came before it.");

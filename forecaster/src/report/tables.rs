@@ -1,10 +1,10 @@
 //! The tables that both the terminal and the page show.
 
-use forecaster_models::Trial;
+use forecaster_models::{Score, Trial, stats};
 use itertools::Itertools;
 use ssdwall_report::{TextTable, percent};
 
-use crate::evaluation::{Comparison, Evaluation, ModelResult, Overall};
+use crate::evaluation::{Comparison, Evaluation, ModelResult};
 use crate::time;
 
 pub(super) const OVERALL: &str = "each model's error over the last value's, as a geometric mean";
@@ -104,27 +104,6 @@ pub(super) fn errors(evaluation: &Evaluation) -> TextTable {
     TextTable::new(header, evaluation.results.iter().map(row))
 }
 
-/// Each model's MAE against each other's, in percent.
-pub(super) fn pairs(evaluation: &Evaluation) -> TextTable {
-    let row = |result: &ModelResult| {
-        let cell = |other: &ModelResult| match evaluation.compare(result, other) {
-            None => String::new(),
-            Some(comparison) => {
-                change(result.score.mae, other.score.mae)
-                    + if comparison.is_tie() { " (tie)" } else { "" }
-            }
-        };
-        [result.kind.to_string()]
-            .into_iter()
-            .chain(evaluation.results.iter().map(cell))
-            .collect()
-    };
-    TextTable::new(
-        with_models("MAE of", evaluation, "against "),
-        evaluation.results.iter().map(row),
-    )
-}
-
 /// Each model's MAE in each fold.
 pub(super) fn folds(evaluation: &Evaluation) -> TextTable {
     let rows = evaluation.folds.iter().enumerate().map(|(index, fold)| {
@@ -173,19 +152,30 @@ fn with_models(first: &str, evaluation: &Evaluation, prefix: &str) -> Vec<String
         .collect()
 }
 
+/// Each model over all series. One that some model forecast without any error has no ratio, and counts only for coverage.
 pub(super) fn overall(evaluations: &[Evaluation]) -> TextTable {
-    let row = |all: Overall| {
+    let row = |(model, first): (usize, &ModelResult)| {
+        let ratios = |error: fn(&Score) -> f64| {
+            let usable = evaluations
+                .iter()
+                .filter(|each| each.best().score.mae > 0.0);
+            usable.map(move |each| error(&each.results[model].score) / error(&each.naive().score))
+        };
+        let geometric_mean = |error| stats::mean(ratios(error).map(f64::ln)).exp();
+        let coverages = evaluations
+            .iter()
+            .map(|each| each.results[model].score.coverage);
         vec![
-            all.kind.to_string(),
-            ratio(all.mae_ratio),
-            ratio(all.rmse_ratio),
-            ratio(all.worst_mae_ratio),
-            percent(all.coverage),
+            first.kind.to_string(),
+            ratio(geometric_mean(|score| score.mae)),
+            ratio(geometric_mean(|score| score.rmse)),
+            ratio(ratios(|score| score.mae).fold(f64::NAN, f64::max)),
+            percent(stats::mean(coverages)),
         ]
     };
     TextTable::new(
         ["model", "MAE", "RMSE", "worst MAE", "in 90% interval"],
-        Overall::of(evaluations).into_iter().map(row),
+        evaluations[0].results.iter().enumerate().map(row),
     )
 }
 

@@ -13,28 +13,18 @@ use std::io::Read;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use crate::series::{Meaning, Measure, Series};
+use crate::selection::{Directions, UnitNumber};
+use crate::series::{LoadProfile, Measure, Requests, Series};
 use crate::time::{self, Grid, SECOND, TimeUnit};
 pub use detect::Dialect;
 use format::Field;
 pub use format::Format;
-pub use options::{Action, Directions, Selection, TraceOptions, UnitNumber};
-use parser::{Direction, Parser};
-use tally::{Filter, Tally};
+pub use options::{Action, TraceOptions};
+use parser::Parser;
+use tally::{Runs, Tally};
 
 /// The paper counts arrivals in this many bins.
 const ARRIVAL_BINS: usize = 1_000;
-
-/// The requests behind a series.
-#[derive(Clone, Debug)]
-pub struct Requests {
-    /// How many there are of each size, rounded up to a power of two, from 1 byte.
-    pub sizes: Vec<u64>,
-    /// How many arrived in each of up to 1,000 equal stretches.
-    pub arrivals: Vec<u64>,
-    /// Points of the series in each stretch.
-    pub stretch: usize,
-}
 
 /// Sums the trace in `source` per `interval`, in nanoseconds.
 pub fn read(
@@ -70,23 +60,14 @@ pub fn read(
             "a fio log has no units; leave out --unit"
         );
     }
-    let direction = match options.selection.direction {
-        Directions::Both => None,
-        Directions::Read => Some(Direction::Read),
-        Directions::Write => Some(Direction::Write),
-    };
-    let filter = Filter {
-        interval,
-        unit: options.selection.unit.map(|unit| unit.0),
-        direction,
-    };
     let parser = Parser {
         format: dialect.format,
         separator: dialect.separator,
         tick,
         action: options.action as u8,
     };
-    let (tally, cut_short) = stream::tally(source, dialect.preamble, &parser, filter)?;
+    let runs = || Runs::new(interval, options.selection);
+    let (tally, cut_short) = stream::tally(source, dialect.preamble, &parser, runs)?;
     let mut series = into_series(name, tally, interval, &parser, options)?;
     if cut_short {
         series
@@ -151,7 +132,7 @@ fn into_series(
         },
         values.collect(),
     );
-    series.meaning = Meaning {
+    series.profile = LoadProfile {
         unit: Some(options.measure.per(interval)),
         request_bytes: (requests > 0).then(|| bytes / requests as f64),
         read_ratio: match requests {

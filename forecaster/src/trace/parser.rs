@@ -2,33 +2,23 @@
 
 use super::cursor::Cursor;
 use super::format::{Field, Format, Layout};
+use crate::selection::{Directions, device_number};
 use crate::time::SECOND;
 
 /// No request is larger. The bound keeps sums from overflowing.
 const MAX_BYTES: u64 = 1 << 40;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Direction {
-    Read,
-    Write,
-}
-
 /// One line of a trace.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Record {
+pub(super) struct TraceLine {
     /// In nanoseconds.
     pub time: i64,
     pub unit: u64,
     /// `None` for what moves no data, which only shows that the trace was running.
-    pub direction: Option<Direction>,
+    pub direction: Option<Directions>,
     pub bytes: u64,
     /// Bytes per second, in a fio log.
     pub rate: u64,
-}
-
-/// The number by which the device `major,minor` is known.
-pub(super) fn device_number(major: u64, minor: u64) -> u64 {
-    major << 32 | minor
 }
 
 pub(super) struct Parser {
@@ -45,7 +35,7 @@ impl Parser {
     /// Parses the line at `cursor`, and moves to the next. Empty lines and comments give `None`.
     /// The error is the name of the first column that is wrong, and leaves `cursor` alone.
     #[inline(always)]
-    pub(super) fn line(&self, cursor: &mut Cursor) -> Result<Option<Record>, &'static str> {
+    pub(super) fn line(&self, cursor: &mut Cursor) -> Result<Option<TraceLine>, &'static str> {
         // Each arm is compiled with its columns known, which is a fifth faster than looking them up.
         match self.format {
             Format::Spc => self.columns(const { Format::Spc.layout() }, cursor),
@@ -59,9 +49,13 @@ impl Parser {
     }
 
     #[inline(always)]
-    fn columns(&self, layout: Layout, cursor: &mut Cursor) -> Result<Option<Record>, &'static str> {
+    fn columns(
+        &self,
+        layout: Layout,
+        cursor: &mut Cursor,
+    ) -> Result<Option<TraceLine>, &'static str> {
         let mut line = *cursor;
-        let mut record = Record::default();
+        let mut record = TraceLine::default();
         // The compiler would not unroll a loop of this size.
         macro_rules! each_column {
             ($($index:literal)*) => {$(
@@ -96,7 +90,7 @@ impl Parser {
         field: Field,
         epoch: u64,
         line: &mut Cursor,
-        record: &mut Record,
+        record: &mut TraceLine,
     ) -> Option<()> {
         match field {
             Field::Number => _ = line.whole()?,
@@ -117,17 +111,17 @@ impl Parser {
                 ((is_read | first.eq_ignore_ascii_case(&b'w')) && (rest.is_empty() || spelled()))
                     .then_some(())?;
                 record.direction = Some(if is_read {
-                    Direction::Read
+                    Directions::Read
                 } else {
-                    Direction::Write
+                    Directions::Write
                 });
             }
             Field::Digit { read } => {
                 let digit = line.whole().filter(|&digit| digit <= 2)?;
                 record.direction = (digit < 2).then_some(if digit == u64::from(read) {
-                    Direction::Read
+                    Directions::Read
                 } else {
-                    Direction::Write
+                    Directions::Write
                 });
             }
             Field::Event => self.event(line, record)?,
@@ -162,7 +156,7 @@ impl Parser {
     }
 
     #[inline(always)]
-    fn event(&self, line: &mut Cursor, record: &mut Record) -> Option<()> {
+    fn event(&self, line: &mut Cursor, record: &mut TraceLine) -> Option<()> {
         let action = line.word(b' ');
         action.first().filter(|first| first.is_ascii_alphabetic())?;
         if action != [self.action] {
@@ -177,7 +171,7 @@ impl Parser {
         if extent.whole().is_some() && extent.skip_padding() && extent.eat(b'+') {
             extent.skip_padding();
             record.bytes = size(&mut extent, 512)?;
-            let directions = [(b'R', Direction::Read), (b'W', Direction::Write)];
+            let directions = [(b'R', Directions::Read), (b'W', Directions::Write)];
             record.direction = directions
                 .into_iter()
                 .find(|(flag, _)| flags.contains(flag))

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::cursor::Cursor;
 use super::format::Field;
-use super::parser::{Parser, Record};
-use super::tally::{Filter, Runs, Tally};
+use super::parser::{Parser, TraceLine};
+use super::tally::{Runs, Tally};
 
 /// Fits in a core's own cache. No line may be longer.
 const CHUNK_BYTES: usize = 256 << 10;
@@ -66,7 +66,7 @@ pub(super) fn tally(
     mut source: impl Read + Send,
     preamble: usize,
     parser: &Parser,
-    filter: Filter,
+    new_runs: impl Fn() -> Runs + Sync,
 ) -> Result<(Tally, bool)> {
     let mut titles = vec![0; preamble];
     source.read_exact(&mut titles)?;
@@ -78,8 +78,7 @@ pub(super) fn tally(
     });
     let tally = Mutex::new(Tally::default());
     let work = |_| -> Result<bool, (usize, Error)> {
-        let (mut buffer, mut runs, mut cut_short) =
-            (vec![0; CHUNK_BYTES], Runs::new(filter), false);
+        let (mut buffer, mut runs, mut cut_short) = (vec![0; CHUNK_BYTES], new_runs(), false);
         loop {
             let next = chunks.lock().expect(POISONED).next(&mut buffer);
             let outcome = next
@@ -154,11 +153,11 @@ fn parse(text: &[u8], first_line: usize, parser: &Parser, runs: &mut Runs) -> Re
 
 /// fio's `log_avg_msec`, which the log does not state: about the shortest time between entries of one direction.
 fn averaging_window(text: &[u8], parser: &Parser) -> i64 {
-    let (mut cursor, mut last, mut steps) = (Cursor::new(text), [0; 2], Vec::new());
+    let (mut cursor, mut last, mut steps) = (Cursor::new(text), [0; 3], Vec::new());
     while !cursor.is_done()
         && let Ok(line) = parser.line(&mut cursor)
     {
-        if let Some(Record {
+        if let Some(TraceLine {
             time,
             direction: Some(direction),
             ..

@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, VecDeque};
 
 use anyhow::{Result, ensure};
 
-use super::parser::{Direction, Record};
+use super::parser::TraceLine;
+use crate::selection::{Directions, Selection};
 use crate::series::MAX_POINTS;
 use crate::time::{MILLISECOND, SECOND};
 
@@ -12,14 +13,6 @@ use crate::time::{MILLISECOND, SECOND};
 pub(super) const SIZE_CLASSES: usize = 41;
 /// How many unit numbers are kept to suggest.
 const MAX_UNITS: usize = 20;
-
-/// What counts, and over what time.
-#[derive(Clone, Copy)]
-pub(super) struct Filter {
-    pub interval: i64,
-    pub unit: Option<u64>,
-    pub direction: Option<Direction>,
-}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Totals {
@@ -33,7 +26,7 @@ pub(super) struct Counts {
     pub sizes: [u64; SIZE_CLASSES],
     pub read_requests: u64,
     pub read_bytes: u64,
-    /// Some of the units that the filter left out.
+    /// Some of the units that the selection left out.
     pub other_units: BTreeSet<u64>,
 }
 
@@ -51,68 +44,72 @@ impl Default for Counts {
 
 /// The records of one chunk, as runs that share an interval.
 pub(super) struct Runs {
-    filter: Filter,
+    interval: i64,
+    selection: Selection,
     /// The start of the latest run's interval.
     start: i64,
     latest: Totals,
     runs: Vec<(i64, Totals)>,
     counts: Counts,
-    /// For a fio log: where the last window of reads, and of writes, ended.
-    window_ends: [i64; 2],
+    /// For a fio log: where the last window of each direction ended.
+    window_ends: [i64; 3],
 }
 
 impl Runs {
-    pub(super) fn new(filter: Filter) -> Self {
+    pub(super) fn new(interval: i64, selection: Selection) -> Self {
         Self {
-            filter,
+            interval,
+            selection,
             start: i64::MIN,
             latest: Totals::default(),
             runs: Vec::new(),
             counts: Counts::default(),
-            window_ends: [0; 2],
+            window_ends: [0; 3],
         }
     }
 
     #[inline(always)]
     fn move_to(&mut self, time: i64) {
-        if time.wrapping_sub(self.start) as u64 >= self.filter.interval as u64 {
+        if time.wrapping_sub(self.start) as u64 >= self.interval as u64 {
             self.close();
-            self.start = time - time % self.filter.interval;
+            self.start = time - time % self.interval;
         }
     }
 
     fn close(&mut self) {
         if self.start >= 0 {
-            self.runs.push((
-                self.start / self.filter.interval,
-                std::mem::take(&mut self.latest),
-            ));
+            self.runs
+                .push((self.start / self.interval, std::mem::take(&mut self.latest)));
         }
         self.start = i64::MIN;
     }
 
     #[inline(always)]
-    pub(super) fn add_request(&mut self, record: Record) {
+    pub(super) fn add_request(&mut self, record: TraceLine) {
         self.move_to(record.time);
         self.counts.records += 1;
-        if self.filter.unit.is_some_and(|unit| unit != record.unit) {
+        if self
+            .selection
+            .unit
+            .is_some_and(|unit| unit.0 != record.unit)
+        {
             if self.counts.records <= 10 * MAX_UNITS as u64 {
                 self.counts.other_units.insert(record.unit);
             }
         } else if self.counts(record.direction) {
             self.latest.requests += 1;
             self.counts.sizes[record.bytes.next_power_of_two().ilog2() as usize] += 1;
-            self.counts.read_requests += u64::from(record.direction == Some(Direction::Read));
+            self.counts.read_requests += u64::from(record.direction == Some(Directions::Read));
             self.add_bytes(record.bytes, record.direction);
         }
     }
 
     /// Spreads a fio log's mean rate over the `window` that ends with it. fio logs nothing for an idle window.
-    pub(super) fn add_rate(&mut self, record: Record, window: i64) {
+    pub(super) fn add_rate(&mut self, record: TraceLine, window: i64) {
         let Some(direction) = record.direction else {
             return;
         };
-        let interval = self.filter.interval;
+        let interval = self.interval;
         // fio writes its entries a few milliseconds early or late.
         let edge = (record.time as f64 / interval as f64).round() as i64;
         let edge = edge.saturating_mul(interval);
@@ -150,21 +147,17 @@ impl Runs {
     }
 
     #[inline(always)]
-    fn counts(&self, direction: Option<Direction>) -> bool {
-        direction.is_some()
-            && self
-                .filter
-                .direction
-                .is_none_or(|wanted| direction == Some(wanted))
+    fn counts(&self, direction: Option<Directions>) -> bool {
+        direction.is_some_and(|own| [own, Directions::Both].contains(&self.selection.direction))
     }
 
     #[inline(always)]
-    fn add_bytes(&mut self, bytes: u64, direction: Option<Direction>) {
+    fn add_bytes(&mut self, bytes: u64, direction: Option<Directions>) {
         self.latest.bytes = self.latest.bytes.saturating_add(bytes);
         self.counts.read_bytes = self
             .counts
             .read_bytes
-            .saturating_add(bytes * u64::from(direction == Some(Direction::Read)));
+            .saturating_add(bytes * u64::from(direction == Some(Directions::Read)));
     }
 }
 

@@ -7,14 +7,17 @@
 //! A row type is any serde struct with `Default`, from which its columns are learned.
 
 mod align;
-mod cell;
+mod decode;
+mod encode;
 mod file;
 mod number;
 mod read;
-mod record;
+mod spreadsheet;
 mod write;
 
 pub use align::{Align, aligned};
+pub use decode::read;
 pub use file::{read_json, write_atomically, write_json};
-pub use read::{Row, Table, column_key, is_blank, read};
-pub use write::{Writer, append, as_text, rounded, write};
+pub use read::{Row, Table, column_key, is_blank};
+pub use spreadsheet::{as_text, rounded};
+pub use write::{Writer, append, write};

@@ -4,26 +4,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use csv::StringRecord;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
 
-use crate::cell::Cell;
 use crate::number::{self, DecimalMark};
-use crate::write::{fields, without_guard};
+use crate::spreadsheet::without_guard;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// The header is looked for this far into a file.
 const MAX_TITLE_ROWS: usize = 100;
-
-/// Reads every row of the table at `path`. Columns that `T` does not know are passed over.
-pub fn read<T: DeserializeOwned + Serialize + Default>(path: &Path) -> Result<Vec<T>> {
-    let known = fields(&T::default())?;
-    let table = Table::open(path, |keys| {
-        keys.iter().filter(|key| known.contains_key(*key)).count()
-    })?;
-    table.deserialize()
-}
 
 /// A column's name in the form that is compared: `Bytes per s ` is `bytes_per_s`.
 pub fn column_key(name: &str) -> String {
@@ -127,7 +114,7 @@ impl Table {
         Ok(index)
     }
 
-    fn missing(&self, name: &str) -> anyhow::Error {
+    pub(crate) fn missing(&self, name: &str) -> anyhow::Error {
         let (source, found) = (&self.source, self.keys.join(", "));
         anyhow!("{source}: there is no column `{name}` (found: {found:.300})")
     }
@@ -150,35 +137,6 @@ impl Table {
             );
             Ok(row)
         })
-    }
-
-    /// Every row as a `T`.
-    pub fn deserialize<T: DeserializeOwned + Serialize + Default>(&self) -> Result<Vec<T>> {
-        let mut columns = Vec::new();
-        let known = fields(&T::default())?;
-        for (name, example) in &known {
-            if self.keys.contains(name) {
-                columns.push((name.as_str(), self.column(name)?, example.is_number()));
-            } else {
-                // A column may be absent if serde can do without it.
-                let mut others = known.clone();
-                others.remove(name);
-                serde_json::from_value::<T>(others.into()).map_err(|_| self.missing(name))?;
-            }
-        }
-        let deserialize = |row: Row| {
-            let cells = columns.iter().map(|&(name, column, is_number)| {
-                let row = &row;
-                let cell = Cell {
-                    row,
-                    column,
-                    is_number,
-                };
-                (BorrowedStrDeserializer::new(name), cell)
-            });
-            T::deserialize(MapDeserializer::new(cells)).with_context(|| row.place())
-        };
-        self.rows().map(|row| deserialize(row?)).collect()
     }
 }
 

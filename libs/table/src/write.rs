@@ -1,6 +1,6 @@
 //! Writes rows so that they survive a spreadsheet.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Borrow;
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::Path;
@@ -9,41 +9,8 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::record::Record;
-
-/// A spreadsheet runs a cell that starts with one of these.
-const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
-
-fn needs_guard(text: &str) -> bool {
-    text.trim_start_matches(['\'', ' '])
-        .starts_with(FORMULA_STARTS)
-}
-
-/// `text` as a cell that no spreadsheet takes for a formula. Reading undoes this.
-pub fn as_text(text: &str) -> Cow<'_, str> {
-    if needs_guard(text) {
-        format!("'{text}").into()
-    } else {
-        text.into()
-    }
-}
-
-pub(crate) fn without_guard(cell: &str) -> &str {
-    let guarded = cell.strip_prefix('\'').filter(|text| needs_guard(text));
-    guarded.unwrap_or(cell)
-}
-
-/// `value` to nine significant digits, or to a whole number: all that a spreadsheet gives back.
-pub fn rounded(value: f64) -> f64 {
-    if value.abs() >= 1e8 || value.fract() == 0.0 {
-        return value.round();
-    }
-    // Up to 1e22 a power of ten is exact, so the quotient prints as the digits that were kept.
-    match 8 - value.abs().log10().floor() as i32 {
-        decimals @ ..=22 => (value * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals),
-        _ => format!("{value:.8e}").parse().unwrap_or(value),
-    }
-}
+use crate::encode::RowEncoder;
+use crate::file::write_atomically;
 
 /// A row's columns and their values, in order.
 pub(crate) fn fields(row: &impl Serialize) -> Result<Map<String, Value>> {
@@ -53,12 +20,12 @@ pub(crate) fn fields(row: &impl Serialize) -> Result<Map<String, Value>> {
     }
 }
 
-/// Streams rows as CSV. Text is guarded ([`as_text`]), numbers are [`rounded`], truth is 1 or 0,
+/// Streams rows as CSV. Text is guarded ([`crate::as_text`]), numbers are [`crate::rounded`], truth is 1 or 0,
 /// and `None` and NaN are empty.
 #[derive(Debug)]
 pub struct Writer<W: Write> {
     csv: csv::Writer<W>,
-    record: Record,
+    encoder: RowEncoder,
 }
 
 impl<W: Write> Writer<W> {
@@ -66,7 +33,7 @@ impl<W: Write> Writer<W> {
     pub fn new(out: W) -> Self {
         Self {
             csv: csv::Writer::from_writer(out),
-            record: Record::default(),
+            encoder: RowEncoder::default(),
         }
     }
 
@@ -78,7 +45,7 @@ impl<W: Write> Writer<W> {
 
     /// Adds one row.
     pub fn push(&mut self, row: &impl Serialize) -> Result<()> {
-        Ok(self.csv.write_byte_record(self.record.of(row)?)?)
+        Ok(self.csv.write_byte_record(self.encoder.of(row)?)?)
     }
 
     /// Sends on all that is buffered. Call it last, to see any error.
@@ -98,7 +65,7 @@ pub fn write<T: Serialize + Default>(
     path: &Path,
     rows: impl IntoIterator<Item = impl Borrow<T> + Serialize>,
 ) -> Result<()> {
-    crate::write_atomically(path, |out| Writer::new(out).header::<T>()?.finish(rows))
+    write_atomically(path, |out| Writer::new(out).header::<T>()?.finish(rows))
 }
 
 /// Adds rows to a table that [`write()`] made. If the disk is full, it adds none of them.

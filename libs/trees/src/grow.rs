@@ -1,10 +1,10 @@
 //! Grows one tree from histograms of the loss's derivatives.
 
-use std::ops::{Add, Sub};
+use derive_more::{Add, Sub, Sum};
 
-use crate::Params;
 use crate::bins::Binned;
 use crate::loss::{Loss, median};
+use crate::params::Params;
 use crate::tree::{Node, shortened};
 
 /// Keeps a leaf finite when it has neither curvature nor a penalty.
@@ -13,35 +13,11 @@ const LEAST_CURVATURE: f64 = 1e-9;
 const LEAST_GAIN: f64 = 1e-12;
 
 /// Totals over a set of rows.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Add, Sub, Sum)]
 struct Sums {
     descent: f64,
     curvature: f64,
     rows: f64,
-}
-
-impl Add for Sums {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            descent: self.descent + other.descent,
-            curvature: self.curvature + other.curvature,
-            rows: self.rows + other.rows,
-        }
-    }
-}
-
-impl Sub for Sums {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self {
-            descent: self.descent - other.descent,
-            curvature: self.curvature - other.curvature,
-            rows: self.rows - other.rows,
-        }
-    }
 }
 
 /// The lowest and highest value that the increasing features leave to a node.
@@ -95,11 +71,7 @@ impl<'a> Grower<'a> {
     /// Grows the tree and adds it to the predictions.
     pub(crate) fn grow(mut self) -> Node {
         let mut rows: Vec<usize> = (0..self.targets.len()).collect();
-        let total = self
-            .derivatives
-            .iter()
-            .copied()
-            .fold(Sums::default(), Add::add);
+        let total = self.derivatives.iter().copied().sum();
         let histogram = self.histogram(&rows);
         self.node(
             &mut rows,

@@ -2,8 +2,8 @@
 
 use std::array::from_fn;
 
-use super::MAX_ORDER;
-
+/// The highest p and q.
+pub const MAX_ORDER: usize = 5;
 const SIZE: usize = MAX_ORDER + 1;
 type Vector = [f64; SIZE];
 

@@ -12,9 +12,8 @@ use crate::least_squares::minimise;
 use crate::stationarity::DickeyFuller;
 use crate::stats;
 use filter::Filter;
+pub use filter::MAX_ORDER;
 
-/// The highest p and q.
-pub const MAX_ORDER: usize = 5;
 /// The highest d.
 pub const MAX_DIFFERENCES: usize = 2;
 

@@ -4,7 +4,8 @@ use fastrand::Rng;
 use itertools::izip;
 
 use super::layer::Layer;
-use super::{Loss, Network, Shape};
+use super::weights::{Network, Shape};
+use crate::settings::Loss;
 
 /// Working memory for one thread.
 pub(super) struct Pass {

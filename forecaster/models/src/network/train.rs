@@ -5,28 +5,11 @@ use itertools::izip;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::cell::Cell;
 use super::pass::Pass;
-use super::{Loss, Network, SHARD, Shape};
-use crate::windows::Examples;
-
-/// How a network is trained.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Training {
-    /// The share of each layer's outputs that is dropped.
-    pub dropout: f32,
-    /// Each weight's gradient grows by this times the weight.
-    pub l2: f32,
-    /// Adam's step size.
-    pub learning_rate: f32,
-    /// Windows for each update.
-    pub batch: usize,
-    /// The most passes over the training part.
-    pub epochs: usize,
-    /// Training stops after this many epochs without a lower validation loss.
-    pub patience: usize,
-    /// What is minimised.
-    pub loss: Loss,
-}
+use super::weights::{Network, Shape};
+use crate::rolling::{Examples, SHARD};
+use crate::settings::{Loss, Training};
 
 /// The mean losses of one epoch, on scaled values.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -38,6 +21,35 @@ pub struct Epoch {
 }
 
 impl Network {
+    /// Small random weights, with the forget gates open (Jozefowicz and others, 2015).
+    pub(super) fn random(shape: Shape, rng: &mut Rng) -> Self {
+        let limit = (shape.hidden as f32).sqrt().recip();
+        let mut draw = || (2.0 * rng.f32() - 1.0) * limit;
+        let mut weights = Vec::new();
+        for size in Pass::new(shape).layer_sizes() {
+            weights.extend((0..size).map(|_| draw()));
+            if shape.cell == Cell::Lstm {
+                let biases = weights.len() - 4 * shape.hidden;
+                weights[biases + shape.hidden..][..shape.hidden].fill(1.0);
+            }
+        }
+        weights.extend((0..shape.hidden).map(|_| draw()));
+        weights.push(0.0);
+        Self { shape, weights }
+    }
+
+    /// The output for each window of `width` values in `inputs`.
+    pub(crate) fn predict(&self, inputs: &[f32], width: usize) -> Vec<f32> {
+        let mut pass = Pass::new(self.shape);
+        let windows: Vec<_> = inputs.chunks_exact(width).collect();
+        let mut outputs = Vec::new();
+        for shard in windows.chunks(SHARD) {
+            pass.forward(self, shard, 0.0, &mut Rng::with_seed(0));
+            outputs.extend(&pass.outputs);
+        }
+        outputs
+    }
+
     /// Returns the network of the epoch with the lowest validation loss, and the losses of all epochs.
     pub(crate) fn train(
         shape: Shape,

@@ -1,6 +1,5 @@
 //! What must hold for every model.
 
-use clap::ValueEnum;
 use forecaster_models::{Fitted, Fold, Forecast, Kind, Score, Settings, backtest, periods};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -62,7 +61,7 @@ proptest! {
         let changed = [&values[..origin], &others[origin..]].concat();
         // The forecasts of points up to `origin + horizon - 1` were made from before the change.
         let unaffected = origin + horizon - 100;
-        for &kind in Kind::value_variants() {
+        for kind in Kind::ALL {
             let [before, after] = [&values, &changed].map(|values| forecasts(kind, values, 20, folds, horizon, &quick()));
             prop_assert_eq!(&before[..unaffected], &after[..unaffected], "{}", kind);
         }
@@ -70,7 +69,7 @@ proptest! {
 
     #[test]
     fn forecasts_are_finite_never_negative_and_inside_their_intervals(values in loads(90), horizon in 1_usize..5) {
-        for &kind in Kind::value_variants() {
+        for kind in Kind::ALL {
             for Forecast { value, lower, upper } in forecasts(kind, &values, 15, 1, horizon, &quick()) {
                 prop_assert!(0.0 <= lower && lower <= value && value <= upper && upper.is_finite(), "{kind}: {lower} {value} {upper}");
             }
@@ -81,7 +80,7 @@ proptest! {
 #[test]
 fn a_constant_load_is_forecast_as_that_constant() {
     for level in [0.0, 4096.0] {
-        for &kind in Kind::value_variants() {
+        for kind in Kind::ALL {
             for forecast in forecasts(kind, &[level; 100], 10, 1, 2, &quick()) {
                 assert!(
                     (forecast.value - level).abs() < 0.01,
@@ -182,9 +181,9 @@ fn the_chance_of_a_crossing_is_that_of_the_noise() {
         .collect();
     let fitted = Fitted::new(Kind::Arima, &values, 3_000, 10, &Settings::default()).unwrap();
     let path = fitted.model.paths(&values, &[4_000], 10).unwrap().remove(0);
-    let chance = fitted.record.crossing(&path, 1.45).chance();
+    let chance = fitted.errors.crossing(&path, 1.45).chance();
     assert!((0.28..0.52).contains(&chance), "{chance}");
-    assert_eq!(fitted.record.crossing(&path, 2.0).chance(), 0.0);
+    assert_eq!(fitted.errors.crossing(&path, 2.0).chance(), 0.0);
 }
 
 #[test]
@@ -196,7 +195,7 @@ fn a_crossing_is_timed_at_the_next_burst_and_quiet_noise_does_not_inflate_it() {
         .paths(&values, &[values.len()], 48)
         .unwrap()
         .remove(0);
-    let crossing = fitted.record.crossing(&path, 600.0);
+    let crossing = fitted.errors.crossing(&path, 600.0);
     assert_eq!((crossing.chance(), crossing.lead(0.5)), (1.0, Some(45)));
-    assert_eq!(fitted.record.crossing(&path, 2_000.0).chance(), 0.0);
+    assert_eq!(fitted.errors.crossing(&path, 2_000.0).chance(), 0.0);
 }

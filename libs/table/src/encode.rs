@@ -6,17 +6,17 @@ use serde::ser::{
     Error as _, Impossible, Serialize, SerializeMap, SerializeSeq, SerializeStruct, Serializer,
 };
 
-use crate::{as_text, rounded};
+use crate::spreadsheet::{as_text, rounded};
 
 /// The cells of one row. Its buffers serve row after row.
 #[derive(Debug, Default)]
-pub(crate) struct Record {
+pub(crate) struct RowEncoder {
     cells: ByteRecord,
     /// The cell under way.
     cell: String,
 }
 
-impl Record {
+impl RowEncoder {
     pub(crate) fn of(&mut self, row: &impl Serialize) -> Result<&ByteRecord, Error> {
         self.cells.clear();
         row.serialize(&mut *self)?;
@@ -50,7 +50,7 @@ macro_rules! unsupported {
 
 type Never = Impossible<(), Error>;
 
-impl Serializer for &mut Record {
+impl Serializer for &mut RowEncoder {
     type Ok = ();
     type Error = Error;
     type SerializeStruct = Self;
@@ -128,7 +128,7 @@ impl Serializer for &mut Record {
     }
 }
 
-impl SerializeStruct for &mut Record {
+impl SerializeStruct for &mut RowEncoder {
     type Ok = ();
     type Error = Error;
 
@@ -141,7 +141,7 @@ impl SerializeStruct for &mut Record {
     }
 }
 
-impl SerializeMap for &mut Record {
+impl SerializeMap for &mut RowEncoder {
     type Ok = ();
     type Error = Error;
 
@@ -159,7 +159,7 @@ impl SerializeMap for &mut Record {
 }
 
 /// A list is its items with blanks between them.
-impl SerializeSeq for &mut Record {
+impl SerializeSeq for &mut RowEncoder {
     type Ok = ();
     type Error = Error;
 

@@ -1,19 +1,62 @@
-//! Hands a cell to serde as the type that the row's field asks for.
+//! Turns rows into structs, handing each cell to serde as the type that its field asks for.
 
 use std::fmt::Display;
+use std::path::Path;
 
-use serde::de::value::{Error, SeqDeserializer};
-use serde::de::{Deserializer, Error as _, IntoDeserializer, Visitor};
-use serde::forward_to_deserialize_any;
+use anyhow::{Context, Result};
+use serde::de::value::{BorrowedStrDeserializer, Error, MapDeserializer, SeqDeserializer};
+use serde::de::{DeserializeOwned, Deserializer, Error as _, IntoDeserializer, Visitor};
+use serde::{Serialize, forward_to_deserialize_any};
 
-use crate::{Row, column_key, is_blank};
+use crate::read::{Row, Table, column_key, is_blank};
+use crate::write::fields;
+
+/// Reads every row of the table at `path`. Columns that `T` does not know are passed over.
+pub fn read<T: DeserializeOwned + Serialize + Default>(path: &Path) -> Result<Vec<T>> {
+    let known = fields(&T::default())?;
+    let table = Table::open(path, |keys| {
+        keys.iter().filter(|key| known.contains_key(*key)).count()
+    })?;
+    table.deserialize()
+}
+
+impl Table {
+    /// Every row as a `T`.
+    pub fn deserialize<T: DeserializeOwned + Serialize + Default>(&self) -> Result<Vec<T>> {
+        let mut columns = Vec::new();
+        let known = fields(&T::default())?;
+        for (name, example) in &known {
+            if self.columns().contains(name) {
+                columns.push((name.as_str(), self.column(name)?, example.is_number()));
+            } else {
+                // A column may be absent if serde can do without it.
+                let mut others = known.clone();
+                others.remove(name);
+                serde_json::from_value::<T>(others.into()).map_err(|_| self.missing(name))?;
+            }
+        }
+        let deserialize = |row: Row| {
+            let cells = columns.iter().map(|&(name, column, is_number)| {
+                let row = &row;
+                let cell = Cell {
+                    row,
+                    column,
+                    is_number,
+                };
+                (BorrowedStrDeserializer::new(name), cell)
+            });
+            T::deserialize(MapDeserializer::new(cells)).with_context(|| row.place())
+        };
+        self.rows().map(|row| deserialize(row?)).collect()
+    }
+}
 
 #[derive(Clone, Copy)]
-pub(crate) struct Cell<'a> {
-    pub(crate) row: &'a Row<'a>,
-    pub(crate) column: usize,
+struct Cell<'a> {
+    row: &'a Row<'a>,
+    column: usize,
     /// Serde does not say what a flattened field wants, so the row type's default tells.
-    pub(crate) is_number: bool,
+    is_number: bool,
 }
 
 impl<'a> Cell<'a> {

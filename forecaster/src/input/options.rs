@@ -1,0 +1,61 @@
+//! The flags that say how inputs are read.
+
+use clap::{Args, ValueEnum};
+
+use crate::series::LoadProfile;
+use crate::time::{self, TimeUnit};
+use crate::trace::TraceOptions;
+
+/// How inputs are read.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Input")]
+pub struct InputOptions {
+    /// The length of one point, such as 1s or 5min [default: 1s for a trace, else the input's own]
+    #[arg(long, value_parser = time::parse_interval)]
+    pub interval: Option<i64>,
+    /// The unit of times that are plain numbers, where the input does not tell
+    #[arg(long)]
+    pub time_unit: Option<TimeUnit>,
+    /// Only these series of a table, or devices of an iostat log
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', alias = "device")]
+    pub series: Vec<String>,
+    /// What the values stand for
+    #[command(flatten)]
+    pub profile: LoadProfile,
+    /// For tables
+    #[command(flatten)]
+    pub table: TableOptions,
+    /// For traces
+    #[command(flatten)]
+    pub trace: TraceOptions,
+}
+
+/// Which columns of a table hold what.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Tables")]
+pub struct TableOptions {
+    /// The column of times [default: one with a name like time or date, or year, month and day]
+    #[arg(long, value_name = "NAME")]
+    pub time_column: Option<String>,
+    /// A column of values; may be repeated [default: `value`, or else each column of numbers]
+    #[arg(long, value_name = "NAME")]
+    pub value_column: Vec<String>,
+    /// A column that says which series a row belongs to; may be repeated [default: series, unique_id, host, device and the like]
+    #[arg(long, value_name = "NAME")]
+    pub series_column: Vec<String>,
+    /// How dates are written, as for strptime: '%d/%m/%Y %H:%M'
+    #[arg(long, value_name = "FORMAT")]
+    pub time_format: Option<String>,
+    /// What to make of rows with the same time [default: mean]
+    #[arg(long)]
+    pub repeats: Option<Repeats>,
+}
+
+/// What rows with the same time come to.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Repeats {
+    Mean,
+    Sum,
+    Last,
+}
