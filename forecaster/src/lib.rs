@@ -10,6 +10,7 @@ mod live;
 pub mod model_file;
 pub mod options;
 pub mod outlook;
+mod read_write;
 mod report;
 pub mod selection;
 pub mod series;

@@ -35,18 +35,13 @@ struct Learner {
 }
 
 impl Live {
-    pub(crate) fn with_model(series: Series, horizon: usize, trained: &Trained) -> Self {
-        Self {
-            series,
-            horizon,
-            kind: trained.kind,
-            fitted: Some(trained.fitted.clone()),
-            pending: VecDeque::new(),
-            learner: None,
-        }
-    }
-
-    pub(crate) fn learning(series: Series, horizon: usize, settings: Settings) -> Self {
+    /// Without a `trained` model, it learns with `settings`.
+    pub(crate) fn new(
+        series: Series,
+        horizon: usize,
+        trained: Option<&Trained>,
+        settings: Settings,
+    ) -> Self {
         let learner = Learner {
             settings,
             points_until_due: FIRST_TRAINING.max(4 * horizon),
@@ -55,10 +50,10 @@ impl Live {
         Self {
             series,
             horizon,
-            kind: Kind::Auto,
-            fitted: None,
+            kind: trained.map_or(Kind::Auto, |trained| trained.kind),
+            fitted: trained.map(|trained| trained.fitted.clone()),
             pending: VecDeque::new(),
-            learner: Some(learner),
+            learner: trained.is_none().then_some(learner),
         }
     }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::series::Series;
 use crate::time::{self, Grid};
-use crate::wall::{Limit, SweptDrive};
+use crate::wall::{SeriesWall, SweptDrive};
 
 /// What is expected next.
 #[derive(Clone, Debug)]
@@ -18,9 +18,11 @@ pub struct Outlook {
     /// One for each step of the horizon.
     pub forecasts: Vec<Forecast>,
     /// The wall and the chances of reaching it.
-    pub wall: Option<(Limit, Crossing)>,
+    pub wall: Option<(SeriesWall, Crossing)>,
     /// The last value before the forecasts.
     latest: f64,
+    /// A lower bound that the load has passed, and that so says nothing of the wall.
+    passed_bound: Option<SeriesWall>,
 }
 
 /// One step of an outlook, as `predict` prints it.
@@ -51,7 +53,14 @@ impl Outlook {
             .model
             .paths(&series.values, &[origin], horizon)?
             .remove(0);
-        let limit = drive.map(|drive| drive.limit(series)).transpose()?;
+        let mut limit = drive.map(|drive| drive.limit(series)).transpose()?;
+        let passed_bound = limit.take_if(|limit| {
+            limit.is_lower_bound
+                && series
+                    .values
+                    .iter()
+                    .any(|&value| value >= limit.threshold())
+        });
         let wall = limit.map(|limit| {
             let crossing = fitted.errors.crossing(&path, limit.threshold());
             (limit, crossing)
@@ -64,6 +73,7 @@ impl Outlook {
             },
             forecasts: fitted.errors.surround(&path),
             wall,
+            passed_bound,
             latest: series.values[origin - 1],
         })
     }
@@ -90,6 +100,12 @@ impl Outlook {
 
     /// The chance of reaching the wall, and when, in a sentence.
     pub fn verdict(&self) -> Option<String> {
+        if let Some(bound) = &self.passed_bound {
+            return Some(format!(
+                "The sweep found no wall at this mix, and the load has already run at {}; sweep this mix again to learn how much room is left.",
+                bound.description
+            ));
+        }
         let (limit, crossing) = self.wall.as_ref()?;
         let after = |lead: usize| time::span(self.grid.interval.saturating_mul(lead as i64 + 1));
         let (wall, horizon) = (&limit.description, after(self.forecasts.len() - 1));
@@ -125,6 +141,10 @@ impl Outlook {
                     crossing.scenarios
                 )
             }
+        }
+        if limit.is_lower_bound {
+            verdict +=
+                " The sweep found no wall at this mix, so the drive has at least that much room.";
         }
         if let Some(gap) = limit.gap {
             verdict += &format!(" That wall is a guess: {gap}.");

@@ -3,8 +3,9 @@
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 use ssdwall_input::units;
+use ssdwall_kernel::Traffic;
 
-use crate::selection::Selection;
+use crate::selection::{Directions, Selection};
 use crate::time::{self, Grid, SECOND};
 
 /// The most points in a series: 57 days of seconds.
@@ -71,6 +72,15 @@ pub enum Measure {
 }
 
 impl Measure {
+    /// How much of it `traffic` holds each second.
+    pub fn of(self, traffic: &Traffic, direction: Directions) -> f64 {
+        let (read, written) = match self {
+            Self::Bytes => (traffic.read_bytes, traffic.write_bytes),
+            Self::Requests => (traffic.reads, traffic.writes),
+        };
+        [read + written, read, written][direction as usize]
+    }
+
     /// The unit of a count per `interval`.
     pub fn per(self, interval: i64) -> ValueUnit {
         ValueUnit {
@@ -173,9 +183,24 @@ pub struct LoadProfile {
     /// The share of its requests that are reads [default: from the trace or log]
     #[arg(long = "read-percent", value_name = "PERCENT", value_parser = parse_percent)]
     pub read_ratio: Option<f64>,
+    /// Whether the disks' own counters gave it, after splits and merges and with an array's extra writes
+    #[arg(skip)]
+    #[serde(default)]
+    pub is_from_disks: bool,
 }
 
 impl LoadProfile {
+    /// The mix of what some disks counted, once there has been a request.
+    pub fn of(traffic: &Traffic, unit: ValueUnit) -> Self {
+        let has_requests = traffic.iops().is_normal();
+        Self {
+            unit: Some(unit),
+            request_bytes: has_requests.then(|| traffic.request_bytes()),
+            read_ratio: has_requests.then(|| traffic.read_ratio()),
+            is_from_disks: true,
+        }
+    }
+
     /// This with the user's `flags`. They may set another mix, but cannot change a unit that is known.
     #[must_use]
     pub fn with(self, flags: Self) -> Self {
@@ -183,44 +208,7 @@ impl LoadProfile {
             unit: self.unit.or(flags.unit),
             request_bytes: flags.request_bytes.or(self.request_bytes),
             read_ratio: flags.read_ratio.or(self.read_ratio),
-        }
-    }
-}
-
-/// Running totals that give a load's mean request size and share of reads.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Mix {
-    bytes: f64,
-    requests: f64,
-    reads: f64,
-}
-
-impl Mix {
-    /// Adds some requests, of which `reads` were reads.
-    pub fn add(&mut self, bytes: f64, requests: f64, reads: f64) {
-        *self = Self {
-            bytes: self.bytes + bytes,
-            requests: self.requests + requests,
-            reads: self.reads + reads,
-        };
-    }
-
-    /// Lets all that was added so far count only by this share.
-    pub fn fade(&mut self, share: f64) {
-        *self = Self {
-            bytes: self.bytes * share,
-            requests: self.requests * share,
-            reads: self.reads * share,
-        };
-    }
-
-    /// The means, once there has been a request.
-    pub fn profile(&self) -> LoadProfile {
-        let mean = |total: f64| self.requests.is_normal().then(|| total / self.requests);
-        LoadProfile {
-            unit: None,
-            request_bytes: mean(self.bytes),
-            read_ratio: mean(self.reads),
+            ..self
         }
     }
 }

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use itertools::Itertools;
-use labeler::capacity::{Capacity, Gap};
-use labeler::wall::SATURATED_SHARE;
-use ssdwall_dataset::{WALLS_FILE, Wall};
+use ssdwall_dataset::{SATURATED_SHARE, WALLS_FILE, Wall};
+use ssdwall_kernel::Traffic;
+use ssdwall_limits::{FioLimits, FioMix, Gap, Limits};
 
 use crate::selection::Directions;
-use crate::series::{Measure, Series};
+use crate::series::Series;
 
 /// The drive whose wall the load may reach.
 #[derive(Args, Clone, Debug, Default)]
@@ -35,24 +35,26 @@ impl WallOptions {
         } else {
             path.clone()
         };
-        let walls: Vec<Wall> = ssdwall_table::read(&path)
+        let mut walls: Vec<Wall> = ssdwall_table::read(&path)
             .context("--walls needs the walls.csv that ssd-labeler writes")?;
-        let names = walls.iter().map(|wall| &wall.drive).unique().collect_vec();
-        let chosen = names
+        let names = walls.iter().map(|wall| &wall.drive).unique().join(", ");
+        walls.retain(|wall| self.drive.as_ref().is_none_or(|drive| *drive == wall.drive));
+        let Ok(name) = walls
             .iter()
-            .filter(|&&name| self.drive.as_ref().is_none_or(|drive| drive == name))
-            .collect_vec();
-        ensure!(
-            chosen.len() == 1 || walls.is_empty(),
-            "{}: choose one of its drives with --drive: {:.300}",
-            path.display(),
-            names.iter().join(", ")
-        );
-        let capacity = Capacity::from_walls(walls.iter().filter(|wall| &wall.drive == *chosen[0]))
+            .map(|wall| wall.drive.clone())
+            .all_equal_value()
+        else {
+            bail!(
+                "{}: choose one of its drives with --drive: {names:.300}",
+                path.display()
+            );
+        };
+        let (as_counted, as_issued) = Limits::from_walls(&walls).zip(FioLimits::from_walls(&walls))
             .with_context(|| format!("{}: no curve reached a wall, so there is none to compare with; sweep to higher loads", path.display()))?;
         Ok(Some(SweptDrive {
-            name: chosen[0].to_string(),
-            capacity,
+            name,
+            as_counted,
+            as_issued,
         }))
     }
 }
@@ -61,21 +63,24 @@ impl WallOptions {
 #[derive(Clone, Debug)]
 pub struct SweptDrive {
     name: String,
-    capacity: Capacity,
+    as_counted: Limits,
+    as_issued: FioLimits,
 }
 
 /// A drive's wall for one load.
 #[derive(Clone, Debug)]
-pub struct Limit {
+pub struct SeriesWall {
     /// The wall in the series' own unit.
     pub wall: f64,
+    /// Whether the sweep found no wall at this mix, so that `wall` is only a lower bound on it.
+    pub is_lower_bound: bool,
     /// The drive, the wall's bandwidth and the mix that it holds for.
     pub description: String,
     /// Why the wall is only a guess at this mix, if it is.
     pub gap: Option<Gap>,
 }
 
-impl Limit {
+impl SeriesWall {
     /// The value from which the wall counts as reached.
     pub fn threshold(&self) -> f64 {
         SATURATED_SHARE * self.wall
@@ -87,14 +92,14 @@ impl SweptDrive {
     pub fn check(&self, series: &Series) -> Result<()> {
         ensure!(
             series.selection.unwrap_or_default().direction == Directions::Both,
-            "reads and writes share the wall of {}, so --walls needs both; leave out --direction, also in training",
+            "reads and writes share the wall of {}, so --walls needs both; leave out --direction, or choose both columns, also in training",
             self.name
         );
         Ok(())
     }
 
     /// The wall for the load in `series`.
-    pub fn limit(&self, series: &Series) -> Result<Limit> {
+    pub fn limit(&self, series: &Series) -> Result<SeriesWall> {
         self.check(series)?;
         let Series { profile, grid, .. } = series;
         let unit = profile.unit.context(
@@ -106,22 +111,28 @@ impl SweptDrive {
             request_bytes > 0.0,
             "the requests move no data, so there is no wall for them; give --request-size"
         );
-        let bytes_per_s = self.capacity.bytes_per_s(request_bytes, read_ratio);
-        let rate = match unit.measure {
-            Measure::Bytes => bytes_per_s,
-            Measure::Requests => bytes_per_s / request_bytes,
+        let limit = match profile.is_from_disks {
+            true => self
+                .as_counted
+                .at(&Traffic::uniform(1.0, request_bytes, read_ratio)),
+            false => self.as_issued.at(FioMix {
+                request_bytes,
+                read_ratio,
+            }),
         };
         let description = format!(
-            "{}'s wall of {} ({} KiB requests, {:.0}% reads)",
+            "{}'s {} of {} ({} KiB requests, {:.0}% reads)",
             self.name,
-            ssdwall_report::bandwidth(bytes_per_s),
+            if limit.is_wall { "wall" } else { "lower bound" },
+            ssdwall_report::bandwidth(limit.traffic.bytes_per_s()),
             ssdwall_report::significant(request_bytes / 1024.0),
             100.0 * read_ratio
         );
-        Ok(Limit {
-            wall: rate / unit.rate(grid),
+        Ok(SeriesWall {
+            wall: unit.measure.of(&limit.traffic, Directions::Both) / unit.rate(grid),
+            is_lower_bound: !limit.is_wall,
             description,
-            gap: self.capacity.gap(request_bytes, read_ratio),
+            gap: limit.gap,
         })
     }
 }

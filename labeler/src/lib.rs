@@ -4,7 +4,6 @@
 //! [`run`] does that and writes the results.
 
 mod average;
-pub mod capacity;
 mod compare;
 mod curve;
 mod drive;

@@ -12,9 +12,9 @@ use crate::evaluation::Evaluation;
 use crate::input::InputOptions;
 use crate::options::{Length, ModelOptions, Part, count, one_of};
 use crate::outlook::Outlook;
-use crate::report;
 use crate::series::Series;
 use crate::wall::{SweptDrive, WallOptions};
+use crate::{read_write, report};
 
 /// Forecasts the end of each series from its past, and compares the models
 ///
@@ -63,7 +63,10 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<()> {
     let out = steps::claim(&args.out, &report::EVALUATION_FILES, &args.inputs)?;
     let drive = args.wall.read()?;
-    let all = steps::read_or_example(&args.inputs, &args.input, args.model.seed)?;
+    let mut all = steps::read_or_example(&args.inputs, &args.input, args.model.seed)?;
+    if drive.is_some() {
+        all = read_write::joined(all);
+    }
     let kinds = match args.models.as_slice() {
         [] if args.inputs.is_empty() => &Kind::ALL[..],
         [] => &[Kind::Auto],

@@ -12,9 +12,9 @@ use crate::input::InputOptions;
 use crate::model_file::{self, Trained};
 use crate::options::Length;
 use crate::outlook::{Outlook, OutlookRow};
-use crate::report;
 use crate::series::Series;
 use crate::wall::{SweptDrive, WallOptions};
+use crate::{read_write, report};
 
 /// Forecasts what follows new data, or the training data, with a saved model
 ///
@@ -48,7 +48,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let folder = args.out.as_deref().map(claim).transpose()?;
     let drive = args.wall.read()?;
     let forecasters = model_file::read(&args.model)?;
-    let all = match args.inputs.as_slice() {
+    let mut all = match args.inputs.as_slice() {
         [] => forecasters
             .iter()
             .filter(|trained| {
@@ -63,6 +63,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
             .collect(),
         inputs => args.input.read_with(inputs, forecasters[0].grid.interval)?,
     };
+    if drive.is_some() {
+        all = read_write::joined(all);
+    }
     ensure!(
         !all.is_empty(),
         "{} has no model of the series that --series names",

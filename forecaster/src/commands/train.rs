@@ -12,8 +12,9 @@ use super::steps;
 use crate::input::InputOptions;
 use crate::model_file::{self, Trained};
 use crate::options::{Length, ModelOptions, Part, one_of};
+use crate::selection::{Directions, Selection};
 use crate::series::Series;
-use crate::time;
+use crate::{read_write, time};
 
 /// A day of five-minute points.
 const DEFAULT_HORIZON: usize = 288;
@@ -45,7 +46,17 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let out = steps::claim(&args.out, &[MODEL_FILE], &args.inputs)?;
-    let all = steps::read_or_example(&args.inputs, &args.input, args.model.seed)?;
+    let mut all = steps::read_or_example(&args.inputs, &args.input, args.model.seed)?;
+    // `predict --walls` needs a model of the sum, and must not take a part for the whole load.
+    for (sum, parts) in read_write::sums(&all) {
+        for (part, direction) in parts.into_iter().zip([Directions::Read, Directions::Write]) {
+            all[part].selection = Some(Selection {
+                unit: None,
+                direction,
+            });
+        }
+        all.push(sum);
+    }
     let bytes: u64 = all.iter().map(|series| most_bytes(series, args)).sum();
     ensure!(
         bytes <= MAX_TEXT_BYTES,

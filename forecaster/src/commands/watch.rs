@@ -1,33 +1,33 @@
-//! `watch`: the paper's loop on a live device. Forecast, take in the truth, move on.
+//! `watch`: the paper's loop on live devices. Forecast, take in the truth, move on.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use forecaster_models::Forecast;
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 use ssdwall_cli::Column::{self, Number, Text};
 use ssdwall_cli::{Format, Printer};
-use ssdwall_kernel::{Interval, Sysfs};
+use ssdwall_kernel::{Device, Sysfs, Traffic, Watch};
+use ssdwall_limits::Gap;
 
 use crate::live::Live;
 use crate::model_file::{self, Trained};
 use crate::options::{Length, ModelOptions, count};
 use crate::outlook::Outlook;
 use crate::report::amount;
-use crate::selection::Directions;
-use crate::series::{LoadProfile, Measure, Mix, Series, ValueUnit};
+use crate::series::{LoadProfile, Measure, Series, ValueUnit};
 use crate::time::{self, Grid, SECOND};
-use crate::wall::WallOptions;
+use crate::wall::{SweptDrive, WallOptions};
 
 /// The horizon, in points, unless the model's is shorter.
 const DEFAULT_HORIZON: usize = 12;
 /// The wall is that for the mix of about the last twenty intervals.
 const MIX_FADE: f64 = 0.95;
 
-/// Forecasts a live device's load, one row each interval
+/// Forecasts live devices' loads, one row for each in each interval
 ///
 /// A row has the load of the interval that just ended, the forecast that was made for it, and the forecast
 /// of the next. With --walls it also has the chance of reaching the wall within the horizon, and the typical wait.
@@ -40,15 +40,16 @@ const MIX_FADE: f64 = 0.95;
     after_help = "Example:\n  ssd-forecaster watch nvme0n1 --horizon 1min --walls drive-a --format table"
 )]
 pub(super) struct Args {
-    /// A block device by name or path, or a file on it
-    device: PathBuf,
+    /// Block devices by name or path, or files on them
+    #[arg(value_name = "DEVICE", required = true)]
+    devices: Vec<PathBuf>,
     /// The model.json from `train`, or its folder [default: learn while watching]
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
     /// The time between rows [default: the model's, or 1s]
     #[arg(long, value_name = "TIME", value_parser = time::parse_interval)]
     interval: Option<i64>,
-    /// Stop after this many rows
+    /// Stop after this many intervals
     #[arg(long, value_name = "N", value_parser = count(1..=u64::MAX))]
     count: Option<usize>,
     /// How rows are printed
@@ -57,6 +58,9 @@ pub(super) struct Args {
     /// How far to look for the wall: points, or a time such as 1min [default: 12]
     #[arg(long)]
     horizon: Option<Length>,
+    /// Where sysfs is mounted
+    #[arg(long, default_value = "/sys", value_name = "DIR")]
+    sysfs: PathBuf,
     #[command(flatten)]
     profile: LoadProfile,
     #[command(flatten)]
@@ -116,148 +120,116 @@ impl ssdwall_cli::Row for Row {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let device = Sysfs::default().device(&args.device)?;
-    device.ensure_counted()?;
     let drive = args.wall.read()?;
-    let trained = args
-        .model
-        .as_deref()
-        .map(|path| model_of(&model_file::read(path)?, &device.name))
-        .transpose()?;
-    let interval = args
-        .interval
-        .or(trained.as_ref().map(|trained| trained.grid.interval))
-        .unwrap_or(SECOND);
-    ensure!(
-        interval >= SECOND / 100,
-        "the kernel's counters cannot be followed faster than every 10ms; raise --interval"
-    );
-    let (mut live, unit) = start(args, &device.name, interval, trained.as_ref())?;
-    drive
-        .iter()
-        .try_for_each(|drive| drive.check(&live.series))?;
-    let direction = live.series.selection.unwrap_or_default().direction;
-    eprintln!(
-        "{}: loads are in {}",
-        device.name,
-        unit.label(&live.series.grid)
-    );
+    let models = args.model.as_deref().map(model_file::read).transpose()?;
+    let usual = models.as_ref().map_or(SECOND, |all| all[0].grid.interval);
+    let interval = args.interval.unwrap_or(usual);
+    let step = Duration::from_nanos(interval.unsigned_abs());
+    let mut watch = Watch::start(Sysfs(args.sysfs.clone()), &args.devices, step)?;
+    let start = |device: &Device| {
+        let trained = models.as_deref().map(|all| model_of(all, &device.name));
+        let watched = Watched::new(args, &device.name, interval, trained.transpose()?)?;
+        drive
+            .iter()
+            .try_for_each(|drive| drive.check(&watched.live.series))?;
+        anyhow::Ok(watched)
+    };
+    let mut all: Vec<Watched> = watch.devices().map(start).try_collect()?;
 
     let mut out = Printer::new(args.format);
-    let (mut mix, mut expected, mut told_gap) = (Mix::default(), None::<Forecast>, None);
-    let step = Duration::from_nanos(interval.unsigned_abs());
-    let mut before = device.snapshot()?;
-    let mut due = before.taken;
     for _ in 0..args.count.unwrap_or(usize::MAX) {
-        due += step;
-        std::thread::sleep(due.saturating_duration_since(Instant::now()));
-        // Intervals that were slept through, or spent on a slow forecast, are gaps.
-        while due + step <= Instant::now() {
-            due += step;
-            live.push(f64::NAN);
-            expected = None;
+        let tick = watch.tick();
+        for (watched, activity) in all.iter_mut().zip(tick.activities) {
+            for _ in 0..tick.missed {
+                watched.live.push(f64::NAN);
+                watched.expected = None;
+            }
+            let traffic = activity.ok().map(|activity| activity.traffic);
+            out.print(&watched.take_in(traffic, drive.as_ref(), args.profile)?)?;
         }
-        let now = device.snapshot()?;
-        let counted = now.since(&std::mem::replace(&mut before, now.clone()));
-        if let Some(counted) = &counted {
-            mix.fade(MIX_FADE);
-            mix.add(
-                counted.bytes() as f64,
-                counted.requests() as f64,
-                counted.reads as f64,
-            );
-        }
-        let actual = counted.map_or(f64::NAN, |counted| {
-            rate(&counted, unit, direction) / unit.rate(&live.series.grid)
-        });
-        live.push(actual);
-        live.series.profile = LoadProfile {
-            unit: Some(unit),
-            ..mix.profile().with(args.profile)
-        };
-        // An idle device has no mix yet, and so no wall.
-        let drive = drive
-            .as_ref()
-            .filter(|drive| drive.limit(&live.series).is_ok());
-        let outlook = live.forecast(drive)?;
-        out.print(&row(&live.series, expected, outlook.as_ref()))?;
         out.flush()?;
-        expected = outlook.as_ref().map(|outlook| outlook.forecasts[0]);
-        let gap = outlook.and_then(|outlook| outlook.wall?.0.gap);
-        if let Some(gap) = gap.filter(|&gap| told_gap.replace(gap) != Some(gap)) {
-            eprintln!("warning: the wall is a guess: {gap}");
-        }
     }
     Ok(())
 }
 
-fn model_of(forecasters: &[Trained], device: &str) -> Result<Trained> {
+fn model_of<'a>(forecasters: &'a [Trained], device: &str) -> Result<&'a Trained> {
     let found = model_file::find(forecasters, device).or(forecasters.iter().exactly_one().ok());
-    found.cloned().with_context(|| format!("the file has models of several series, and none is called {device}; train on one, with --series"))
+    found.with_context(|| format!("the file has models of several series, and none is called {device}; train on one, with --series"))
 }
 
-fn start(
-    args: &Args,
-    name: &str,
-    interval: i64,
-    trained: Option<&Trained>,
-) -> Result<(Live, ValueUnit)> {
-    let tick = if interval % SECOND == 0 {
-        SECOND
-    } else {
-        time::MILLISECOND
-    };
-    let grid = Grid {
-        start: Timestamp::now().as_nanosecond() as i64 / tick * tick,
-        interval,
-        as_dates: true,
-    };
-    let series = Series::new(name, grid, Vec::new());
-    let asked = args
-        .horizon
-        .map(|horizon| horizon.horizon(&grid))
-        .transpose()?;
-    let Some(trained) = trained else {
-        let live = Live::learning(
-            series,
-            asked.unwrap_or(DEFAULT_HORIZON),
-            args.learning.settings(&grid),
-        );
-        return Ok((
-            live,
-            args.profile.unit.unwrap_or(Measure::Bytes.per(interval)),
-        ));
-    };
-    let unit = trained.unit(args.profile.unit)?;
-    let unit = unit.context(
-        "the model does not know what its values were; give --value-unit, such as bytes or MB/s",
-    )?;
-    let horizon = trained.check_horizon(asked.unwrap_or(DEFAULT_HORIZON.min(trained.horizon)))?;
-    let (series, _) = trained
-        .continued(Series {
-            values: vec![f64::NAN],
-            ..series
+/// One device's load so far, and what was said of it.
+struct Watched {
+    live: Live,
+    unit: ValueUnit,
+    /// A fading sum, which gives the mix.
+    recent: Traffic,
+    expected: Option<Forecast>,
+    told_gap: Option<Gap>,
+}
+
+impl Watched {
+    fn new(args: &Args, name: &str, interval: i64, trained: Option<&Trained>) -> Result<Self> {
+        let tick = if interval % SECOND == 0 {
+            SECOND
+        } else {
+            time::MILLISECOND
+        };
+        let grid = Grid {
+            start: Timestamp::now().as_nanosecond() as i64 / tick * tick,
+            interval,
+            as_dates: true,
+        };
+        let mut series = Series::new(name, grid, vec![f64::NAN]);
+        let asked = args
+            .horizon
+            .map(|horizon| horizon.horizon(&grid))
+            .transpose()?;
+        let mut horizon = asked.unwrap_or(DEFAULT_HORIZON);
+        let mut unit = args.profile.unit.unwrap_or(Measure::Bytes.per(interval));
+        if let Some(trained) = trained {
+            unit = trained.unit(args.profile.unit)?.context(
+                "the model does not know what its values were; give --value-unit, such as bytes or MB/s",
+            )?;
+            horizon = trained.check_horizon(asked.unwrap_or(horizon.min(trained.horizon)))?;
+            (series, _) = trained.continued(series).context(name.to_owned())?;
+        }
+        series.values.pop();
+        eprintln!("{name}: loads are in {}", unit.label(&grid));
+        Ok(Self {
+            live: Live::new(series, horizon, trained, args.learning.settings(&grid)),
+            unit,
+            recent: Traffic::default(),
+            expected: None,
+            told_gap: None,
         })
-        .context(name.to_owned())?;
-    let values = series.values[..series.values.len() - 1].to_vec();
-    Ok((
-        Live::with_model(Series { values, ..series }, horizon, trained),
-        unit,
-    ))
-}
+    }
 
-/// Bytes or requests per second.
-fn rate(counted: &Interval, unit: ValueUnit, direction: Directions) -> f64 {
-    let (all, written) = match unit.measure {
-        Measure::Bytes => (counted.bytes(), counted.written_bytes()),
-        Measure::Requests => (counted.requests(), counted.writes),
-    };
-    let amount = match direction {
-        Directions::Both => all,
-        Directions::Read => all - written,
-        Directions::Write => written,
-    };
-    amount as f64 / counted.seconds
+    /// Adds an interval. It has no `traffic` while the device is gone.
+    fn take_in(
+        &mut self,
+        traffic: Option<Traffic>,
+        drive: Option<&SweptDrive>,
+        flags: LoadProfile,
+    ) -> Result<Row> {
+        let live = &mut self.live;
+        let direction = live.series.selection.unwrap_or_default().direction;
+        let rate = traffic.map_or(f64::NAN, |traffic| {
+            self.unit.measure.of(&traffic, direction)
+        });
+        live.push(rate / self.unit.rate(&live.series.grid));
+        self.recent = self.recent * MIX_FADE + traffic.unwrap_or_default();
+        live.series.profile = LoadProfile::of(&self.recent, self.unit).with(flags);
+        // An idle device has no mix yet, and so no wall.
+        let drive = drive.filter(|drive| drive.limit(&live.series).is_ok());
+        let outlook = traffic.map(|_| live.forecast(drive)).transpose()?.flatten();
+        let row = row(&live.series, self.expected, outlook.as_ref());
+        self.expected = outlook.as_ref().map(|outlook| outlook.forecasts[0]);
+        let gap = outlook.and_then(|outlook| outlook.wall?.0.gap);
+        if let Some(gap) = gap.filter(|&gap| self.told_gap.replace(gap) != Some(gap)) {
+            eprintln!("warning: the wall of {} is a guess: {gap}", row.device);
+        }
+        Ok(row)
+    }
 }
 
 fn row(series: &Series, expected: Option<Forecast>, outlook: Option<&Outlook>) -> Row {

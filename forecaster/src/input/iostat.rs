@@ -6,10 +6,12 @@ use std::io::Read;
 use anyhow::{Context, Result, anyhow, ensure};
 use memchr::memmem;
 use ssdwall_input::dates;
+use ssdwall_kernel::Traffic;
 
 use super::options::InputOptions;
 use super::regular::TimedValues;
-use crate::series::{LoadProfile, Measure, Mix};
+use crate::selection::Directions;
+use crate::series::LoadProfile;
 use crate::time::SECOND;
 
 pub(super) fn is_log(head: &[u8]) -> bool {
@@ -25,57 +27,40 @@ pub(super) fn is_log(head: &[u8]) -> bool {
         || head.split(|&byte| byte == b'\n').any(is_header)
 }
 
-#[derive(Default)]
-struct Device {
-    /// Each report's index and value.
-    points: Vec<(i64, f64)>,
-    mix: Mix,
-}
-
 pub(super) fn read(log: impl Read, options: &InputOptions) -> Result<Vec<TimedValues>> {
-    let mut devices: BTreeMap<String, Device> = BTreeMap::new();
+    let mut devices: BTreeMap<String, (Vec<_>, Traffic)> = BTreeMap::new();
     let mut stamps: Vec<Option<String>> = Vec::new();
     let mut last_report = 0;
     ssdwall_kernel::iostat::read(log, |reading| {
         if std::mem::replace(&mut last_report, reading.report) != reading.report {
             stamps.push(reading.time.map(str::to_owned));
         }
-        let (device, statistics) = (
-            devices.entry(reading.device.to_owned()).or_default(),
-            reading.activity.statistics(),
-        );
-        let value = match options.trace.measure {
-            Measure::Bytes => statistics.bytes_per_s,
-            Measure::Requests => statistics.iops,
-        };
-        device.points.push((stamps.len() as i64 - 1, value));
-        device.mix.add(
-            statistics.bytes_per_s,
-            statistics.iops,
-            statistics.iops * statistics.read_ratio,
-        );
+        let (points, total) = devices.entry(reading.device.to_owned()).or_default();
+        let traffic = reading.activity.traffic;
+        points.push((
+            stamps.len() as i64 - 1,
+            options.trace.measure.of(&traffic, Directions::Both),
+        ));
+        *total = *total + traffic;
         Ok(())
     })?;
 
     let (times, as_dates) = times(stamps, options)?;
-    let wanted = devices.into_iter().filter(|(name, device)| {
-        device.mix.profile().request_bytes.is_some() || options.series.contains(name)
-    });
-    let track = |(label, Device { mut points, mix })| {
-        points
-            .iter_mut()
-            .for_each(|(time, _)| *time = times[*time as usize]);
-        TimedValues {
-            label,
-            points,
-            as_dates,
-            profile: LoadProfile {
-                unit: Some(options.trace.measure.per(SECOND)),
-                ..mix.profile()
-            },
-        }
+    devices.retain(|name, (_, total)| total.iops() > 0.0 || options.series.contains(name));
+    let track = |(label, (points, total)): (String, (Vec<(i64, f64)>, Traffic))| TimedValues {
+        points: points
+            .into_iter()
+            .map(|(report, value)| (times[report as usize], value))
+            .collect(),
+        as_dates,
+        profile: LoadProfile {
+            // An array's own row shows what was asked of it, not what its members did.
+            is_from_disks: !label.starts_with("md") && !label.starts_with("dm-"),
+            ..LoadProfile::of(&total, options.trace.measure.per(SECOND))
+        },
+        label,
     };
-    let tracks: Vec<TimedValues> = wanted.map(track).collect();
+    let tracks: Vec<TimedValues> = devices.into_iter().map(track).collect();
     ensure!(!tracks.is_empty(), "every device in the log was idle");
     Ok(tracks)
 }

@@ -139,6 +139,7 @@ fn into_series(
             0 => (bytes > 0.0).then(|| counts.read_bytes as f64 / bytes),
             _ => Some(counts.read_requests as f64 / requests as f64),
         },
+        is_from_disks: false,
     };
     series.requests = (requests > 0).then(|| Requests {
         sizes: counts.sizes.into(),

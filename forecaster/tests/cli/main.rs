@@ -4,8 +4,10 @@ mod evaluate;
 mod parsers;
 mod predict;
 mod published;
+mod snapshots;
 mod tables;
 mod traces;
+mod walls;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

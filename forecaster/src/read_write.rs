@@ -1,0 +1,61 @@
+//! A disk's reads and writes, which a table may hold as two series, but which share one wall.
+
+use forecaster_models::stats;
+
+use crate::series::{LoadProfile, Series};
+use crate::time::Grid;
+
+/// What tells the names of the two apart, in the headings of common tools.
+#[rustfmt::skip]
+const SPELLINGS: [(&str, &str); 11] = [
+    ("read", "write"), ("read", "written"), ("read", "wrtn"), ("Read", "Write"), ("READ", "WRITE"), ("rd_", "wr_"),
+    ("rkb", "wkb"), ("rmb", "wmb"), ("r/s", "w/s"), ("rbytes", "wbytes"), ("riops", "wiops"),
+];
+
+/// The sum of each pair in `all`, with the positions of its two parts.
+pub(crate) fn sums(all: &[Series]) -> Vec<(Series, [usize; 2])> {
+    let sum_with = |(at, reads): (usize, &Series)| {
+        SPELLINGS.iter().find_map(|(read, write)| {
+            let (before, after) = reads.name.rsplit_once(read)?;
+            let name = format!("{before}{write}{after}");
+            let other = all.iter().position(|series| series.name == name)?;
+            let name = format!("{before}{read}+{write}{after}");
+            Some((sum(&name, reads, &all[other]), [at, other]))
+        })
+    };
+    all.iter().enumerate().filter_map(sum_with).collect()
+}
+
+/// Puts each pair's sum in its place.
+pub(crate) fn joined(all: Vec<Series>) -> Vec<Series> {
+    let (mut sums, parts): (Vec<_>, Vec<_>) = sums(&all).into_iter().unzip();
+    sums.retain(|sum| all.iter().all(|series| series.name != sum.name));
+    let whole = (0..)
+        .zip(all)
+        .filter(|(at, _)| !parts.as_flattened().contains(at));
+    whole.map(|(_, series)| series).chain(sums).collect()
+}
+
+/// On the times and in the unit of `reads`.
+fn sum(name: &str, reads: &Series, writes: &Series) -> Series {
+    let rate = |series: &Series| Some(series.profile.unit?.rate(&series.grid));
+    let factor = rate(writes)
+        .zip(rate(reads))
+        .map_or(1.0, |(from, to)| from / to);
+    let written = |grid: Grid, at| {
+        let at = usize::try_from(writes.grid.nearest(grid.time(at))).ok()?;
+        Some(factor * writes.values.get(at)?)
+    };
+    let values = (0..)
+        .zip(&reads.values)
+        .map(|(at, read)| read + written(reads.grid, at).unwrap_or(f64::NAN));
+    let mean = |series: &Series| stats::mean(stats::observed(&series.values));
+    let read_ratio = mean(reads) / (mean(reads) + factor * mean(writes)).max(f64::MIN_POSITIVE);
+    Series {
+        profile: LoadProfile {
+            read_ratio: reads.profile.read_ratio.or(Some(read_ratio)),
+            ..reads.profile
+        },
+        ..Series::new(name, reads.grid, values.collect())
+    }
+}
