@@ -4,7 +4,6 @@ mod columns;
 mod description;
 mod stored;
 mod table;
-mod words;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use labeler::wall::Method;
 
 /// Finds each workload's bandwidth wall, labels the samples, and compares drives
@@ -18,24 +17,13 @@ struct Args {
     /// folder, or else ./walls]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// How a wall is found
-    #[arg(long, default_value = "sustained", value_parser = methods())]
+    /// How a wall is found: `sustained` allows for noise, and `slope` is the rule of Kim, Park and Park
+    #[arg(long, default_value = "sustained", value_parser = method)]
     method: Method,
 }
 
-fn methods() -> impl TypedValueParser<Value = Method> {
-    let sustained = "The highest bandwidth that the curve sustains, allowing for noise";
-    let slope = "The rule of Kim, Park and Park: where the slope stays under a threshold";
-    let names = [("sustained", sustained), ("slope", slope)];
-    PossibleValuesParser::new(names.map(|(name, help)| PossibleValue::new(name).help(help))).map(
-        |name| {
-            if name == "slope" {
-                Method::Slope
-            } else {
-                Method::Sustained
-            }
-        },
-    )
+fn method(name: &str) -> Result<Method, serde::de::value::Error> {
+    serde::Deserialize::deserialize(serde::de::value::StrDeserializer::new(name))
 }
 
 const EXAMPLES: &str = "\

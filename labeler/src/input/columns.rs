@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use ssdwall_input::units;
 
-use super::words::direction;
+use super::description::Description;
 
 /// What a column holds.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,11 +56,7 @@ pub(super) fn role(key: &str) -> Option<Role> {
         .filter(|w| !w.is_empty())
         .collect_vec();
     // A remark in brackets, as in `Load (depth x jobs)`, changes no role.
-    let head = key
-        .split(['(', '[', '（'])
-        .next()
-        .unwrap_or(key)
-        .replace('_', "");
+    let head = key.split(['(', '[', '（']).next()?.replace('_', "");
     Some(match head.as_str() {
         "load" | "outstanding" | "outstandingio" | "outstandingios" | "oio" | "concurrency" => {
             Role::Load
@@ -91,12 +87,10 @@ fn rate(mut words: Vec<&str>) -> Option<Rate> {
         return None;
     }
     // A unit may span words, as in `mb_per_s`.
-    let spans = (0..words.len())
-        .cartesian_product([3, 2, 1])
-        .map(|(at, length)| at..at + length);
-    let mut spans = spans.filter(|span| span.end <= words.len());
+    let spans = itertools::iproduct!(0..words.len(), [3, 2, 1]);
+    let mut spans = spans.map(|(at, length)| at..at + length);
     let stated =
-        spans.find_map(|span| Some((units::bytes_per_s(&words[span.clone()].concat())?, span)));
+        spans.find_map(|s| Some((units::bytes_per_s(&words.get(s.clone())?.concat())?, s)));
     let unit = match stated {
         Some((scale, span)) => {
             words.drain(span);
@@ -117,26 +111,16 @@ fn rate(mut words: Vec<&str>) -> Option<Rate> {
 /// Takes `IOPS` out of `words`, and gives its multiplier: `kIOPS`, `K IOPS`, `IOPS (K)`, `IOPS x 1000`.
 /// Elsewhere, a `K` or a number belongs to a block size or a name.
 fn take_iops(words: &mut Vec<&str>) -> Option<f64> {
-    let at = words
-        .iter()
-        .position(|word| ["iops", "kiops", "miops"].contains(word))?;
-    let prefix = words.remove(at).trim_end_matches("iops");
-    if !prefix.is_empty() {
-        return units::multiplier(prefix);
-    }
-    let fillers = words[at..]
-        .iter()
-        .take_while(|word| ["in", "x", "×"].contains(word));
-    let after = at + fillers.count();
-    let (span, word) = match words[..] {
-        [only @ ("k" | "m")] => (0..1, Some(only)),
-        _ => (at..after + 1, words.get(after).copied()),
+    words.retain(|word| !["in", "x", "×"].contains(word));
+    let at = words.iter().position(|word| word.ends_with("iops"))?;
+    let own = units::multiplier(words.remove(at).trim_end_matches("iops"))?;
+    let at = if matches!(words[..], ["k" | "m"]) {
+        0
+    } else {
+        at
     };
-    let scale = word.and_then(units::multiplier);
-    if scale.is_some() {
-        words.drain(span);
-    }
-    Some(scale.unwrap_or(1.0))
+    let beside = words.get(at).and_then(|word| units::multiplier(word));
+    Some(beside.inspect(|_| _ = words.remove(at)).unwrap_or(own))
 }
 
 /// The columns that are read, by position.
@@ -172,27 +156,26 @@ impl Columns {
                 keys.join(", ")
             );
         }
-        for pair in settings.iter().array_combinations() {
-            let [(first, role), (second, other)] = pair;
-            let may_repeat =
-                matches!(role, Role::Name | Role::Workload) && keys[*first] != keys[*second];
+        if let Some(key) = keys
+            .iter()
+            .filter(|key| role(key).is_some())
+            .duplicates()
+            .next()
+        {
+            bail!("two columns are called `{key}`: name each for its curve");
+        }
+        for [(first, role), (second, other)] in settings.iter().array_combinations() {
             ensure!(
-                role != other || may_repeat,
+                role != other || matches!(role, Role::Name | Role::Workload),
                 "the columns `{}` and `{}` mean the same: remove one",
                 keys[*first],
                 keys[*second]
             );
         }
-        if let Some(key) = rates.iter().map(|(at, _)| &keys[*at]).duplicates().next() {
-            bail!("two columns are called `{key}`: name each for its curve");
-        }
         // The same results often stand in several units, or as a total beside its parts.
         let rank = |(_, rate): &(usize, Rate)| {
-            (
-                matches!(rate.unit, Unit::Iops(_)),
-                rate.unit == Unit::Unstated,
-                !rate.label.is_empty(),
-            )
+            let is_iops = matches!(rate.unit, Unit::Iops(_));
+            (is_iops, rate.unit == Unit::Unstated, !rate.label.is_empty())
         };
         let best = rates.iter().map(rank).min();
         rates.retain(|rate| Some(rank(rate)) == best);
@@ -209,6 +192,7 @@ impl Columns {
 }
 
 fn are_reads_and_writes(rates: &[(usize, Rate)]) -> bool {
-    let directions = rates.iter().map(|(_, rate)| direction(&rate.label));
-    directions.sorted().eq([Some("read"), Some("write")])
+    let reads = |rate: &Rate| Description::of(&rate.label).read_percent;
+    let shares = rates.iter().map(|(_, rate)| reads(rate));
+    shares.sorted().eq([Some(0), Some(100)])
 }

@@ -1,12 +1,11 @@
-//! What words such as `randread 4k` or `Sequential write` say of a curve.
+//! What words such as `randread 4k` or `Sequential 70/30` say of a curve.
 
+use itertools::Itertools;
 use ssdwall_dataset::{Pattern, Workload};
 use ssdwall_input::units::parse_size;
 
-use super::words::{self, mix};
-
 /// What is known so far of the curve that a value belongs to.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Description {
     /// The words that name its drive.
     pub name: Vec<String>,
@@ -15,81 +14,76 @@ pub(super) struct Description {
     pub block_bytes: Option<u64>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Term {
+    Size(u64),
+    Share(u8),
+    Pattern(Pattern),
+    /// With the share of reads that the word means alone.
+    Direction(u8),
+}
+
+/// Longer spellings stand before those that they begin with.
+const SPELLINGS: [(&[&str], Term); 5] = [
+    (&["random", "rand", "rnd"], Term::Pattern(Pattern::Random)),
+    (&["sequential", "seq"], Term::Pattern(Pattern::Sequential)),
+    (&["mixed", "mix", "rw"], Term::Direction(50)),
+    (&["reads", "read", "rd", "r"], Term::Direction(100)),
+    (&["writes", "write", "wr", "w"], Term::Direction(0)),
+];
+
 impl Description {
-    /// Takes in the workload that `text` describes. Words that say nothing of one join the name,
-    /// so that different curves are never merged.
-    pub(super) fn learn(&mut self, text: &str) {
-        let words = words::of(text);
-        let has = |part| words.iter().any(|word| word.to_lowercase().contains(part));
-        let writes_first = has("w/r") || has("write/read");
-        let mut words = words.iter().peekable();
-        while let Some(word) = words.next() {
-            let with_next = words.peek().map(|next| format!("{word}{next}"));
-            if let Some(size) = with_next.as_deref().and_then(block_size) {
-                self.block_bytes = Some(size);
-                words.next();
-            } else if !self.learn_word(
-                word.to_lowercase()
-                    .trim_matches(['.', ',', ';', ':', '(', ')']),
-                writes_first,
-            ) {
-                self.name.push(word.clone());
+    /// Words that say nothing of a workload become the name, so that different curves are never merged.
+    pub(super) fn of(text: &str) -> Self {
+        let mut known = Self::default();
+        let mut all = Vec::new();
+        for word in words(text) {
+            match terms(&word.to_lowercase(), &pair_in(text)) {
+                Some(terms) => all.extend(terms),
+                None => known.name.push(word),
             }
         }
+        let (mut shares, mut directions) = (Vec::new(), Vec::new());
+        let mut rest = &all[..];
+        while let [term, after @ ..] = rest {
+            rest = after;
+            match (*term, after) {
+                // Iometer's `0% random` is no share of reads, unlike that of `70% random read`.
+                (Term::Share(share), [Term::Pattern(pattern), next @ ..])
+                    if shares.len() >= directions.len()
+                        && !matches!(next, [Term::Direction(_), ..]) =>
+                {
+                    rest = next;
+                    match (share, pattern) {
+                        (100, Pattern::Random) | (0, Pattern::Sequential) => {
+                            known.pattern = Some(Pattern::Random)
+                        }
+                        (0 | 100, _) => known.pattern = Some(Pattern::Sequential),
+                        _ => known.name.push(format!("{share}% {pattern}")),
+                    }
+                }
+                (Term::Share(share), _) => shares.push(share),
+                (Term::Size(bytes), _) => known.block_bytes = Some(bytes),
+                (Term::Pattern(pattern), _) => known.pattern = Some(pattern),
+                (Term::Direction(reads), _) => directions.push(reads),
+            }
+        }
+        // The first share belongs to the first direction, on whichever side of it it stands.
+        known.read_percent = match (shares.first(), directions.iter().find(|&&d| d != 50)) {
+            (Some(share), Some(0)) => Some(100 - share),
+            (Some(&share), _) => Some(share),
+            (None, _) if directions.iter().all_equal() => directions.first().copied(),
+            (None, _) => Some(50),
+        };
+        known
     }
 
-    /// This row's curve in the column whose heading has the words `label`.
-    pub(super) fn under(&self, label: &str, is_lone: bool) -> Self {
-        let mut both = self.clone();
-        both.learn(label);
-        if is_lone {
-            // A lone column's heading may say what was run, but names no drive.
-            both.name.truncate(self.name.len());
-            both.read_percent = self.read_percent.or(both.read_percent);
-        } else {
-            let mut column = Self::default();
-            column.learn(label);
-            let direction = column
-                .read_percent
-                .filter(|percent| matches!(percent, 0 | 100));
-            both.read_percent = direction.or(both.read_percent);
-        }
-        both
-    }
-
-    fn learn_word(&mut self, word: &str, writes_first: bool) -> bool {
-        let prefixes = [
-            ("random", Pattern::Random),
-            ("rand", Pattern::Random),
-            ("rnd", Pattern::Random),
-            ("sequential", Pattern::Sequential),
-            ("seq", Pattern::Sequential),
-        ];
-        let split = prefixes
-            .iter()
-            .find_map(|&(p, pattern)| Some((word.strip_prefix(p)?, Some(pattern))));
-        let (rest, pattern) = split.unwrap_or((word, None));
-        let percent = rest
-            .strip_suffix('%')
-            .and_then(|n| n.parse().ok())
-            .filter(|&n| n <= 100);
-        match rest {
-            "" => {}
-            "read" | "reads" => self.read_percent = self.read_percent.or(Some(100)),
-            // After a share, as in `30% write`, it is the share of writes.
-            "write" | "writes" => {
-                self.read_percent = Some(self.read_percent.map_or(0, |n| 100 - n))
-            }
-            "rw" | "r/w" | "readwrite" | "read/write" | "w/r" | "write/read" | "mix" | "mixed" => {
-                self.read_percent = self.read_percent.or(Some(50))
-            }
-            _ if let Some(reads) = mix(rest, writes_first) => self.read_percent = Some(reads),
-            _ if percent.is_some() => self.read_percent = percent,
-            _ if block_size(rest).is_some() => self.block_bytes = block_size(rest),
-            _ => return false,
-        }
-        self.pattern = pattern.or(self.pattern);
-        true
+    /// Takes in all that `other` says.
+    pub(super) fn add(&mut self, other: Self) {
+        self.name.extend(other.name);
+        self.pattern = other.pattern.or(self.pattern);
+        self.read_percent = other.read_percent.or(self.read_percent);
+        self.block_bytes = other.block_bytes.or(self.block_bytes);
     }
 
     /// Its workload: random reads of no stated size, unless it says otherwise.
@@ -102,10 +96,54 @@ impl Description {
     }
 }
 
+/// The words of `text`. A number and its unit are one.
+fn words(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(|c: char| c.is_whitespace() || "_-,;:=/()".contains(c));
+    let words = words.filter(|word| !word.is_empty()).map(str::to_owned);
+    words.coalesce(|number, unit| match format!("{number}{unit}") {
+        both if unit == "%"
+            || block_size(&both).is_some() && !unit.starts_with(char::is_numeric) =>
+        {
+            Ok(both)
+        }
+        _ => Err((number, unit)),
+    })
+}
+
+/// Neighbouring numbers that add up to 100 are shares even without a `%`.
+fn pair_in(text: &str) -> Vec<u8> {
+    let numbers = text
+        .split(|c: char| !c.is_ascii_digit())
+        .flat_map(str::parse::<u8>);
+    let mut pairs = numbers.tuple_windows();
+    pairs
+        .find(|&(a, b)| a.checked_add(b) == Some(100))
+        .map_or(Vec::new(), |(a, b)| vec![a, b])
+}
+
+/// The terms that `word` is made of, if that is all of it.
+fn terms(mut word: &str, pair: &[u8]) -> Option<Vec<Term>> {
+    let mut terms = Vec::new();
+    while !word.is_empty() {
+        let after = word.trim_start_matches(|c: char| c.is_ascii_digit());
+        let number = word[..word.len() - after.len()].parse::<u8>().ok();
+        let share = number.filter(|n| *n <= 100 && (after.starts_with('%') || pair.contains(n)));
+        let spelt = |&(names, term): &(&[&str], Term)| {
+            Some((term, names.iter().find_map(|name| word.strip_prefix(name))?))
+        };
+        let (term, rest) = (block_size(word).map(|size| (Term::Size(size), "")))
+            .or(share.map(|share| (Term::Share(share), after.trim_start_matches('%'))))
+            .or_else(|| SPELLINGS.iter().find_map(spelt))?;
+        terms.push(term);
+        word = rest;
+    }
+    Some(terms)
+}
+
 /// A size with a unit, if it is small enough to be a request's and not a drive's.
 fn block_size(word: &str) -> Option<u64> {
-    let has_unit = word.ends_with(char::is_alphabetic);
-    parse_size(word)
-        .ok()
-        .filter(|size| has_unit && (512..=64 << 20).contains(size))
+    let size = word
+        .ends_with(char::is_alphabetic)
+        .then(|| parse_size(word))?;
+    size.ok().filter(|size| (512..=64 << 20).contains(size))
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use ssdwall_dataset::{Dataset, Pattern, Point};
 use ssdwall_input::units;
 use ssdwall_table::{Row, Table};
@@ -19,99 +20,104 @@ const MAX_LOAD: f64 = 16_777_216.0;
 /// One dataset, without samples, for each drive that the table names. The name may be empty.
 pub(super) fn read(path: &Path) -> Result<Vec<Dataset>> {
     let table = Table::open(path, |keys| keys.iter().filter_map(|key| role(key)).count())?;
-    let source = || path.display().to_string();
-    let columns = Columns::new(table.columns()).with_context(source)?;
+    let source = path.display().to_string();
+    let columns = Columns::new(table.columns()).context(source.clone())?;
     for (at, _) in &columns.rates {
-        units::refuse_ambiguous(table.heading(*at)).with_context(source)?;
+        units::refuse_ambiguous(table.heading(*at)).context(source.clone())?;
     }
-    let mut gathered = Gathered::default();
+    let (mut reader, keys) = (Reader::default(), table.columns());
     for (count, row) in table.rows().enumerate() {
         ensure!(
             count < MAX_ROWS,
-            "{}: more than the limit of {MAX_ROWS} rows",
-            source()
+            "{source}: more than the limit of {MAX_ROWS} rows"
         );
-        let row = row?;
-        if row.is_summary() {
-            continue;
+        let row = &row?;
+        if !row.is_summary() {
+            let added = reader.add(&Cells { row, keys }, &columns);
+            added.with_context(|| row.place())?;
         }
-        let cells = Cells {
-            row: &row,
-            keys: table.columns(),
-        };
-        gathered
-            .add(&cells, &columns)
-            .with_context(|| row.place())?;
     }
+    let Reader { points, notes, .. } = reader;
+    let curves = points
+        .iter()
+        .unique_by(|(name, p)| (name, p.workload))
+        .count();
     ensure!(
-        !gathered.datasets.is_empty(),
-        "{}: there are no results under the headings",
-        source()
+        curves > 0,
+        "{source}: there are no results under the headings"
     );
-    for dataset in &mut gathered.datasets {
-        if dataset.points.len() == 1 {
-            dataset
-                .manifest
-                .gaps
-                .push("This name has only one row. Is it misspelt?".to_owned());
-        }
+    ensure!(
+        curves <= MAX_CURVES,
+        "{source}: more than the limit of {MAX_CURVES} curves"
+    );
+    let names = points
+        .iter()
+        .map(|(name, _)| name)
+        .unique()
+        .cloned()
+        .collect_vec();
+    let mut points = points.into_iter().into_group_map();
+    let dataset = |name: String| {
+        let mut dataset = Dataset::default();
         dataset
-            .manifest
-            .gaps
-            .extend(gathered.notes.iter().map(|&note| note.to_owned()));
-    }
-    Ok(gathered.datasets)
+            .points
+            .extend(points.remove(&name).unwrap_or_default());
+        let lone =
+            (dataset.points.len() == 1).then_some("This name has only one row. Is it misspelt?");
+        dataset.manifest.gaps = lone.iter().chain(&notes).map(|&note| note.into()).collect();
+        dataset.manifest.drive.name = name;
+        dataset
+    };
+    Ok(names.into_iter().map(dataset).collect())
 }
 
 #[derive(Default)]
-struct Gathered {
-    datasets: Vec<Dataset>,
-    by_name: HashMap<String, usize>,
-    curves: BTreeSet<(usize, ssdwall_dataset::Workload)>,
+struct Reader {
+    /// Each with the name of its drive.
+    points: Vec<(String, Point)>,
     /// What had to be assumed.
     notes: BTreeSet<&'static str>,
     /// The text last seen in each column: a spreadsheet names a curve on its first row only.
     carried: HashMap<usize, String>,
 }
 
-impl Gathered {
+impl Reader {
     fn add(&mut self, cells: &Cells, columns: &Columns) -> Result<()> {
         let is_measured = |(at, _): &&(usize, Rate)| !ssdwall_table::is_blank(cells.row.text(*at));
         let row = self.describe(cells, columns)?;
         // Where the row gives the mix, its reads and its writes are two parts of one result.
         let are_parts = row.read_percent.is_some() && columns.are_reads_and_writes;
-        let mut measured: Vec<(Description, f64)> = Vec::new();
-        for (at, rate) in columns.rates.iter().filter(is_measured) {
-            let description = match are_parts {
-                true => row.clone(),
-                false => row.under(&rate.label, columns.rates.len() == 1),
-            };
-            let bytes_per_s = self.bandwidth(cells, *at, rate.unit, &description);
-            let bytes_per_s = bytes_per_s.with_context(|| cells.column(*at))?;
-            match measured.last_mut() {
-                Some((_, sum)) if are_parts => *sum += bytes_per_s,
-                _ => measured.push((description, bytes_per_s)),
+        for (index, (at, rate)) in columns.rates.iter().filter(is_measured).enumerate() {
+            let (mut curve, mut column) = (row.clone(), Description::of(&rate.label));
+            // A lone column's heading may say what was run, but names no drive.
+            let is_lone = columns.rates.len() == 1 || are_parts;
+            column.name.retain(|_| !is_lone);
+            if is_lone || column.read_percent == Some(50) {
+                column.read_percent = row.read_percent.or(column.read_percent);
             }
-        }
-        for (description, bytes_per_s) in measured {
-            let (load, jobs) = cells.load_and_jobs(columns)?;
-            let workload = description.workload();
-            if description.pattern.is_none() || description.read_percent.is_none() {
+            curve.add(column);
+            let bytes_per_s = self.bandwidth(cells, *at, rate.unit, &curve);
+            let bytes_per_s = bytes_per_s.with_context(|| cells.column(*at))?;
+            if let Some((_, reads)) = self.points.last_mut().filter(|_| are_parts && index > 0) {
+                reads.bytes_per_s += bytes_per_s;
+                continue;
+            }
+            if curve.pattern.is_none() || curve.read_percent.is_none() {
                 self.notes.insert(
                     "The table does not give both pattern and direction, so random and read stand \
                      in for what is missing.",
                 );
             }
-            self.push(
-                &description,
-                Point {
-                    workload,
-                    load,
-                    jobs,
-                    bytes_per_s,
-                    ..Point::default()
-                },
-            )?;
+            let (load, jobs) = cells.load_and_jobs(columns)?;
+            let point = Point {
+                point: self.points.len() as u32 + 1,
+                workload: curve.workload(),
+                load,
+                jobs,
+                bytes_per_s,
+                ..Point::default()
+            };
+            self.points.push((curve.name.join(" "), point));
         }
         Ok(())
     }
@@ -131,26 +137,21 @@ impl Gathered {
                 _ if text.is_empty() => {}
                 Role::Name => description.name.push(text.clone()),
                 Role::BlockSize(unit) => {
-                    let size = cells
-                        .block_size(text, *unit)
-                        .with_context(|| cells.column(*at))?;
-                    description.block_bytes = Some(size);
+                    let size = cells.block_size(text, *unit);
+                    description.block_bytes = Some(size.with_context(|| cells.column(*at))?);
                 }
                 Role::ReadPercent | Role::WritePercent if ssdwall_table::is_blank(text) => {}
                 Role::ReadPercent | Role::WritePercent => {
                     let percent = cells.whole(text.trim_end_matches('%').trim(), 0.0, 100.0);
                     let percent = percent.with_context(|| cells.column(*at))? as u8;
-                    read_percent = Some(if *role == Role::ReadPercent {
-                        percent
-                    } else {
-                        100 - percent
-                    });
+                    let is_of_reads = *role == Role::ReadPercent;
+                    read_percent = Some(if is_of_reads { percent } else { 100 - percent });
                 }
                 Role::FioMode => {
                     description.pattern.get_or_insert(Pattern::Sequential);
-                    description.learn(text);
+                    description.add(Description::of(text));
                 }
-                _ => description.learn(text),
+                _ => description.add(Description::of(text)),
             }
         }
         // As in fio, a share of reads matters only to a mix.
@@ -177,10 +178,8 @@ impl Gathered {
                 let needed = "IOPS need a block size: add a column `block size`";
                 let own = units::multiplier(text[number.len()..].trim());
                 let (number, own) = own.map_or((text, 1.0), |own| (number, own));
-                (
-                    number,
-                    scale.max(own) * curve.block_bytes.context(needed)? as f64,
-                )
+                let size = curve.block_bytes.context(needed)? as f64;
+                (number, scale.max(own) * size)
             }
             (None, Unit::Unstated) => {
                 self.notes.insert(
@@ -196,29 +195,6 @@ impl Gathered {
             "`{text}` cannot be a bandwidth"
         );
         Ok(bytes_per_s)
-    }
-
-    fn push(&mut self, description: &Description, point: Point) -> Result<()> {
-        let index = *self
-            .by_name
-            .entry(description.name.join(" "))
-            .or_insert_with_key(|name| {
-                let mut dataset = Dataset::default();
-                dataset.manifest.drive.name.clone_from(name);
-                self.datasets.push(dataset);
-                self.datasets.len() - 1
-            });
-        self.curves.insert((index, point.workload));
-        ensure!(
-            self.curves.len() <= MAX_CURVES,
-            "more than the limit of {MAX_CURVES} curves"
-        );
-        let points = &mut self.datasets[index].points;
-        points.push(Point {
-            point: points.len() as u32 + 1,
-            ..point
-        });
-        Ok(())
     }
 }
 
@@ -251,19 +227,13 @@ impl Cells<'_> {
                     .row
                     .text(at)
                     .trim_start_matches(['Q', 'q', 'D', 'd', ' ']);
-                self.whole(text, 1.0, MAX_LOAD)
-                    .with_context(|| self.column(at))
+                (self.whole(text, 1.0, MAX_LOAD)).with_context(|| self.column(at))
             };
             column.map(read).transpose()
         };
-        let (depth, jobs) = (
-            count(Role::Depth)?.unwrap_or(1),
-            count(Role::Jobs)?.unwrap_or(1),
-        );
-        Ok((
-            count(Role::Load)?.unwrap_or(depth.saturating_mul(jobs)),
-            jobs,
-        ))
+        let jobs = count(Role::Jobs)?.unwrap_or(1);
+        let product = count(Role::Depth)?.unwrap_or(1).saturating_mul(jobs);
+        Ok((count(Role::Load)?.unwrap_or(product), jobs))
     }
 
     fn block_size(&self, text: &str, unit: u64) -> Result<u64> {

@@ -36,9 +36,8 @@ pub(super) fn estimate(levels: &[Level]) -> Estimate {
     let start = found.unwrap_or(flat_steps.len());
     let rates = plateau(start);
     // A curve without a plateau may be saturated wherever it is near its last value.
-    let near_top = levels
-        .iter()
-        .position(|l| l.bytes_per_s >= SATURATED_SHARE * rates[0]);
+    let is_near_top = |level: &Level| level.bytes_per_s >= SATURATED_SHARE * rates[0];
+    let near_top = levels.iter().position(is_near_top);
     Estimate {
         status: found.map_or(Status::NotReached, |_| Status::Reached),
         top: Bounded {
