@@ -4,12 +4,12 @@ use ssdwall_dataset::Finding;
 use ssdwall_kernel::Interval;
 
 use crate::fio::output::Group;
-use crate::sampler::Recording;
-use crate::step::{Pace, Step};
+use crate::sampler::SampledRun;
+use crate::step::{LoadMode, Step};
 
 /// The kernel's bytes may differ from fio's by this share.
 const BYTE_TOLERANCE: f64 = 0.05;
-/// And exceed them by this much: a filesystem's journal, say.
+/// A filesystem's journal may add this much to the kernel's bytes.
 const HOUSEKEEPING_BYTES: f64 = 256.0 * 1024.0;
 /// The kernel never sees the whole load, since some requests are always with fio.
 /// Just over a quarter, so that a synchronous engine shows from load 4.
@@ -17,9 +17,9 @@ const LEAST_QUEUE_SHARE: f64 = 0.26;
 /// A core that is this busy holds requests back.
 pub(crate) const BUSY_CORE_PERCENT: f64 = 90.0;
 
-/// What bounds a run on this machine.
+/// What space a run on this machine.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Host {
+pub(crate) struct HostLimits {
     pub(crate) cores: u32,
     /// The disks under the target. A mirror writes to each.
     pub(crate) disks: u32,
@@ -32,8 +32,8 @@ pub(crate) fn findings(
     step: &Step,
     run: &Group,
     total: &Interval,
-    recording: &Recording,
-    host: Host,
+    sampled: &SampledRun,
+    host: HostLimits,
 ) -> Vec<Finding> {
     let fio_bytes = (run.read_bytes + run.written_bytes) as f64;
     let kernel_bytes = total.bytes() as f64;
@@ -44,7 +44,7 @@ pub(crate) fn findings(
     if kernel_bytes > most_bytes * (1.0 + BYTE_TOLERANCE) + HOUSEKEEPING_BYTES {
         return vec![Finding::OtherIo];
     }
-    let (Some(_), Some((sampled_seconds, _))) = (recording.stop, recording.samples.last()) else {
+    let (Some(_), Some((sampled_seconds, _))) = (sampled.stop, sampled.samples.last()) else {
         return vec![Finding::EndedEarly];
     };
     if run.runtime.as_secs_f64() < sampled_seconds - 0.03 {
@@ -52,13 +52,13 @@ pub(crate) fn findings(
     }
     let cores_per_job = f64::from(host.cores) / f64::from(step.jobs);
     let is_host_limited = run.cpu_percent >= BUSY_CORE_PERCENT * cores_per_job.min(1.0);
-    let finding = match step.pace {
+    let finding = match step.mode {
         // fio spins while it waits for an arrival, so its CPU use tells nothing here.
-        Pace::Open { is_below_wall, .. } => {
+        LoadMode::Open { is_below_wall, .. } => {
             (is_below_wall && missed_rate(step, run)).then_some(Finding::RateNotReached)
         }
         _ if is_host_limited => Some(Finding::HostLimited),
-        _ => missed_load(step, recording, host).then_some(Finding::LoadNotReached),
+        _ => missed_load(step, sampled, host).then_some(Finding::LoadNotReached),
     };
     finding.into_iter().collect()
 }
@@ -70,7 +70,7 @@ fn missed_rate(step: &Step, run: &Group) -> bool {
     achieved < 1.0 - tolerance
 }
 
-fn missed_load(step: &Step, recording: &Recording, host: Host) -> bool {
+fn missed_load(step: &Step, sampled: &SampledRun, host: HostLimits) -> bool {
     // Requests that were merged stood in the queue as one.
     let unmerged_queue = |(_, interval): &(f64, Interval)| {
         let seen = interval.statistics();
@@ -78,8 +78,8 @@ fn missed_load(step: &Step, recording: &Recording, host: Host) -> bool {
         // A request's time is counted only when it completes.
         completed.max(interval.in_flight as f64)
     };
-    let queues = recording.samples.iter().map(unmerged_queue);
-    let queue = queues.sum::<f64>() / recording.samples.len() as f64;
+    let queues = sampled.samples.iter().map(unmerged_queue);
+    let queue = queues.sum::<f64>() / sampled.samples.len() as f64;
     // On the fastest drives, a lone request spends most of its time outside the kernel's count.
     step.load > 2 && queue < LEAST_QUEUE_SHARE * f64::from(step.load.min(host.queue_slots))
 }

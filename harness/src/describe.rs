@@ -8,9 +8,9 @@ use ssdwall_dataset::{DriveIdentity, Manifest, Preconditioning, size_name};
 
 use crate::plan::{LoadBy, Plan, Precondition};
 use crate::precondition;
-use crate::progress::spoken;
+use crate::progress::duration_name;
+use crate::safety::{Access, Target};
 use crate::sweep::Sweep;
-use crate::target::{Access, Target};
 
 const QUEUE_SETTINGS: [&str; 7] = [
     "scheduler",
@@ -59,7 +59,7 @@ pub(crate) fn manifest(plan: &Plan, target: &Target, name: Option<&str>) -> Resu
 }
 
 /// What is about to happen, as names with their values.
-pub(crate) fn outlook(
+pub(crate) fn announcement(
     sweep: &Sweep,
     target: &Target,
     drive: &DriveIdentity,
@@ -81,11 +81,13 @@ pub(crate) fn outlook(
         .unique()
         .join(", ");
     let kinds = workloads.iter().map(|w| w.kind()).unique().join(", ");
+    let curves = workloads.len();
+    let plural = if curves == 1 { "" } else { "s" };
     let open_loop = match sweep.open_loop_points() {
         0 => String::new(),
         count => format!("; then {count} open-loop points a curve"),
     };
-    let [quiet, noisy] = sweep.seconds().map(spoken);
+    let [quiet, noisy] = sweep.seconds().map(duration_name);
     let or_longer = match quiet == noisy {
         true => String::new(),
         false => format!(" (up to {noisy} on a noisy drive)"),
@@ -94,7 +96,7 @@ pub(crate) fn outlook(
         Precondition::None => String::new(),
         Precondition::Fill => format!(", after filling {size}"),
         Precondition::Steady => {
-            let [least, most] = precondition::round_seconds(plan).map(spoken);
+            let [least, most] = precondition::round_seconds(plan).map(duration_name);
             format!(", after filling {size} twice and {least} to {most} of random writes")
         }
     };
@@ -105,10 +107,7 @@ pub(crate) fn outlook(
         ("Drive", names.into_iter().flatten().join(", ")),
         (
             "Plan",
-            match workloads.len() {
-                1 => format!("1 curve: {kinds} at {sizes}"),
-                count => format!("{count} curves: {kinds} at {sizes}"),
-            },
+            format!("{curves} curve{plural}: {kinds} at {sizes}"),
         ),
         ("Loads", loads(plan) + &open_loop),
         ("Duration", format!("about {quiet}{or_longer}{before}")),

@@ -5,20 +5,20 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use ssdwall_dataset::{Finding, Pattern, Preconditioning, Workload, size_name};
 
-use crate::fio::job::Job;
-use crate::fio::process::Running;
+use crate::fio::job::JobFile;
+use crate::fio::process::FioProcess;
 use crate::interrupt::pause;
-use crate::meter::Meter;
 use crate::plan::{LoadBy, Plan, Precondition};
 use crate::progress::Progress;
-use crate::sampler::Window;
-use crate::step::{Pace, Step};
-use crate::target::Target;
+use crate::runner::PointRunner;
+use crate::safety::Target;
+use crate::sampler::SamplingRule;
+use crate::step::{LoadMode, Step};
 
 // The steady state is modelled on SNIA's Solid State Storage Performance Test Specification.
 const WINDOW_ROUNDS: usize = 5;
 const MAX_ROUNDS: u32 = 25;
-/// Bounds a round's writes. No drive sustains 4 KiB random writes much faster.
+/// SearchSpace a round's writes. No drive sustains 4 KiB random writes much faster.
 const ROUND_BYTES_PER_S: f64 = (2_u64 << 30) as f64;
 
 /// The most that `plan`'s preconditioning writes to a target of `bytes`.
@@ -40,39 +40,39 @@ fn round_allowance(plan: &Plan) -> u64 {
 }
 
 /// Does what the plan asks.
-pub(crate) fn run(meter: &Meter, progress: &Progress) -> Result<Preconditioning> {
+pub(crate) fn run(runner: &PointRunner) -> Result<Preconditioning> {
     let mut done = Preconditioning::default();
-    let method = meter.plan.precondition;
+    let method = runner.plan.precondition;
     let fills = match method {
         Precondition::None => 0,
         Precondition::Fill => 1,
         Precondition::Steady => 2,
     };
     for pass in 0..fills {
-        done.written_bytes += fill(meter.target, meter.seed ^ pass, progress)
-            .with_context(|| format!("cannot fill {}", meter.target.path.display()))?;
+        done.written_bytes += fill(runner.target, runner.seed ^ pass)
+            .with_context(|| format!("cannot fill {}", runner.target.path.display()))?;
         done.fills += 1;
     }
     if method == Precondition::Steady {
-        settle(meter, &mut done, progress)?;
+        settle(runner, &mut done)?;
     }
     Ok(done)
 }
 
-fn fill(target: &Target, seed: u64, progress: &Progress) -> Result<u64> {
-    progress.say(format!("Filling {}", size_name(target.bytes)));
-    let bar = progress.bytes(target.bytes);
+fn fill(target: &Target, seed: u64) -> Result<u64> {
+    eprintln!("Filling {}", size_name(target.bytes));
+    let bar = Progress::new(target.bytes, 0.0, 0.0);
     let before = target.device.snapshot()?;
     let counted = || -> Result<u64> {
         let total = target.device.snapshot()?.since(&before);
         Ok(total.map_or(0, |total| total.written_bytes()))
     };
-    let fio = Running::start(&Job::fill(target.bytes, seed), target)?;
+    let fio = FioProcess::start(&JobFile::fill(target.bytes, seed), target)?;
     while !fio.has_ended()? {
         pause(Duration::from_millis(20))?;
         bar.set_position(counted()?);
     }
-    let (written, counted) = (fio.finish()?.result?.written_bytes, counted()?);
+    let (written, counted) = (fio.finish()?.1?.written_bytes, counted()?);
     let [all, by_fio, by_kernel] = [target.bytes, written, counted].map(size_name);
     ensure!(
         written == target.bytes && counted >= written,
@@ -83,48 +83,46 @@ fn fill(target: &Target, seed: u64, progress: &Progress) -> Result<u64> {
 }
 
 /// Runs rounds of 4 KiB random writes until their speed settles.
-fn settle(meter: &Meter, done: &mut Preconditioning, progress: &Progress) -> Result<()> {
+fn settle(runner: &PointRunner, done: &mut Preconditioning) -> Result<()> {
     let plan = &Plan {
         load_by: LoadBy::Depth,
-        ..meter.plan.clone()
+        ..runner.plan.clone()
     };
-    let meter = Meter { plan, ..*meter };
+    let runner = PointRunner { plan, ..*runner };
     let workload = Workload {
         pattern: Pattern::Random,
         read_percent: 0,
-        block_bytes: meter.target.logical_block_bytes().max(4096),
+        block_bytes: runner.target.logical_block_bytes().max(4096),
     };
     let step = Step {
         workload,
         load: 128,
         jobs: 4,
         pass: 0,
-        pace: Pace::Rough,
+        mode: LoadMode::Closed {
+            min_seconds: plan.steady_round_seconds,
+            saturated_from: 0.0,
+        },
     };
-    let window = Window {
+    let rule = SamplingRule {
         sample_seconds: plan.steady_round_seconds / 10.0,
-        min_seconds: plan.steady_round_seconds,
         max_seconds: plan.steady_round_seconds,
-        ..meter.window(&step, round_allowance(plan))
+        ..runner.rule(&step, round_allowance(plan))
     };
     let mut speeds = Vec::new();
     while !done.is_steady && done.rounds < MAX_ROUNDS {
         done.rounds += 1;
-        let round = meter.run(&step, &window, u32::MAX - done.rounds)?;
-        ensure!(!round.point.has(Finding::FioFailed), round.reason());
+        let round = runner.run(&step, &rule, u32::MAX - done.rounds)?;
+        ensure!(!round.point.has(Finding::FioFailed), round.reason);
         done.written_bytes += round.point.written_bytes;
         if round.point.is_excluded() {
-            progress.say(format!(
-                "Steady state, round {}: {}",
-                done.rounds,
-                round.reason()
-            ));
+            eprintln!("Steady state, round {}: {}", done.rounds, round.reason);
             continue;
         }
         speeds.push(round.point.bytes_per_s);
         done.is_steady = speeds.last_chunk().is_some_and(is_steady);
         let speed = ssdwall_report::bandwidth(round.point.bytes_per_s);
-        progress.say(format!("Steady state, round {}: {speed}", done.rounds));
+        eprintln!("Steady state, round {}: {speed}", done.rounds);
     }
     Ok(())
 }

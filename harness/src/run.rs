@@ -9,13 +9,12 @@ use labeler::wall::Method;
 use ssdwall_dataset::{Manifest, Pattern, size_name};
 use ssdwall_output::{Folder, Results};
 
-use crate::bench::Bench;
-use crate::meter::Meter;
 use crate::plan::{MAX_LOAD, Plan, Precondition, Size};
-use crate::progress::Progress;
+use crate::recorder::Recorder;
+use crate::runner::PointRunner;
+use crate::safety::{Access, Target};
 use crate::store::{Store, derived_files};
 use crate::sweep::Sweep;
-use crate::target::{Access, Target};
 use crate::{describe, fio, health, interrupt, precondition};
 
 /// Stands in the manifest until a sweep has run to its end.
@@ -124,7 +123,7 @@ pub fn run(args: &Args) -> Result<()> {
     let fio_version = fio::process::version()?;
     let target = Target::open(&args.target, args.destroy.as_deref(), plan.scratch_size.0)?;
     args.fit(&mut plan, &target)?;
-    let meter = Meter::new(&plan, &target, args.seed)?;
+    let runner = PointRunner::new(&plan, &target, args.seed)?;
     let sweep = Sweep {
         plan: &plan,
         will_train: !args.no_train,
@@ -136,7 +135,7 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let out = args.out();
     let is_resumed = Store::stored(&out, &manifest)?.is_some();
-    for (name, value) in describe::outlook(&sweep, &target, &manifest.drive) {
+    for (name, value) in describe::announcement(&sweep, &target, &manifest.drive) {
         println!("{name:9} {value}");
     }
     let resumed = if is_resumed { ", resuming" } else { "" };
@@ -146,7 +145,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
 
     let mut store = Store::open(&out, manifest)?;
-    interrupt::catching(|| measure(&sweep, &meter, &mut store)).with_context(|| {
+    interrupt::catching(|| measure(&sweep, &runner, &mut store)).with_context(|| {
         let (kept, out) = (store.dataset.points.len(), out.display());
         format!("the sweep stopped with {kept} points kept; the same command with --out {out} resumes it")
     })?;
@@ -156,8 +155,8 @@ pub fn run(args: &Args) -> Result<()> {
     analyse(&out, args)
 }
 
-fn measure(sweep: &Sweep, meter: &Meter, store: &mut Store) -> Result<()> {
-    let (plan, target, progress) = (sweep.plan, meter.target, Progress::new());
+fn measure(sweep: &Sweep, runner: &PointRunner, store: &mut Store) -> Result<()> {
+    let (plan, target) = (sweep.plan, runner.target);
     let disk = &target.device.disks[0];
     let manifest = &mut store.dataset.manifest;
     let is_new = manifest.preconditioning.is_none();
@@ -167,7 +166,7 @@ fn measure(sweep: &Sweep, meter: &Meter, store: &mut Store) -> Result<()> {
     }
     // A scratch file is new in every run.
     if is_new || target.access() == Access::Scratch {
-        let done = precondition::run(meter, &progress)?;
+        let done = precondition::run(runner)?;
         manifest.preconditioning = Some(done);
         manifest.notes = describe::notes(plan, target, done, target.blank_share()?);
         store.save_manifest()?;
@@ -175,15 +174,15 @@ fn measure(sweep: &Sweep, meter: &Meter, store: &mut Store) -> Result<()> {
 
     target.flush()?;
     let points_before = store.dataset.points.len();
-    let mut bench = Bench::new(meter, store, &progress);
-    let mut gaps = sweep.run(&mut bench, meter.host.cores, meter.seed, &progress)?;
-    if bench.met_write_limit {
+    let mut recorder = Recorder::new(runner, store);
+    let mut gaps = sweep.run(&mut recorder, runner.host.cores, runner.seed)?;
+    if recorder.met_write_limit {
         let limit = size_name(plan.write_limit.0);
         gaps.push(format!(
             "The write limit of {limit} cut the sweep short: raise --write-limit."
         ));
     }
-    gaps.iter().for_each(|gap| progress.say(gap));
+    gaps.iter().for_each(|gap| eprintln!("{gap}"));
 
     let has_grown = store.dataset.points.len() > points_before;
     let manifest = &mut store.dataset.manifest;

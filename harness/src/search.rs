@@ -5,7 +5,7 @@ use ssdwall_dataset::Status;
 
 /// The critical load is bracketed to within one request, or this share of itself.
 const RESOLUTION: f64 = 0.12;
-/// It is in doubt while its interval reaches further than one request, or this share of it.
+/// The critical load is in doubt while its interval reaches further than one request, or this share of it.
 const LOAD_TOLERANCE: f64 = 0.15;
 /// The wall is in doubt while its interval is wider than this share of it.
 const WALL_TOLERANCE: f64 = 0.06;
@@ -14,70 +14,55 @@ const MAX_REPEATS: usize = 3;
 /// The far probe asks for about this much work at once, so that it ends promptly.
 const FAR_SECONDS: f64 = 0.15;
 
-/// A load to run next.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Probe {
-    Rough(u32),
-    Precise(u32),
-}
-
-impl Probe {
-    pub(crate) fn load(self) -> u32 {
-        let (Self::Rough(load) | Self::Precise(load)) = self;
-        load
-    }
-}
-
 /// One curve so far.
-pub(crate) struct Search<'a> {
-    readings: &'a [LoadRun],
+pub(crate) struct LoadSearch<'a> {
+    runs: &'a [LoadRun],
     levels: Vec<Level>,
     estimate: Estimate,
-    bounds: Bounds,
+    space: SearchSpace,
 }
 
 /// What a search may try, and what it knows beforehand.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bounds {
+pub(crate) struct SearchSpace {
     pub(crate) highest_load: u32,
     /// Loads are multiples of the jobs that share them.
     pub(crate) jobs: u32,
     pub(crate) block_bytes: u64,
-    /// The neighbouring block size's [`Search::softness`].
+    /// The neighbouring block size's [`LoadSearch::softness`].
     pub(crate) softness: f64,
 }
 
-impl<'a> Search<'a> {
-    pub(crate) fn new(readings: &'a [LoadRun], bounds: Bounds) -> Self {
+impl<'a> LoadSearch<'a> {
+    pub(crate) fn new(runs: &'a [LoadRun], space: SearchSpace) -> Self {
         Self {
-            readings,
-            levels: wall::levels(readings),
-            estimate: wall::find(readings, Method::Sustained),
-            bounds,
+            runs,
+            levels: wall::levels(runs),
+            estimate: wall::find(runs, Method::Sustained),
+            space,
         }
     }
 
     /// The next probe that the curve needs in any case: its ends, its knee, and both sides of that.
-    pub(crate) fn needed(&self) -> Option<Probe> {
+    pub(crate) fn needed(&self) -> Option<u32> {
         match self.levels[..] {
-            [] => Some(Probe::Rough(1)),
-            [alone] => self.unmeasured(self.far_load(alone)).map(Probe::Precise),
+            [] => Some(1),
+            [alone] => self.unmeasured(self.far_load(alone)),
             _ => (self.beyond().or_else(|| self.within_the_gap()))
                 .or_else(|| self.near_knee(2.0))
-                .map(Probe::Precise)
-                .or_else(|| self.on_the_rise().map(Probe::Rough)),
+                .or_else(|| self.on_the_rise()),
         }
     }
 
     /// The probe that would do most to settle what is in doubt, if anything is.
-    pub(crate) fn doubtful(&self) -> Option<Probe> {
+    pub(crate) fn doubtful(&self) -> Option<u32> {
         let Estimate { status, top, knee } = self.estimate;
         let highest = self.levels.last()?.load;
         let reach = (LOAD_TOLERANCE * f64::from(knee.value)).max(1.0) as u32;
         let plateau = [2 * knee.value, 3 * knee.value, highest];
         let candidates = match status {
             Status::HostLimited => return None,
-            Status::NotReached if highest < self.bounds.highest_load => vec![2 * highest],
+            Status::NotReached if highest < self.space.highest_load => vec![2 * highest],
             Status::NotReached if knee.value == highest => return None,
             Status::NotReached | Status::Unstable => plateau.to_vec(),
             _ if top.high - top.low > WALL_TOLERANCE * top.value => plateau.to_vec(),
@@ -87,7 +72,7 @@ impl<'a> Search<'a> {
         };
         let loads = candidates.into_iter().map(|load| self.runnable(load));
         let load = loads.min_by_key(|&load| self.runs(load))?;
-        (self.runs(load) < MAX_REPEATS).then_some(Probe::Precise(load))
+        (self.runs(load) < MAX_REPEATS).then_some(load)
     }
 
     /// The critical load over the least that Little's law allows: 1 for a sharp knee.
@@ -97,11 +82,11 @@ impl<'a> Search<'a> {
     }
 
     fn runs(&self, load: u32) -> usize {
-        self.readings.iter().filter(|r| r.load == load).count()
+        self.runs.iter().filter(|r| r.load == load).count()
     }
 
     fn runnable(&self, load: u32) -> u32 {
-        let load = load.clamp(1, self.bounds.highest_load);
+        let load = load.clamp(1, self.space.highest_load);
         load - load % self.jobs_at(load)
     }
 
@@ -111,7 +96,7 @@ impl<'a> Search<'a> {
 
     /// A load far past any likely knee comes second, so that a first plateau fools nobody.
     fn far_load(&self, alone: Level) -> u32 {
-        let iops = alone.bytes_per_s / self.bounds.block_bytes as f64;
+        let iops = alone.bytes_per_s / self.space.block_bytes as f64;
         1 << ((iops * FAR_SECONDS) as u32).clamp(128, 256).ilog2()
     }
 
@@ -133,7 +118,7 @@ impl<'a> Search<'a> {
         let least = SATURATED_SHARE * corner;
         match self.below() {
             None => 1.0,
-            Some(_) if self.levels.len() == 2 => (least * self.bounds.softness).min(knee),
+            Some(_) if self.levels.len() == 2 => (least * self.space.softness).min(knee),
             // A drive that batches its work beats Little's law: go down in growing steps.
             Some(below) if below.load == 1 => least * (knee / least).min(1.0).powi(3),
             Some(below) => {
@@ -155,7 +140,7 @@ impl<'a> Search<'a> {
     fn within_the_gap(&self) -> Option<u32> {
         let (below, knee) = (self.below()?.load, self.estimate.knee.value);
         let step = |load: u32| ((RESOLUTION * f64::from(load)) as u32).max(self.jobs_at(load));
-        let is_still_rising = 2.0 * self.guess() > f64::from(self.bounds.highest_load);
+        let is_still_rising = 2.0 * self.guess() > f64::from(self.space.highest_load);
         // There is no use in a bracket much finer than the noise allows. Below its lowest measured
         // load, the knee's interval shows a gap and not noise.
         let lowest = self
@@ -175,7 +160,7 @@ impl<'a> Search<'a> {
     }
 
     fn jobs_at(&self, load: u32) -> u32 {
-        self.bounds.jobs.min(1 << load.ilog2())
+        self.space.jobs.min(1 << load.ilog2())
     }
 
     /// A load well under the knee, unless there are enough to train on.
@@ -214,25 +199,25 @@ mod tests {
             (11, 11.4, 0.3),
             (24, 13.01, 0.27),
         ];
-        let readings = measured.map(|(load, bytes_per_s, error)| LoadRun {
+        let runs = measured.map(|(load, bytes_per_s, error)| LoadRun {
             load,
             jobs: 1,
             bytes_per_s,
             error: Some(error),
             host_limited: false,
         });
-        let bounds = Bounds {
+        let space = SearchSpace {
             highest_load: 1024,
             jobs: 1,
             block_bytes: 16_384,
             softness: 1.0,
         };
-        let search = Search::new(&readings, bounds);
+        let search = LoadSearch::new(&runs, space);
         assert_eq!(
             (search.estimate.knee.low, search.estimate.knee.value),
             (2, 24)
         );
-        let next = search.needed().map(Probe::load);
+        let next = search.needed();
         assert!(matches!(next, Some(13..=17)), "{next:?}");
     }
 }

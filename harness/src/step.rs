@@ -1,4 +1,4 @@
-//! What a sweep asks for, and what answers.
+//! The points that a sweep asks for, and the source that measures them.
 
 use std::ops::RangeInclusive;
 
@@ -13,31 +13,32 @@ pub(crate) struct Step {
     pub(crate) load: u32,
     pub(crate) jobs: u32,
     pub(crate) pass: u32,
-    pub(crate) pace: Pace,
+    pub(crate) mode: LoadMode,
 }
 
 /// How a point is run, and for how long.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Pace {
-    /// A closed loop, far enough from the wall that a rough figure will do.
-    Rough,
+pub(crate) enum LoadMode {
     /// A closed loop, until its bandwidth is known closely, or is plainly under `saturated_from`.
-    Precise {
+    Closed {
         min_seconds: f64,
         saturated_from: f64,
     },
     /// Poisson arrivals. Below the wall, the drive must keep up with them.
-    Open { rate: Rate, is_below_wall: bool },
+    Open {
+        rate: ArrivalRate,
+        is_below_wall: bool,
+    },
 }
 
 /// Arrivals per second and job. fio limits each direction on its own.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rate {
+pub(crate) struct ArrivalRate {
     pub(crate) reads: u64,
     pub(crate) writes: u64,
 }
 
-impl Rate {
+impl ArrivalRate {
     /// The rate that `jobs` need to offer `bytes_per_s` of `workload`.
     pub(crate) fn offering(bytes_per_s: f64, workload: Workload, jobs: u32) -> Self {
         let iops = bytes_per_s / workload.block_bytes as f64 / f64::from(jobs);
@@ -55,7 +56,7 @@ impl Rate {
 
 impl Step {
     pub(crate) fn offered_bytes_per_s(&self) -> Option<f64> {
-        let Pace::Open { rate, .. } = self.pace else {
+        let LoadMode::Open { rate, .. } = self.mode else {
             return None;
         };
         let iops = (rate.reads + rate.writes) * u64::from(self.jobs);
@@ -76,7 +77,7 @@ impl Step {
 }
 
 /// Measures steps: fio on a drive, or in tests a formula.
-pub(crate) trait Rig {
+pub(crate) trait PointSource {
     /// A usable point, or `None` if there is none to be had. A bandwidth outside `expected` gets
     /// the finding `drift`.
     fn measure(&mut self, step: &Step, expected: RangeInclusive<f64>) -> Result<Option<Point>>;

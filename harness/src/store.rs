@@ -8,7 +8,7 @@ use itertools::Itertools;
 use ssdwall_dataset::{Dataset, DriveIdentity, MANIFEST_FILE, Manifest, POINTS_FILE, SAMPLES_FILE};
 use ssdwall_output::{Folder, Results};
 
-use crate::meter::Measurement;
+use crate::runner::Measurement;
 
 /// Where fio's own output is kept.
 const RAW_FOLDER: &str = "raw";

@@ -5,15 +5,15 @@ use std::time::Duration;
 use ssdwall_dataset::{IoType, Pattern};
 
 use crate::plan::LoadBy;
-use crate::step::{Pace, Step};
+use crate::step::{LoadMode, Step};
 
 /// A job file with its variables. None holds users' text.
-pub(crate) struct Job {
+pub(crate) struct JobFile {
     pub(super) file: &'static str,
     pub(super) variables: Vec<(&'static str, String)>,
 }
 
-impl Job {
+impl JobFile {
     /// Writes the first `bytes` of the target once.
     pub(crate) fn fill(bytes: u64, seed: u64) -> Self {
         Self {
@@ -41,8 +41,8 @@ impl Job {
             }
         };
         let in_bytes = |blocks: u64| (blocks * workload.block_bytes).to_string();
-        let (engine, rate) = match (step.pace, by) {
-            (Pace::Open { rate, .. }, _) => (
+        let (engine, rate) = match (step.mode, by) {
+            (LoadMode::Open { rate, .. }, _) => (
                 "libaio",
                 format!("{},{}", fio_rate(rate.reads), fio_rate(rate.writes)),
             ),
@@ -99,8 +99,8 @@ mod tests {
         ) {
             let pattern = Pattern::Sequential;
             let workload = Workload { pattern, read_percent: 100, block_bytes: sectors * 512 };
-            let step = Step { workload, load: jobs, jobs, pass: 0, pace: Pace::Rough };
-            let job = Job::point(&step, LoadBy::Depth, mib << 20, Duration::ZERO, seed);
+            let step = Step { workload, load: jobs, jobs, pass: 0, mode: LoadMode::Closed { min_seconds: 0.0, saturated_from: 0.0 } };
+            let job = JobFile::point(&step, LoadBy::Depth, mib << 20, Duration::ZERO, seed);
             let [offset, slice, size] = ["OFFSET", "SLICE_BYTES", "SIZE_BYTES"].map(|name| {
                 let (_, value) = job.variables.iter().find(|v| v.0 == name).unwrap();
                 value.parse::<u64>().unwrap()

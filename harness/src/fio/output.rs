@@ -34,7 +34,7 @@ pub struct Output {
 }
 
 /// The jobs of one reporting group, summed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Group {
     /// The name of its first job.
     pub name: String,

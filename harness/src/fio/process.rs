@@ -10,13 +10,13 @@ use duct::cmd;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::job::Job;
+use super::job::JobFile;
 use super::output::{self, Group};
 use crate::interrupt::pause;
-use crate::target::{Access, Target};
+use crate::safety::{Access, Target};
 
 /// How long fio may take to finish the requests under way, once it is told to stop.
-const GRACE: Duration = Duration::from_secs(20);
+const STOP_TIMEOUT: Duration = Duration::from_secs(20);
 /// fio's exit status after the signal that stops it.
 const STOPPED: i32 = 128;
 
@@ -32,7 +32,7 @@ pub(crate) fn version() -> Result<String> {
 }
 
 /// A running fio. Dropping it kills fio.
-pub(crate) struct Running {
+pub(crate) struct FioProcess {
     handle: duct::Handle,
     guardian: Child,
     /// The process that does the I/O. `fio` on the `PATH` may be a script around it.
@@ -40,16 +40,8 @@ pub(crate) struct Running {
     was_stopped: bool,
 }
 
-/// What fio left.
-pub(crate) struct Ended {
-    /// All that it printed.
-    pub(crate) text: String,
-    /// Its result, or why there is none to trust.
-    pub(crate) result: Result<Group>,
-}
-
-impl Running {
-    pub(crate) fn start(job: &Job, target: &Target) -> Result<Self> {
+impl FioProcess {
+    pub(crate) fn start(job: &JobFile, target: &Target) -> Result<Self> {
         let guardian = start_guardian().context("cannot start /bin/sh")?;
         let group = guardian.id() as i32;
         let read_only = (target.access() == Access::ReadOnly).then_some("--readonly");
@@ -105,9 +97,9 @@ impl Running {
         }
     }
 
-    /// Collects the result of a fio that has ended or was told to stop.
-    pub(crate) fn finish(mut self) -> Result<Ended> {
-        let deadline = Instant::now() + GRACE;
+    /// All that a fio printed once it has ended or was told to stop, and its result if that is sound.
+    pub(crate) fn finish(mut self) -> Result<(String, Result<Group>)> {
+        let deadline = Instant::now() + STOP_TIMEOUT;
         while !self.has_ended()? && Instant::now() < deadline {
             pause(Duration::from_millis(1))?;
         }
@@ -115,7 +107,7 @@ impl Running {
         let output = self.handle.wait()?;
         let text = String::from_utf8_lossy(&output.stdout).into_owned();
         let result = self.judge(output.status, &text);
-        Ok(Ended { text, result })
+        Ok((text, result))
     }
 
     fn judge(&self, status: std::process::ExitStatus, text: &str) -> Result<Group> {
@@ -151,11 +143,11 @@ fn with_descendants(process: u32) -> Vec<u32> {
         .collect()
 }
 
-impl Drop for Running {
+impl Drop for FioProcess {
     fn drop(&mut self) {
         // Its last requests must be over before the target is let go.
         if self.kill().is_ok() {
-            let _ = self.handle.wait_timeout(GRACE);
+            let _ = self.handle.wait_timeout(STOP_TIMEOUT);
         }
     }
 }

@@ -6,18 +6,18 @@ use duct::cmd;
 use model_drive::{ModelDrive, Settings};
 use ssdwall_dataset::{Finding, Point};
 
-use crate::support::{Lab, ONE_CURVE, Said};
+use crate::support::{Lab, ONE_CURVE, Transcript};
 
 fn drive() -> ModelDrive {
     ModelDrive::start(&Settings::default()).unwrap()
 }
 
 /// Runs one curve at `loads`, with fio's runs tampered with by these shell lines.
-fn tampered(lines: &str, loads: &str) -> (Said, Vec<Point>, Lab) {
+fn tampered(lines: &str, loads: &str) -> (Transcript, Vec<Point>, Lab) {
     let (lab, drive) = (Lab::new(), drive());
     lab.before_each_point(lines);
-    let said = lab.sweep(drive.path(), &format!("{ONE_CURVE} --loads {loads}"));
-    (said, lab.dataset().points, lab)
+    let transcript = lab.sweep(drive.path(), &format!("{ONE_CURVE} --loads {loads}"));
+    (transcript, lab.dataset().points, lab)
 }
 
 fn all_have(points: &[Point], finding: Finding) -> bool {
@@ -40,8 +40,8 @@ fn reads_of_holes_are_not_taken_for_a_fast_drive() {
 #[test]
 #[ignore = "needs root"]
 fn reading_never_written_space_is_said_in_the_report() {
-    let (said, _, lab) = tampered(":", "1");
-    said.succeeded();
+    let (transcript, _, lab) = tampered(":", "1");
+    transcript.succeeded();
     assert!(
         lab.report()
             .contains("100% of the target read as never-written")
@@ -51,8 +51,8 @@ fn reading_never_written_space_is_said_in_the_report() {
 #[test]
 #[ignore = "needs root"]
 fn a_depth_that_the_kernel_never_sees_is_excluded_and_reported_missing() {
-    let (said, mut points, lab) = tampered("export ENGINE=psync", "1,16");
-    said.succeeded().saying("no usable point at load 16");
+    let (transcript, mut points, lab) = tampered("export ENGINE=psync", "1,16");
+    transcript.succeeded().saying("no usable point at load 16");
     points.retain(|point| point.load == 16);
     assert!(all_have(&points, Finding::LoadNotReached));
     assert!(lab.report().contains(&Finding::LoadNotReached.to_string()));
@@ -62,8 +62,8 @@ fn a_depth_that_the_kernel_never_sees_is_excluded_and_reported_missing() {
 #[ignore = "needs root"]
 fn a_job_out_of_cpu_is_flagged_and_gets_company() {
     let spin = r#"exec $FIO "$@" <<< "$(cat; echo iodepth_batch_complete_min=0)""#;
-    let (said, points, _) = tampered(spin, "16");
-    said.succeeded();
+    let (transcript, points, _) = tampered(spin, "16");
+    transcript.succeeded();
     assert_eq!(
         (points[0].jobs, &points[0].findings[..]),
         (1, &[Finding::HostLimited][..])
@@ -74,16 +74,17 @@ fn a_job_out_of_cpu_is_flagged_and_gets_company() {
 #[test]
 #[ignore = "needs root"]
 fn a_run_that_ends_early_is_rejected() {
-    let (said, points, _) = tampered("export RUNTIME_MS=200", "4");
-    said.failed().saying("ended early");
+    let (transcript, points, _) = tampered("export RUNTIME_MS=200", "4");
+    transcript.failed().saying("ended early");
     assert!(all_have(&points, Finding::EndedEarly));
 }
 
 #[test]
 #[ignore = "needs root"]
 fn a_script_around_fio_and_its_messages_do_no_harm() {
-    let (said, points, lab) = tampered(r#"echo 'note: {braces} and all'; $FIO "$@"; exit"#, "4");
-    said.succeeded();
+    let (transcript, points, lab) =
+        tampered(r#"echo 'note: {braces} and all'; $FIO "$@"; exit"#, "4");
+    transcript.succeeded();
     assert_eq!(points[0].findings, []);
     let log = lab
         .path("out")
@@ -96,8 +97,8 @@ fn a_script_around_fio_and_its_messages_do_no_harm() {
 #[ignore = "needs root"]
 fn a_crashed_fio_is_recorded_and_retried() {
     let crash_once = "ulimit -c 0; mkdir crashed 2>/dev/null && (sleep 0.35; kill -SEGV $$) &";
-    let (said, points, _) = tampered(crash_once, "4");
-    said.succeeded().saying("Excluded point 1");
+    let (transcript, points, _) = tampered(crash_once, "4");
+    transcript.succeeded().saying("Excluded point 1");
     assert!(all_have(&points[..1], Finding::FioFailed));
     assert_eq!((points[1].load, &points[1].findings[..]), (4, &[][..]));
 }
@@ -105,8 +106,8 @@ fn a_crashed_fio_is_recorded_and_retried() {
 #[test]
 #[ignore = "needs root"]
 fn a_failure_that_fio_exits_zero_on_is_still_a_failure() {
-    let (said, points, _) = tampered("echo 'fio: pid=7, got signal=11'", "4");
-    said.failed().saying("got signal=11");
+    let (transcript, points, _) = tampered("echo 'fio: pid=7, got signal=11'", "4");
+    transcript.failed().saying("got signal=11");
     assert!(all_have(&points, Finding::FioFailed));
 }
 
@@ -114,8 +115,8 @@ fn a_failure_that_fio_exits_zero_on_is_still_a_failure() {
 #[ignore = "needs root"]
 fn output_without_latencies_stops_the_sweep_at_its_first_point() {
     let renamed = r#"$FIO "$@" | sed s/lat_ns/lat_ps/; exit"#;
-    let (said, points, _) = tampered(renamed, "1,2,4");
-    said.failed().saying("lat");
+    let (transcript, points, _) = tampered(renamed, "1,2,4");
+    transcript.failed().saying("lat");
     assert!(all_have(&points, Finding::FioFailed) && points.iter().all(|p| p.load == 4));
 }
 
@@ -131,9 +132,9 @@ fn counters_that_stand_still_stop_the_sweep() {
 
     let accounting = elsewhere.sysfs().join("queue/iostats");
     fs::write(&accounting, "0").unwrap();
-    let said = lab.sweep(elsewhere.path(), ONE_CURVE);
+    let transcript = lab.sweep(elsewhere.path(), ONE_CURVE);
     fs::write(&accounting, "1").unwrap();
-    said.failed().saying("queue/iostats");
+    transcript.failed().saying("queue/iostats");
 }
 
 #[test]
@@ -146,9 +147,9 @@ fn points_are_excluded_while_someone_else_uses_the_drive() {
         .stdout_null()
         .unchecked();
     let other = other.start().unwrap();
-    let said = lab.sweep(drive.path(), &format!("{ONE_CURVE} --loads 4"));
+    let transcript = lab.sweep(drive.path(), &format!("{ONE_CURVE} --loads 4"));
     other.kill().and(other.wait()).unwrap();
-    said.saying("something else was using the drive");
+    transcript.saying("something else was using the drive");
     assert!(all_have(&lab.dataset().points, Finding::OtherIo));
 }
 

@@ -8,17 +8,17 @@ use std::path::{Path, PathBuf};
 use duct::cmd;
 use model_drive::LoopDevice;
 
-use crate::support::{Lab, ONE_CURVE, Said, data};
+use crate::support::{Lab, ONE_CURVE, Transcript, data};
 
 const WRITES: &str = "--block-sizes 4k --read-percents 0 --loads 2 --no-train";
 
 /// Asks to overwrite `target`, which must be refused before anything is made.
 #[track_caller]
-fn refusal(lab: &Lab, target: &Path) -> Said {
-    let said = lab.sweep(target, &format!("--destroy {{}} {WRITES}"));
-    said.failed().saying("refusing to overwrite");
+fn refusal(lab: &Lab, target: &Path) -> Transcript {
+    let transcript = lab.sweep(target, &format!("--destroy {{}} {WRITES}"));
+    transcript.failed().saying("refusing to overwrite");
     assert!(!lab.path("out").exists());
-    said
+    transcript
 }
 
 #[test]
@@ -32,10 +32,12 @@ fn a_disk_with_a_mounted_partition_is_refused_under_any_name() {
         .unwrap();
     let mounted = lab.ext4_on(&partition);
     symlink(disk.path(), lab.path("pci-0000:00:17.0-ata-1")).unwrap();
-    let said = refusal(&lab, &lab.path("pci-0000:00:17.0-ata-1"));
+    let transcript = refusal(&lab, &lab.path("pci-0000:00:17.0-ata-1"));
     drop(mounted);
     cmd!("delpart", disk.path(), "1").run().unwrap();
-    said.saying("p1 is mounted on").saying("it has partitions");
+    transcript
+        .saying("p1 is mounted on")
+        .saying("it has partitions");
 }
 
 #[test]
@@ -66,9 +68,9 @@ fn active_swap_is_refused() {
     cmd!("sh", "-c", "mkswap -q $0 && swapon $0", disk.path())
         .run()
         .unwrap();
-    let said = lab.sweep(disk.path(), "--destroy {} --dry-run");
+    let transcript = lab.sweep(disk.path(), "--destroy {} --dry-run");
     cmd!("swapoff", disk.path()).run().unwrap();
-    said.failed().saying("in use as swap");
+    transcript.failed().saying("in use as swap");
 }
 
 #[test]
@@ -99,8 +101,10 @@ fn a_blank_device_that_is_held_is_refused() {
 fn without_destroy_a_device_is_only_read() {
     let lab = Lab::new();
     let disk = LoopDevice::over(&lab.write("disk", data(16))).unwrap();
-    let said = lab.sweep(disk.path(), "--block-sizes 4k --loads 2 --no-train");
-    said.succeeded().saying("write workloads are left out");
+    let transcript = lab.sweep(disk.path(), "--block-sizes 4k --loads 2 --no-train");
+    transcript
+        .succeeded()
+        .saying("write workloads are left out");
     assert!(
         lab.dataset()
             .points

@@ -10,7 +10,7 @@ use model_drive::{ModelDrive, Settings};
 use rustix::process::{Pid, Signal, kill_process};
 use ssdwall_dataset::Dataset;
 
-use crate::support::{Lab, ONE_CURVE, Said};
+use crate::support::{Lab, ONE_CURVE, Transcript};
 
 const LOADS: [u32; 6] = [1, 2, 4, 6, 16, 32];
 
@@ -66,7 +66,7 @@ fn a_signal_loses_no_point_and_leaves_no_fio() {
         wait_until(|| pids().lines().count() == 3);
         sleep(Duration::from_millis(350));
         kill_process(Pid::from_raw(sweep.pids()[0] as i32).unwrap(), signal).unwrap();
-        assert_eq!(Said::of(sweep.wait().unwrap()).code, code);
+        assert_eq!(Transcript::of(sweep.wait().unwrap()).code, code);
         // A zombie has no program.
         let is_running = |pid: &str| Path::new("/proc").join(pid).join("exe").exists();
         wait_until(|| !pids().lines().any(is_running));

@@ -15,13 +15,13 @@ pub(crate) const ONE_CURVE: &str = "--block-sizes 4k --read-percents 100 --no-tr
 
 pub(crate) struct Lab(TempDir);
 
-/// What a program said, on stdout and stderr together.
-pub(crate) struct Said {
+/// What a program printed, on stdout and stderr together.
+pub(crate) struct Transcript {
     pub(crate) code: Option<i32>,
     pub(crate) text: String,
 }
 
-impl Said {
+impl Transcript {
     pub(crate) fn of(output: &std::process::Output) -> Self {
         Self {
             code: output.status.code(),
@@ -48,8 +48,8 @@ impl Said {
     }
 }
 
-pub(crate) fn run(command: &Expression) -> Said {
-    Said::of(&command.run().unwrap())
+pub(crate) fn run(command: &Expression) -> Transcript {
+    Transcript::of(&command.run().unwrap())
 }
 
 impl Lab {
@@ -92,7 +92,7 @@ impl Lab {
         self.program("ssd-harness", words.map(fill_in))
     }
 
-    pub(crate) fn sweep(&self, target: &Path, flags: &str) -> Said {
+    pub(crate) fn sweep(&self, target: &Path, flags: &str) -> Transcript {
         run(&self.harness(target, flags))
     }
 

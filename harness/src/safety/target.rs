@@ -1,12 +1,8 @@
-//! What fio is aimed at. Only this module can make a target that may be written.
-
-mod guard;
-mod mounts;
+//! The file or device under test, opened once and checked.
 
 use std::fs::{self, File, Metadata};
 use std::io::{Seek, SeekFrom};
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, FileTypeExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -15,10 +11,12 @@ use serde::Serialize;
 use ssdwall_dataset::size_name;
 use ssdwall_kernel::{Device, Sysfs};
 
-use mounts::Mount;
+use super::descriptor::{descriptor_path, is_same_file};
+use super::guard;
+use super::mounts::Mount;
 
 /// Targets are used in whole multiples of this.
-const GRAIN: u64 = 1 << 20;
+const SIZE_MULTIPLE_BYTES: u64 = 1 << 20;
 
 /// What may be done to a target.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -92,7 +90,7 @@ impl Target {
         };
         let device = device_under(&file)?;
         ensure!(
-            bytes >= GRAIN,
+            bytes >= SIZE_MULTIPLE_BYTES,
             "it offers only {} to test on",
             size_name(bytes)
         );
@@ -102,7 +100,7 @@ impl Target {
             access,
             path: path.to_owned(),
             device,
-            bytes: bytes / GRAIN * GRAIN,
+            bytes: bytes / SIZE_MULTIPLE_BYTES * SIZE_MULTIPLE_BYTES,
         })
     }
 
@@ -169,22 +167,10 @@ impl Target {
     }
 }
 
-fn descriptor_path(file: &File) -> PathBuf {
-    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into()
-}
-
 fn open_direct(file: &File) -> std::io::Result<File> {
     let mut options = File::options();
     options.read(true).custom_flags(libc::O_DIRECT);
     options.open(descriptor_path(file))
-}
-
-fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
-    let identity = |file: &Metadata| match file.file_type().is_block_device() {
-        true => (file.rdev(), None),
-        false => (file.dev(), Some(file.ino())),
-    };
-    identity(a) == identity(b)
 }
 
 /// The device that counts `file`'s I/O, provided that the I/O can bypass the page cache.

@@ -5,23 +5,24 @@ use itertools::Itertools;
 use labeler::wall::{self, Estimate, LoadRun, Method};
 use ssdwall_dataset::{Finding, Point, Workload};
 
-use crate::meter::FIO_SECONDS;
 use crate::plan::{LoadBy, Plan};
-use crate::search::{Bounds, Probe, Search};
-use crate::step::{ANY_BANDWIDTH, Pace, Rate, Rig, Step};
+use crate::runner::FIO_OVERHEAD_SECONDS;
+use crate::search::{LoadSearch, SearchSpace};
+use crate::step::{ANY_BANDWIDTH, ArrivalRate, LoadMode, PointSource, Step};
 
 /// A drive that drifts in this many passes is left as unstable.
 const MAX_PASSES: u32 = 3;
-/// The change that counts as drift on a quiet drive, and on the noisiest.
+/// The change of bandwidth that counts as drift on a quiet drive.
 const LEAST_DRIFT: f64 = 0.1;
+/// The change that counts as drift however noisy the drive is.
 const SURE_DRIFT: f64 = 0.35;
-/// Even what a curve needs in any case may take only this many times the plan's `curve_seconds`.
-pub(crate) const OVERTIME: f64 = 1.4;
-/// And this many probes.
+/// The loads that a curve cannot do without may take this many times the plan's `curve_seconds`.
+pub(crate) const MAX_TIME_RATIO: f64 = 1.4;
+/// The search of one curve gives up after this many loads.
 const MAX_PROBES: usize = 60;
 
 /// One workload's points in its latest pass.
-pub(crate) struct Curve<'a> {
+pub(crate) struct CurveSweep<'a> {
     plan: &'a Plan,
     pub(crate) workload: Workload,
     most_jobs: u32,
@@ -34,7 +35,7 @@ pub(crate) struct Curve<'a> {
     is_checked: bool,
 }
 
-impl<'a> Curve<'a> {
+impl<'a> CurveSweep<'a> {
     pub(crate) fn new(plan: &'a Plan, workload: Workload, cores: u32, seed: u64) -> Self {
         Self {
             plan,
@@ -48,7 +49,7 @@ impl<'a> Curve<'a> {
         }
     }
 
-    fn readings(&self) -> Vec<LoadRun> {
+    fn runs(&self) -> Vec<LoadRun> {
         self.points.iter().map(LoadRun::from).collect()
     }
 
@@ -63,72 +64,76 @@ impl<'a> Curve<'a> {
     }
 
     /// Measures the curve in passes, until the drive has held still for one.
-    pub(crate) fn measure(&mut self, rig: &mut impl Rig) -> Result<()> {
+    pub(crate) fn measure(&mut self, source: &mut impl PointSource) -> Result<()> {
         if self.points.is_empty() {
-            self.run_pass(rig, 0)?;
+            self.run_pass(source, 0)?;
         }
         while self.has_drifted() && self.pass + 1 < MAX_PASSES {
-            self.run_pass(rig, self.pass + 1)?;
+            self.run_pass(source, self.pass + 1)?;
         }
         Ok(())
     }
 
     /// Finishes a later pass that an interrupted run had begun, since only the last one counts.
-    pub(crate) fn catch_up(&mut self, rig: &mut impl Rig) -> Result<()> {
-        let begun = rig.last_pass(self.workload);
+    pub(crate) fn catch_up(&mut self, source: &mut impl PointSource) -> Result<()> {
+        let begun = source.last_pass(self.workload);
         if begun > self.pass {
-            self.run_pass(rig, begun)?;
-            self.measure(rig)?;
+            self.run_pass(source, begun)?;
+            self.measure(source)?;
         }
         Ok(())
     }
 
-    fn run_pass(&mut self, rig: &mut impl Rig, pass: u32) -> Result<()> {
+    fn run_pass(&mut self, source: &mut impl PointSource, pass: u32) -> Result<()> {
         (self.pass, self.is_checked) = (pass, false);
         self.points.clear();
         if self.plan.loads.is_empty() {
-            self.search(rig)?;
+            self.search(source)?;
         } else {
-            self.scan(rig)?;
+            self.scan(source)?;
         }
-        self.check_for_drift(rig)
+        self.check_for_drift(source)
     }
 
     /// Runs the plan's loads: the highest first, and the rest shuffled, so that a slow change in
     /// the drive cannot pass for a shape.
-    fn scan(&mut self, rig: &mut impl Rig) -> Result<()> {
+    fn scan(&mut self, source: &mut impl PointSource) -> Result<()> {
         let mut loads = self.plan.loads.iter().sorted().rev().dedup().collect_vec();
         fastrand::Rng::with_seed(self.seed).shuffle(&mut loads[1..]);
         for &load in loads {
-            self.probe(rig, Probe::Precise(load))?;
+            self.probe(source, load)?;
         }
         Ok(())
     }
 
-    fn search(&mut self, rig: &mut impl Rig) -> Result<()> {
+    fn search(&mut self, source: &mut impl PointSource) -> Result<()> {
         let mut highest_load = self.plan.highest_load(self.workload);
         let mut failures = 0;
         for _ in 0..MAX_PROBES {
-            let bounds = Bounds {
+            let space = SearchSpace {
                 highest_load,
                 jobs: self.jobs_needed(u32::MAX),
                 block_bytes: self.workload.block_bytes,
                 softness: self.softness,
             };
-            let readings = self.readings();
-            let search = Search::new(&readings, bounds);
-            let seconds: f64 = self.points.iter().map(|p| p.seconds + FIO_SECONDS).sum();
+            let runs = self.runs();
+            let search = LoadSearch::new(&runs, space);
+            let seconds: f64 = self
+                .points
+                .iter()
+                .map(|p| p.seconds + FIO_OVERHEAD_SECONDS)
+                .sum();
             let has_time = |share| seconds < share * self.plan.curve_seconds;
-            let needed = search.needed().filter(|_| has_time(OVERTIME));
+            let needed = search.needed().filter(|_| has_time(MAX_TIME_RATIO));
             let next = needed.or_else(|| search.doubtful().filter(|_| has_time(1.0)));
-            let Some(probe) = next.filter(|_| failures < 2) else {
+            let Some(load) = next.filter(|_| failures < 2) else {
                 self.softness = search.softness().unwrap_or(self.softness);
                 break;
             };
-            if !self.probe(rig, probe)? {
+            if !self.probe(source, load)? {
                 failures += 1;
-                if readings.iter().all(|reading| reading.load < probe.load()) {
-                    highest_load = (probe.load() / 2).max(1);
+                if runs.iter().all(|run| run.load < load) {
+                    highest_load = (load / 2).max(1);
                 }
             }
         }
@@ -145,7 +150,7 @@ impl<'a> Curve<'a> {
         jobs.max().unwrap_or(1).min(self.most_jobs)
     }
 
-    fn step(&self, load: u32, pace: Pace) -> Step {
+    fn step(&self, load: u32, mode: LoadMode) -> Step {
         let jobs = match self.plan.load_by {
             LoadBy::Threads => load,
             LoadBy::Depth => self.jobs_needed(load).min(1 << load.trailing_zeros()),
@@ -155,45 +160,42 @@ impl<'a> Curve<'a> {
             load,
             jobs,
             pass: self.pass,
-            pace,
+            mode,
         }
     }
 
     /// A short run can slip between a drive's stalls, so once a point has had to run long, the
     /// others do not stop at the first quiet stretch.
-    fn precise(&self) -> Pace {
+    fn closed_loop(&self) -> LoadMode {
         let at_top = |point: &&Point| {
             self.points
                 .iter()
                 .all(|p| p.bytes_per_s < 1.2 * point.bytes_per_s)
         };
         let seconds = self.points.iter().filter(at_top).map(|point| point.seconds);
-        Pace::Precise {
+        LoadMode::Closed {
             min_seconds: 0.5 * seconds.fold(0.0, f64::max),
             saturated_from: wall::SATURATED_SHARE * self.estimate().top.value,
         }
     }
 
     /// Runs a load, adding jobs while they run out of CPU. False if no run was usable.
-    fn probe(&mut self, rig: &mut impl Rig, probe: Probe) -> Result<bool> {
-        let pace = match probe {
-            Probe::Rough(_) => Pace::Rough,
-            Probe::Precise(_) => self.precise(),
-        };
+    fn probe(&mut self, source: &mut impl PointSource, load: u32) -> Result<bool> {
+        let mode = self.closed_loop();
         let (mut jobs, measured) = (0, self.points.len());
         loop {
-            let step = self.step(probe.load(), pace);
+            let step = self.step(load, mode);
             if step.jobs <= jobs {
                 return Ok(self.points.len() > measured);
             }
             jobs = step.jobs;
-            self.points.extend(rig.measure(&step, ANY_BANDWIDTH)?);
+            self.points.extend(source.measure(&step, ANY_BANDWIDTH)?);
         }
     }
 
     /// Repeats the earliest point at the top. One odd repeat may be chance, so it takes a second
     /// on the same side to mark drift.
-    pub(crate) fn check_for_drift(&mut self, rig: &mut impl Rig) -> Result<()> {
+    pub(crate) fn check_for_drift(&mut self, source: &mut impl PointSource) -> Result<()> {
         let top = self.estimate().top.value;
         let is_at_top = |point: &&Point| point.bytes_per_s >= (1.0 - LEAST_DRIFT) * top;
         let first = self.points.iter().find(is_at_top).or(self.points.first());
@@ -206,10 +208,10 @@ impl<'a> Curve<'a> {
         };
         let step = Step {
             jobs: early.jobs,
-            ..self.step(early.load, self.precise())
+            ..self.step(early.load, self.closed_loop())
         };
         let (low, high) = self.steady_range(early);
-        let Some(repeat) = rig.measure(&step, ANY_BANDWIDTH)? else {
+        let Some(repeat) = source.measure(&step, ANY_BANDWIDTH)? else {
             return Ok(());
         };
         let on_the_other_side = match repeat.bytes_per_s {
@@ -220,7 +222,7 @@ impl<'a> Curve<'a> {
         self.points.push(repeat);
         self.is_checked = true;
         if let Some(expected) = on_the_other_side {
-            let second = rig.measure(&step, expected)?;
+            let second = source.measure(&step, expected)?;
             self.is_checked = second.is_some();
             self.points.extend(second);
         }
@@ -247,7 +249,7 @@ impl<'a> Curve<'a> {
     }
 
     /// Offers Poisson arrivals at the plan's shares of the wall, if there is one.
-    pub(crate) fn run_open_loop(&self, rig: &mut impl Rig) -> Result<()> {
+    pub(crate) fn run_open_loop(&self, source: &mut impl PointSource) -> Result<()> {
         let estimate = self.estimate();
         let (Some(wall), Some(critical)) = (estimate.wall(), estimate.critical_load()) else {
             return Ok(());
@@ -257,15 +259,15 @@ impl<'a> Curve<'a> {
         let load = depth.min(self.plan.highest_load(self.workload));
         let jobs = self.jobs_needed(u32::MAX).min(1 << load.trailing_zeros());
         for share in &self.plan.open_loop_shares {
-            let pace = Pace::Open {
-                rate: Rate::offering(share * wall.value, self.workload, jobs),
+            let mode = LoadMode::Open {
+                rate: ArrivalRate::offering(share * wall.value, self.workload, jobs),
                 is_below_wall: *share < wall::SATURATED_SHARE,
             };
             let step = Step {
                 jobs,
-                ..self.step(load, pace)
+                ..self.step(load, mode)
             };
-            rig.measure(&step, ANY_BANDWIDTH)?;
+            source.measure(&step, ANY_BANDWIDTH)?;
         }
         Ok(())
     }

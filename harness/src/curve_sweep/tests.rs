@@ -7,7 +7,6 @@ use proptest::test_runner::RngSeed;
 use ssdwall_dataset::Status;
 
 use super::*;
-use crate::progress::Progress;
 use crate::sweep::look_back;
 
 const WALL: f64 = 1e9;
@@ -18,7 +17,7 @@ const WORKLOAD: Workload = Workload {
 };
 
 /// A drive whose share of [`WALL`] is a function of the load and of the points run so far.
-struct Formula<F> {
+struct FormulaDrive<F> {
     share: F,
     /// The most that one job can drive, as a share of the wall.
     job_limit: f64,
@@ -28,8 +27,8 @@ struct Formula<F> {
     rng: fastrand::Rng,
 }
 
-fn drive<F: Fn(f64, usize) -> f64>(share: F) -> Formula<F> {
-    Formula {
+fn drive<F: Fn(f64, usize) -> f64>(share: F) -> FormulaDrive<F> {
+    FormulaDrive {
         share,
         job_limit: f64::INFINITY,
         uneven_run: None,
@@ -38,7 +37,7 @@ fn drive<F: Fn(f64, usize) -> f64>(share: F) -> Formula<F> {
     }
 }
 
-impl<F: Fn(f64, usize) -> f64> Rig for Formula<F> {
+impl<F: Fn(f64, usize) -> f64> PointSource for FormulaDrive<F> {
     fn last_pass(&self, _: Workload) -> u32 {
         0
     }
@@ -71,14 +70,14 @@ fn plan() -> Plan {
     Plan::parse("").unwrap()
 }
 
-fn measured<'a>(plan: &'a Plan, rig: &mut impl Rig) -> Curve<'a> {
-    let mut curve = Curve::new(plan, WORKLOAD, 4, 0);
-    curve.measure(rig).unwrap();
+fn measured<'a>(plan: &'a Plan, source: &mut impl PointSource) -> CurveSweep<'a> {
+    let mut curve = CurveSweep::new(plan, WORKLOAD, 4, 0);
+    curve.measure(source).unwrap();
     curve
 }
 
 #[track_caller]
-fn assert_finds(curve: &Curve, wall_share: f64, critical: f64) {
+fn assert_finds(curve: &CurveSweep, wall_share: f64, critical: f64) {
     let (estimate, loads) = (
         curve.estimate(),
         curve.points.iter().map(|p| p.load).collect_vec(),
@@ -146,12 +145,12 @@ fn a_drive_that_never_fills_gets_no_wall() {
 
 #[test]
 fn jobs_are_added_when_one_runs_out_of_cpu() {
-    let (plan, mut rig) = (plan(), drive(|load, _| (load / 64.0).min(1.0)));
-    rig.job_limit = 0.3;
-    assert_finds(&measured(&plan, &mut rig), 1.0, 61.0);
-    rig.job_limit = 0.1;
+    let (plan, mut source) = (plan(), drive(|load, _| (load / 64.0).min(1.0)));
+    source.job_limit = 0.3;
+    assert_finds(&measured(&plan, &mut source), 1.0, 61.0);
+    source.job_limit = 0.1;
     assert_eq!(
-        measured(&plan, &mut rig).estimate().status,
+        measured(&plan, &mut source).estimate().status,
         Status::HostLimited
     );
 }
@@ -160,12 +159,12 @@ fn jobs_are_added_when_one_runs_out_of_cpu() {
 fn a_cache_that_runs_out_at_any_point_is_not_taken_for_the_wall() {
     for cliff in 1..20 {
         let speed = |runs| if runs < cliff { 1.0 } else { 0.4 };
-        let (plan, mut rig) = (
+        let (plan, mut source) = (
             plan(),
             drive(|load, runs| speed(runs) * (load / 8.0).min(1.0)),
         );
-        let mut curves = [(); 4].map(|()| measured(&plan, &mut rig));
-        look_back(&mut curves, &mut rig, &Progress::new()).unwrap();
+        let mut curves = [(); 4].map(|()| measured(&plan, &mut source));
+        look_back(&mut curves, &mut source).unwrap();
         curves
             .iter()
             .for_each(|curve| assert_finds(curve, 0.4, 8.0));
@@ -175,20 +174,20 @@ fn a_cache_that_runs_out_at_any_point_is_not_taken_for_the_wall() {
 #[test]
 fn a_cache_that_runs_out_within_a_point_is_not_taken_for_noise() {
     let speed = |runs| [1.0, 0.55].get(runs).copied().unwrap_or(0.4);
-    let mut rig = drive(|load, runs| speed(runs) * (load / 8.0).min(1.0));
-    rig.uneven_run = Some(1);
+    let mut source = drive(|load, runs| speed(runs) * (load / 8.0).min(1.0));
+    source.uneven_run = Some(1);
     let plan = plan();
-    let curve = measured(&plan, &mut rig);
+    let curve = measured(&plan, &mut source);
     assert_eq!(curve.pass, 1);
     assert_finds(&curve, 0.4, 8.0);
 }
 
 #[test]
 fn a_stall_within_a_point_is_not_taken_for_drift() {
-    let mut rig = drive(|_, runs| if runs == 0 { 0.8 } else { 1.0 });
-    rig.uneven_run = Some(0);
+    let mut source = drive(|_, runs| if runs == 0 { 0.8 } else { 1.0 });
+    source.uneven_run = Some(0);
     let plan = Plan::parse("loads = [128]").unwrap();
-    assert_eq!(measured(&plan, &mut rig).pass, 0);
+    assert_eq!(measured(&plan, &mut source).pass, 0);
 }
 
 #[test]
@@ -205,9 +204,9 @@ fn a_cache_that_only_the_first_point_saw_is_not_the_wall() {
 
 #[test]
 fn a_drive_that_keeps_slowing_is_unstable() {
-    let mut rig = drive(|load, runs| 0.95_f64.powi(runs as i32) * (load / 8.0).min(1.0));
+    let mut source = drive(|load, runs| 0.95_f64.powi(runs as i32) * (load / 8.0).min(1.0));
     assert_eq!(
-        measured(&plan(), &mut rig).estimate().status,
+        measured(&plan(), &mut source).estimate().status,
         Status::Unstable
     );
 }

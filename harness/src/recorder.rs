@@ -1,4 +1,4 @@
-//! The real [`Rig`]: it retries what fails, stores every run, and keeps to the write limit.
+//! The real [`PointSource`]: it retries what fails, stores every run, and keeps to the write limit.
 //!
 //! A sweep's choices follow from its points alone. So a resumed sweep simply starts again, and is
 //! handed the stored points until it asks for one that is new.
@@ -10,31 +10,28 @@ use anyhow::{Result, bail};
 use ssdwall_dataset::{Finding, IoType, Point, Stop, Workload};
 
 use crate::health;
-use crate::meter::Meter;
-use crate::progress::Progress;
-use crate::step::{Rig, Step};
+use crate::runner::PointRunner;
+use crate::step::{PointSource, Step};
 use crate::store::Store;
 
 const ATTEMPTS: usize = 3;
 
-pub(crate) struct Bench<'a> {
-    meter: &'a Meter<'a>,
+pub(crate) struct Recorder<'a> {
+    runner: &'a PointRunner<'a>,
     store: &'a mut Store,
-    progress: &'a Progress,
     /// The usable points of earlier runs that this one has not asked for yet.
     stored: Vec<Point>,
     pub(crate) met_write_limit: bool,
 }
 
-impl<'a> Bench<'a> {
-    pub(crate) fn new(meter: &'a Meter, store: &'a mut Store, progress: &'a Progress) -> Self {
+impl<'a> Recorder<'a> {
+    pub(crate) fn new(runner: &'a PointRunner, store: &'a mut Store) -> Self {
         let mut stored = store.dataset.points.clone();
         let sampled: HashSet<_> = store.dataset.samples.iter().map(|s| s.point).collect();
         stored.retain(|point| !point.is_excluded() && sampled.contains(&point.point));
         Self {
-            meter,
+            runner,
             store,
-            progress,
             stored,
             met_write_limit: false,
         }
@@ -55,14 +52,14 @@ impl<'a> Bench<'a> {
         let written = self.store.dataset.written_bytes();
         // The requests under way when a run is stopped are still written.
         let under_way = u64::from(step.load) * step.workload.block_bytes;
-        let limit = self.meter.plan.write_limit.0;
+        let limit = self.runner.plan.write_limit.0;
         let allowance = limit.saturating_sub(written + under_way);
         self.met_write_limit |= allowance <= limit / 100;
         (!self.met_write_limit).then_some(allowance)
     }
 }
 
-impl Rig for Bench<'_> {
+impl PointSource for Recorder<'_> {
     fn last_pass(&self, workload: Workload) -> u32 {
         let points = self
             .store
@@ -81,13 +78,13 @@ impl Rig for Bench<'_> {
             let Some(allowance) = self.write_allowance(step) else {
                 break;
             };
-            let window = self.meter.window(step, allowance);
-            let mut run = self.meter.run(step, &window, self.store.next_number())?;
-            run.point.temperature_c = health::temperature_c(&self.meter.target.device.disks[0]);
+            let rule = self.runner.rule(step, allowance);
+            let mut run = self.runner.run(step, &rule, self.store.next_number())?;
+            run.point.temperature_c = health::temperature_c(&self.runner.target.device.disks[0]);
             if !run.point.is_excluded() && !expected.contains(&run.point.bytes_per_s) {
                 run.point.findings.push(Finding::Drift);
             }
-            let (point, reason) = (run.point.clone(), run.reason());
+            let (point, reason) = (run.point.clone(), run.reason.clone());
             self.store.add(run)?;
             self.met_write_limit |= point.stop == Some(Stop::WriteLimit);
             if !point.is_excluded() {
@@ -99,8 +96,7 @@ impl Rig for Bench<'_> {
             {
                 bail!("{failure}, {ATTEMPTS} times running. {advice}");
             }
-            self.progress
-                .say(format!("Excluded point {}, {failure}", point.point));
+            eprintln!("Excluded point {}, {failure}", point.point);
             // A drive that could not keep up will do no better a moment later.
             if point.has(Finding::RateNotReached) {
                 break;

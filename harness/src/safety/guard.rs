@@ -14,12 +14,12 @@ use duct::cmd;
 use itertools::Itertools;
 use ssdwall_kernel::Device;
 
+use super::descriptor::{descriptor_path, is_same_file};
 use super::mounts::Mount;
-use super::{descriptor_path, is_same_file};
 
 /// udev probes a device for a moment after any change, so short use is waited out.
-const PATIENCE: u32 = 10;
-const MOMENT: Duration = Duration::from_millis(200);
+const ATTEMPTS: u32 = 10;
+const RETRY_AFTER: Duration = Duration::from_millis(200);
 
 /// Claims `file` for writing. Nothing can mount it while the returned file is open.
 pub(super) fn claim(file: File, device: &Device) -> Result<File> {
@@ -40,7 +40,7 @@ pub(super) fn claim(file: File, device: &Device) -> Result<File> {
 
     let claimed = claimed.context("it cannot be opened for exclusive writing")?;
     // udev leaves a locked device alone, and so does a second sweep.
-    patiently("another program has locked it", || {
+    retry_until("another program has locked it", || {
         match claimed.try_lock() {
             Err(TryLockError::Error(error)) => Err(error.into()),
             attempt => Ok(attempt.is_ok()),
@@ -58,7 +58,7 @@ pub(super) fn claim(file: File, device: &Device) -> Result<File> {
     }
     // A partition's neighbours may be busy for good reason.
     if is_device && device.disks == [device.dir.clone()] {
-        patiently("something is reading or writing it", || is_idle(device))?;
+        retry_until("something is reading or writing it", || is_idle(device))?;
     }
     Ok(claimed)
 }
@@ -78,19 +78,19 @@ fn ensure_only_open_here(file: &File) -> Result<()> {
     }
 }
 
-fn patiently(otherwise: &'static str, mut is_clear: impl FnMut() -> Result<bool>) -> Result<()> {
-    for _ in 0..PATIENCE {
+fn retry_until(otherwise: &'static str, mut is_clear: impl FnMut() -> Result<bool>) -> Result<()> {
+    for _ in 0..ATTEMPTS {
         if is_clear()? {
             return Ok(());
         }
-        sleep(MOMENT);
+        sleep(RETRY_AFTER);
     }
     bail!(otherwise)
 }
 
 fn is_idle(device: &Device) -> Result<bool> {
     let before = device.snapshot()?;
-    sleep(MOMENT);
+    sleep(RETRY_AFTER);
     let since = device.snapshot()?.since(&before);
     Ok(since.is_some_and(|interval| interval.requests() + interval.in_flight == 0))
 }
