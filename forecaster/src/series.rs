@@ -3,7 +3,7 @@
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 use ssdwall_input::units;
-use ssdwall_kernel::Traffic;
+use ssdwall_kernel::{Activity, Traffic};
 
 use crate::selection::{Directions, Selection};
 use crate::time::{self, Grid, SECOND};
@@ -26,6 +26,8 @@ pub struct Series {
     pub requests: Option<Requests>,
     /// Which requests were counted, if it comes from a trace.
     pub selection: Option<Selection>,
+    /// Each interval's own mix and queue, if the input tells them and they were asked for.
+    pub readings: Vec<StoredReading>,
     /// What the reader found and did, for the user.
     pub notes: Vec<String>,
 }
@@ -40,6 +42,7 @@ impl Series {
             profile: LoadProfile::default(),
             requests: None,
             selection: None,
+            readings: Vec::new(),
             notes: Vec::new(),
         }
     }
@@ -47,6 +50,69 @@ impl Series {
     /// The name of its values' unit, if that is known.
     pub fn unit(&self) -> Option<String> {
         self.profile.unit.map(|unit| unit.label(&self.grid))
+    }
+}
+
+/// An [`Activity`] in a third of the memory, so that a month of a thousand disks fits.
+#[derive(Clone, Copy, Debug)]
+pub struct StoredReading {
+    /// When it was taken, on the clock of its series' grid.
+    pub time: i64,
+    figures: [f32; 8],
+}
+
+impl StoredReading {
+    /// Keeps the traffic, the two queues and `%util`.
+    pub fn new(time: i64, activity: &Activity) -> Self {
+        let [reads, writes, read_bytes, write_bytes, flushes] = activity.traffic.rates();
+        let Activity {
+            read_queue,
+            write_queue,
+            util_percent,
+            ..
+        } = *activity;
+        let figures = [
+            reads,
+            writes,
+            read_bytes,
+            write_bytes,
+            flushes,
+            read_queue,
+            write_queue,
+            util_percent,
+        ];
+        Self {
+            time,
+            figures: figures.map(|figure| figure as f32),
+        }
+    }
+
+    /// What was kept.
+    pub fn activity(&self) -> Activity {
+        let [
+            reads,
+            writes,
+            read_bytes,
+            write_bytes,
+            flushes,
+            read_queue,
+            write_queue,
+            util_percent,
+        ] = self.figures.map(f64::from);
+        Activity {
+            traffic: Traffic {
+                reads,
+                writes,
+                read_bytes,
+                write_bytes,
+                flushes,
+            },
+            read_queue,
+            write_queue,
+            queue_size: read_queue + write_queue,
+            util_percent,
+            ..Activity::default()
+        }
     }
 }
 

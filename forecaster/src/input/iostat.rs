@@ -11,7 +11,7 @@ use ssdwall_kernel::Traffic;
 use super::options::InputOptions;
 use super::regular::TimedValues;
 use crate::selection::Directions;
-use crate::series::LoadProfile;
+use crate::series::{LoadProfile, StoredReading};
 use crate::time::SECOND;
 
 pub(super) fn is_log(head: &[u8]) -> bool {
@@ -27,38 +27,54 @@ pub(super) fn is_log(head: &[u8]) -> bool {
         || head.split(|&byte| byte == b'\n').any(is_header)
 }
 
+/// One device's part of a log. Until the log has ended, a time is the index of a report.
+#[derive(Default)]
+struct Logged {
+    points: Vec<(i64, f64)>,
+    readings: Vec<StoredReading>,
+    total: Traffic,
+}
+
 pub(super) fn read(log: impl Read, options: &InputOptions) -> Result<Vec<TimedValues>> {
-    let mut devices: BTreeMap<String, (Vec<_>, Traffic)> = BTreeMap::new();
+    let mut devices: BTreeMap<String, Logged> = BTreeMap::new();
     let mut stamps: Vec<Option<String>> = Vec::new();
     let mut last_report = 0;
     ssdwall_kernel::iostat::read(log, |reading| {
         if std::mem::replace(&mut last_report, reading.report) != reading.report {
             stamps.push(reading.time.map(str::to_owned));
         }
-        let (points, total) = devices.entry(reading.device.to_owned()).or_default();
-        let traffic = reading.activity.traffic;
-        points.push((
-            stamps.len() as i64 - 1,
-            options.trace.measure.of(&traffic, Directions::Both),
-        ));
-        *total = *total + traffic;
+        let device = devices.entry(reading.device.to_owned()).or_default();
+        let (report, traffic) = (stamps.len() as i64 - 1, reading.activity.traffic);
+        device
+            .points
+            .push((report, options.trace.measure.of(&traffic, Directions::Both)));
+        device.total = device.total + traffic;
+        if options.trace.keeps_readings {
+            device
+                .readings
+                .push(StoredReading::new(report, &reading.activity));
+        }
         Ok(())
     })?;
 
     let (times, as_dates) = times(stamps, options)?;
-    devices.retain(|name, (_, total)| total.iops() > 0.0 || options.series.contains(name));
-    let track = |(label, (points, total)): (String, (Vec<(i64, f64)>, Traffic))| TimedValues {
-        points: points
-            .into_iter()
-            .map(|(report, value)| (times[report as usize], value))
-            .collect(),
-        as_dates,
-        profile: LoadProfile {
-            // An array's own row shows what was asked of it, not what its members did.
-            is_from_disks: !label.starts_with("md") && !label.starts_with("dm-"),
-            ..LoadProfile::of(&total, options.trace.measure.per(SECOND))
-        },
-        label,
+    devices.retain(|name, device| device.total.iops() > 0.0 || options.series.contains(name));
+    let track = |(label, mut device): (String, Logged)| {
+        let reports = device.points.iter_mut().map(|(report, _)| report);
+        for report in reports.chain(device.readings.iter_mut().map(|reading| &mut reading.time)) {
+            *report = times[*report as usize];
+        }
+        TimedValues {
+            points: device.points,
+            readings: device.readings,
+            as_dates,
+            profile: LoadProfile {
+                // An array's own row shows what was asked of it, not what its members did.
+                is_from_disks: !label.starts_with("md") && !label.starts_with("dm-"),
+                ..LoadProfile::of(&device.total, options.trace.measure.per(SECOND))
+            },
+            label,
+        }
     };
     let tracks: Vec<TimedValues> = devices.into_iter().map(track).collect();
     ensure!(!tracks.is_empty(), "every device in the log was idle");

@@ -5,7 +5,7 @@ use forecaster_models::stats;
 use itertools::Itertools;
 
 use super::options::{InputOptions, Repeats};
-use crate::series::{LoadProfile, MAX_POINTS, Series};
+use crate::series::{LoadProfile, MAX_POINTS, Series, StoredReading};
 use crate::time::{self, DAY, Grid, MILLISECOND, SECOND};
 
 /// Values with their times, as they were read.
@@ -15,6 +15,8 @@ pub(super) struct TimedValues {
     pub points: Vec<(i64, f64)>,
     pub as_dates: bool,
     pub profile: LoadProfile,
+    /// Becomes [`Series::readings`].
+    pub readings: Vec<StoredReading>,
 }
 
 impl TimedValues {
@@ -23,6 +25,7 @@ impl TimedValues {
             mut points,
             as_dates,
             profile,
+            readings,
             ..
         } = self;
         let mut notes = Vec::new();
@@ -87,6 +90,7 @@ impl TimedValues {
 
         let mut series = Series {
             profile: profile.with(options.profile),
+            readings,
             notes,
             ..Series::new(name, grid, values)
         };

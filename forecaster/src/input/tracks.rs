@@ -71,6 +71,7 @@ impl Frame {
                     label,
                     points,
                     as_dates,
+                    readings: Vec::new(),
                     profile: LoadProfile {
                         unit: self.units[column],
                         ..LoadProfile::default()

@@ -12,16 +12,17 @@ use std::io::Read;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
+use ssdwall_kernel::Activity;
 
 use crate::selection::{Directions, UnitNumber};
-use crate::series::{LoadProfile, Measure, Requests, Series};
+use crate::series::{LoadProfile, Measure, Requests, Series, StoredReading};
 use crate::time::{self, Grid, SECOND, TimeUnit};
 pub use detect::Dialect;
 use format::Field;
 pub use format::Format;
 pub use options::{Action, TraceOptions};
 use parser::Parser;
-use tally::{Runs, Tally};
+use tally::{Runs, Tally, Totals};
 
 /// The paper counts arrivals in this many bins.
 const ARRIVAL_BINS: usize = 1_000;
@@ -84,12 +85,9 @@ fn into_series(
     parser: &Parser,
     options: &TraceOptions,
 ) -> Result<Series> {
-    let requests: u64 = tally.counts.sizes.iter().sum();
-    let bytes: f64 = tally
-        .intervals
-        .iter()
-        .map(|totals| totals.bytes as f64)
-        .sum();
+    let mut whole = Totals::default();
+    tally.intervals.iter().for_each(|totals| whole.add(totals));
+    let (requests, bytes) = (whole.requests, whole.bytes as f64);
     if requests == 0 {
         check_selection(&tally, parser, options)?;
     }
@@ -136,11 +134,21 @@ fn into_series(
         unit: Some(options.measure.per(interval)),
         request_bytes: (requests > 0).then(|| bytes / requests as f64),
         read_ratio: match requests {
-            0 => (bytes > 0.0).then(|| counts.read_bytes as f64 / bytes),
-            _ => Some(counts.read_requests as f64 / requests as f64),
+            0 => (bytes > 0.0).then(|| whole.read_bytes as f64 / bytes),
+            _ => Some(whole.read_requests as f64 / requests as f64),
         },
         is_from_disks: false,
     };
+    if options.keeps_readings && requests > 0 {
+        let reading = |(index, totals): (usize, &Totals)| {
+            let activity = Activity {
+                traffic: totals.traffic(series.grid.seconds()),
+                ..Activity::default()
+            };
+            StoredReading::new(series.grid.time(index), &activity)
+        };
+        series.readings = intervals.iter().enumerate().map(reading).collect();
+    }
     series.requests = (requests > 0).then(|| Requests {
         sizes: counts.sizes.into(),
         arrivals,

@@ -22,6 +22,9 @@ pub struct TraceOptions {
     /// The blkparse event that counts
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub action: Action,
+    /// Whether series keep their `readings`, which only a comparison with a wall needs
+    #[arg(skip)]
+    pub keeps_readings: bool,
 }
 
 /// A stage in a request's life, as blkparse prints it.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use anyhow::{Result, ensure};
+use ssdwall_kernel::Traffic;
 
 use super::parser::TraceLine;
 use crate::selection::{Directions, Selection};
@@ -18,14 +19,35 @@ const MAX_UNITS: usize = 20;
 pub(super) struct Totals {
     pub bytes: u64,
     pub requests: u64,
+    pub read_bytes: u64,
+    pub read_requests: u64,
+}
+
+impl Totals {
+    pub(super) fn add(&mut self, other: &Self) {
+        self.bytes = self.bytes.saturating_add(other.bytes);
+        self.requests += other.requests;
+        self.read_bytes = self.read_bytes.saturating_add(other.read_bytes);
+        self.read_requests += other.read_requests;
+    }
+
+    /// The rates of an interval of `seconds`.
+    pub(super) fn traffic(&self, seconds: f64) -> Traffic {
+        let rate = |count: u64| count as f64 / seconds;
+        Traffic {
+            reads: rate(self.read_requests),
+            writes: rate(self.requests - self.read_requests),
+            read_bytes: rate(self.read_bytes),
+            write_bytes: rate(self.bytes - self.read_bytes),
+            flushes: 0.0,
+        }
+    }
 }
 
 /// What is counted over a whole trace.
 pub(super) struct Counts {
     pub records: u64,
     pub sizes: [u64; SIZE_CLASSES],
-    pub read_requests: u64,
-    pub read_bytes: u64,
     /// Some of the units that the selection left out.
     pub other_units: BTreeSet<u64>,
 }
@@ -35,8 +57,6 @@ impl Default for Counts {
         Self {
             records: 0,
             sizes: [0; SIZE_CLASSES],
-            read_requests: 0,
-            read_bytes: 0,
             other_units: BTreeSet::new(),
         }
     }
@@ -99,7 +119,7 @@ impl Runs {
         } else if self.counts(record.direction) {
             self.latest.requests += 1;
             self.counts.sizes[record.bytes.next_power_of_two().ilog2() as usize] += 1;
-            self.counts.read_requests += u64::from(record.direction == Some(Directions::Read));
+            self.latest.read_requests += u64::from(record.direction == Some(Directions::Read));
             self.add_bytes(record.bytes, record.direction);
         }
     }
@@ -154,8 +174,8 @@ impl Runs {
     #[inline(always)]
     fn add_bytes(&mut self, bytes: u64, direction: Option<Directions>) {
         self.latest.bytes = self.latest.bytes.saturating_add(bytes);
-        self.counts.read_bytes = self
-            .counts
+        self.latest.read_bytes = self
+            .latest
             .read_bytes
             .saturating_add(bytes * u64::from(direction == Some(Directions::Read)));
     }
@@ -175,14 +195,10 @@ impl Tally {
     pub(super) fn absorb(&mut self, runs: &mut Runs) -> Result<()> {
         runs.close();
         for (number, totals) in runs.runs.drain(..) {
-            let sum = self.reach(number)?;
-            sum.bytes = sum.bytes.saturating_add(totals.bytes);
-            sum.requests += totals.requests;
+            self.reach(number)?.add(&totals);
         }
         let (sum, counts) = (&mut self.counts, std::mem::take(&mut runs.counts));
         sum.records += counts.records;
-        sum.read_requests += counts.read_requests;
-        sum.read_bytes = sum.read_bytes.saturating_add(counts.read_bytes);
         sum.sizes
             .iter_mut()
             .zip(counts.sizes)
