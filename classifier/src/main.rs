@@ -5,22 +5,22 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use classifier::monitor::{predict, watch};
+use classifier::monitor::{self, HistoryOptions, predict, watch};
 use classifier::train;
 
 /// Tells from kernel statistics whether a drive is saturated, and how much room it has left
 #[derive(Parser)]
 #[command(name = "ssd-classifier", version)]
 #[command(
-    after_help = "Example:\n  ssd-classifier train drive-a\n  ssd-classifier watch --model drive-a/model.json nvme0n1"
+    after_help = "Example:\n  ssd-classifier watch\n  ssd-classifier predict iostat.log --summary\n  ssd-classifier train drive-a\n  ssd-classifier watch --model drive-a/model.json nvme0n1"
 )]
 enum Command {
-    /// Train a model on labelled samples, and report how well it and its rivals do
+    /// Train a model on labelled samples, and report how well it and its rivals do; or learn limits from logs
     #[command(
         after_help = "Example:\n  ssd-classifier train rack/drive-a rack/drive-b --out model --folds drive"
     )]
     Train {
-        /// Dataset folders, or tables like their labeled.csv
+        /// Dataset folders, or tables like their labeled.csv; or logs, as for `predict`
         #[arg(required = true, value_name = "INPUT")]
         inputs: Vec<PathBuf>,
         /// The folder for model.json, metrics.csv, scores.csv and report.html [default: a single
@@ -29,6 +29,8 @@ enum Command {
         out: Option<PathBuf>,
         #[command(flatten)]
         options: train::Options,
+        #[command(flatten)]
+        history: HistoryOptions,
     },
     Predict(predict::Options),
     Watch(watch::Options),
@@ -44,8 +46,12 @@ fn run(command: Command) -> Result<()> {
             inputs,
             out,
             options,
+            history,
         } => {
             let out = out.unwrap_or_else(|| labeler::default_out(&inputs, "model"));
+            if inputs.iter().any(|input| monitor::is_log(input)) {
+                return monitor::learn::run(&inputs, &out, &history);
+            }
             let summary = train::run(&inputs, &out, &options)?;
             if let Some(why) = &summary.untrained {
                 bail!(

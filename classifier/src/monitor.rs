@@ -1,15 +1,27 @@
-//! Verdicts on a device's readings, saved or live.
+//! Verdicts on devices' readings, saved or live.
+//!
+//! A `tracker` follows each device. It has each sample assessed, by a swept drive's model (`judge`) or by
+//! the device's own history (`learning`), lets a `slowdown` overrule that, and steadies the result.
 
+mod assessment;
+mod fleet;
 mod history;
 mod judge;
+pub mod learn;
+mod learning;
 mod metrics;
+mod page;
 pub mod predict;
 mod row;
+mod server;
+mod slowdown;
+mod spell;
+mod spool;
+mod state;
+mod summary;
 mod timeline;
 mod tracker;
 mod verdict;
 pub mod watch;
 
-pub use judge::Judge;
-pub use tracker::Tracker;
-pub use verdict::{Note, State, Verdict};
+pub use history::{HistoryOptions, is_log};

@@ -1,19 +1,14 @@
-//! `model.json`: what was learned, and on which drives.
+//! A model of swept drives.
 
-use std::path::Path;
-
-use anyhow::{Context, Result, ensure};
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use ssdwall_dataset::MODEL_FILE;
 
+use super::features;
 use super::identity::Identity;
 use super::scorer::Scorer;
 use super::swept::SweptDrive;
-use super::{features, first_release};
 
 /// The model format that this build writes.
-const FORMAT_VERSION: u32 = 2;
+pub(super) const FORMAT_VERSION: u32 = 2;
 
 /// All that the monitor needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,34 +42,13 @@ impl Model {
         }
     }
 
-    /// Reads a model file of any release, or the [`MODEL_FILE`] of a folder.
-    pub fn read(path: &Path) -> Result<Self> {
-        if path.is_dir() {
-            return Self::read(&path.join(MODEL_FILE));
-        }
-        let read = || -> Result<Self> {
-            let mut stored: serde_json::Value = ssdwall_table::read_json(path, FORMAT_VERSION)?;
-            let parsed =
-                first_release::upgrade(&mut stored).and_then(|()| serde_json::from_value(stored));
-            parsed.with_context(|| format!("cannot read {}", path.display()))
-        };
-        let model = read().context(
-            "--model needs the model.json of `ssd-classifier train`, and not one of ssd-forecaster",
-        )?;
-        let is_whole = model.measured.accepts(features::QUEUEING)
-            && model
+    /// Whether a model that was read from a file can score samples.
+    pub(super) fn is_whole(&self) -> bool {
+        self.measured.accepts(features::QUEUEING)
+            && self
                 .general
                 .iter()
-                .all(|scorer| scorer.accepts(features::GENERAL));
-        ensure!(is_whole, "{} is damaged: train it again", path.display());
-        Ok(model)
-    }
-
-    /// The drive of this name.
-    pub fn drive(&self, name: &str) -> Result<&SweptDrive> {
-        let names = self.drives.iter().map(|drive| &drive.name).join(", ");
-        let found = self.drives.iter().find(|drive| drive.name == name);
-        found.with_context(|| format!("the model has no drive `{name}`; it has {names:.300}"))
+                .all(|scorer| scorer.accepts(features::GENERAL))
     }
 
     /// The drive that a device's name and identity point to: the same unit, or else the first like it.

@@ -30,18 +30,32 @@ pub(crate) struct Standing {
 }
 
 impl Standing {
-    /// `None` if the limits hold no latency, or the sample no requests.
-    pub(crate) fn new(limits: &Limits, activity: &Activity) -> Option<Self> {
-        let iops = Some(activity.traffic.iops()).filter(|&iops| iops > 0.0)?;
-        let limit = limits.at(&activity.traffic);
-        let (queueing, queue) = (limit.queueing?, activity.queue().max(TINY_QUEUE));
-        Some(Self {
+    /// A sample that holds requests, against the `limit` at its mix. If that tells no latency, the
+    /// await and the queue count as none.
+    pub(crate) fn new(limit: Limit, activity: &Activity) -> Self {
+        let (queue, iops) = (activity.queue().max(TINY_QUEUE), activity.traffic.iops());
+        Self {
             used: limit.used_by(&activity.traffic),
             // By Little's law, the await is the queue over the rate.
-            wait: 1e3 * queue / iops / queueing.unloaded_ms,
-            queue: queue / queueing.critical_queue,
+            wait: limit
+                .queueing
+                .map_or(0.0, |queueing| 1e3 * queue / iops / queueing.unloaded_ms),
+            queue: limit
+                .queueing
+                .map_or(0.0, |queueing| queue / queueing.critical_queue),
             limit,
-        })
+        }
+    }
+
+    /// Whether the await is far beyond what the bandwidth can explain. At a used share `u`, random
+    /// arrivals lengthen it by at most `1 / (1 - u)`; this allows twice that, up to 90% of the wall.
+    pub(crate) fn is_too_slow(&self) -> bool {
+        self.wait > 2.0 / (1.0 - self.used.min(0.9))
+    }
+
+    /// Whether the drive has no more to give, whatever its bandwidth.
+    pub(crate) fn is_overwhelmed(&self) -> bool {
+        self.queue > 1.0 && self.is_too_slow()
     }
 
     /// How well its limits explain the sample. Under steady load, either the bandwidth is at the wall or
@@ -56,10 +70,9 @@ impl Profile {
     /// A sample against the limits that explain it best, since the kernel does not show the pattern.
     /// Where two do about as well, the answer moves smoothly from one to the other.
     pub(crate) fn standing(&self, activity: &Activity) -> Option<Standing> {
-        let standings = self
-            .0
-            .values()
-            .filter_map(|limits| Standing::new(limits, activity));
+        let patterns = self.0.values().filter(|_| activity.traffic.iops() > 0.0);
+        let standings =
+            patterns.map(|limits| Standing::new(limits.at(&activity.traffic), activity));
         standings.reduce(|a, b| {
             let weight = 1.0 / (1.0 + a.plausibility() / b.plausibility());
             let between = |a: f64, b: f64| a + weight * (b - a);

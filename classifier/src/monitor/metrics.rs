@@ -3,23 +3,23 @@
 use std::fmt::Write;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::PoisonError;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use tiny_http::{Header, Response, Server};
+use anyhow::{Context, Result, ensure};
 
 use super::row::Line;
+use super::server::{Latest, serve};
 use super::verdict::State;
 
 type Gauge = (&'static str, &'static str, fn(&Line) -> Option<f64>);
 
 /// A gauge whose value is unknown is left out.
-const GAUGES: [Gauge; 9] = [
+const GAUGES: [Gauge; 12] = [
     (
         "device_up",
         "Whether the device's counters could be read.",
-        |line| Some(f64::from(line.statistics.is_some())),
+        |line| Some(f64::from(line.activity.is_some())),
     ),
     (
         "saturated",
@@ -34,32 +34,47 @@ const GAUGES: [Gauge; 9] = [
     (
         "headroom_ratio",
         "The unused share of the wall for the mix now running.",
-        |line| line.verdict.headroom,
+        |line| line.verdict.headroom.likely,
+    ),
+    (
+        "headroom_low_ratio",
+        "The least that the headroom may be.",
+        |line| line.verdict.headroom.low,
+    ),
+    (
+        "headroom_high_ratio",
+        "The most that the headroom may be.",
+        |line| line.verdict.headroom.high,
+    ),
+    (
+        "speed_ratio",
+        "The share of its measured wall that the drive can give now.",
+        |line| line.verdict.speed,
     ),
     (
         "requests_per_second",
         "Reads and writes completed.",
-        |line| Some(line.statistics?.iops),
+        |line| Some(line.activity?.statistics().iops),
     ),
     (
         "bytes_per_second",
         "Bandwidth, reads and writes together.",
-        |line| Some(line.statistics?.bytes_per_s),
+        |line| Some(line.activity?.statistics().bytes_per_s),
     ),
     (
         "await_seconds",
         "The mean time that a request took.",
-        |line| Some(line.statistics?.await_ms / 1e3),
+        |line| Some(line.activity?.statistics().await_ms / 1e3),
     ),
     (
         "queue_size",
         "The mean number of requests outstanding.",
-        |line| Some(line.statistics?.queue_size),
+        |line| line.queue_size(),
     ),
     (
         "busy_ratio",
         "The share of time with a request outstanding (%util).",
-        |line| Some(line.statistics?.util_percent / 100.0),
+        |line| Some(line.activity?.statistics().util_percent / 100.0),
     ),
 ];
 
@@ -78,7 +93,7 @@ pub(super) fn address(text: &str) -> Result<SocketAddr> {
 }
 
 pub(super) struct Exporter<'a> {
-    served: Option<Arc<Mutex<String>>>,
+    served: Option<Latest>,
     textfile: Option<&'a Path>,
 }
 
@@ -111,29 +126,6 @@ impl<'a> Exporter<'a> {
         }
         Ok(())
     }
-}
-
-/// Answers every request with the text last put in the returned place.
-fn serve(address: SocketAddr) -> Result<Arc<Mutex<String>>> {
-    let server =
-        Server::http(address).map_err(|error| anyhow!("cannot listen on {address}: {error}"))?;
-    eprintln!("Serving metrics at http://{}/metrics", server.server_addr());
-    let content_type: Header = "Content-Type: text/plain; version=0.0.4; charset=utf-8"
-        .parse()
-        .expect("a valid header");
-    let latest = Arc::<Mutex<String>>::default();
-    let served = Arc::clone(&latest);
-    std::thread::spawn(move || {
-        for request in server.incoming_requests() {
-            let text = served
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .clone();
-            // A scraper that hangs up is no concern of ours.
-            let _ = request.respond(Response::from_string(text).with_header(content_type.clone()));
-        }
-    });
-    Ok(latest)
 }
 
 fn exposition(lines: &[Line], now: SystemTime) -> Result<String> {

@@ -1,138 +1,189 @@
-//! `ssd-classifier predict`: verdicts on a dataset or a saved iostat log.
+//! `ssd-classifier predict`: verdicts on saved statistics.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 use ssdwall_cli::{Format, Printer};
 use ssdwall_output::{Folder, REPORT_FILE, Results};
+use std::path::PathBuf;
 
-use super::history::History;
-use super::judge::Judge;
+use super::fleet::{Fleet, ModelOptions};
+use super::history::{Event, Histories, HistoryOptions};
+use super::page::page;
 use super::row::{Line, PrintedLine};
+use super::spool::{Numbered, Spool};
+use super::summary::{self, Summary};
 use super::timeline::Timeline;
 use super::tracker::Tracker;
-use crate::model::Model;
+use crate::model::Prior;
 
-/// The most devices in one log.
-const MAX_DEVICES: usize = 100_000;
+/// The ranking that follows the rows shows this many devices.
+const MOST_RANKED: usize = 20;
 
-/// Judge the samples of a dataset or of a saved iostat log
+/// Judge saved statistics: was each disk saturated, and how much room did it have?
 #[derive(Clone, Debug, clap::Args)]
 #[command(
-    after_help = "Example:\n  iostat -x -t 1 600 > iostat.log\n  ssd-classifier predict --model drive-a/model.json iostat.log --device nvme0n1 --out timeline"
+    after_help = "Example:\n  iostat -x -t 1 600 > iostat.log\n  ssd-classifier predict iostat.log --summary --out timeline"
 )]
 pub struct Options {
-    /// A dataset folder, a labeled.csv, or a log of `iostat -x` as text or JSON; - is standard input
-    #[arg(default_value = "-")]
-    input: PathBuf,
-    /// The model.json that `train` wrote, or its folder
-    #[arg(long, value_name = "FILE")]
-    model: PathBuf,
-    /// Only these devices of the log, or drives of the dataset
-    #[arg(long = "device", value_name = "NAME", value_delimiter = ',')]
-    devices: Vec<String>,
-    /// Judge every device as this drive of the model
-    #[arg(long, value_name = "NAME")]
-    drive: Option<String>,
-    /// How verdicts are printed
-    #[arg(long, value_enum, default_value_t = Format::Csv)]
-    format: Format,
-    /// Also write a timeline, report.html, to this folder
+    /// Logs of `iostat -x` as text or JSON, dataset folders, or tables like labeled.csv; - is standard input
+    #[arg(default_value = "-", value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    history: HistoryOptions,
+    /// Print one row for each device, the fullest first, and not one for each sample
+    #[arg(long)]
+    summary: bool,
+    /// How rows are printed [default: csv; with --summary, table]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Also write a page, report.html, to this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
 /// Prints a verdict on each sample.
 pub fn run(options: &Options) -> Result<()> {
-    let claim = |dir| {
-        Folder::claim(
-            dir,
-            Results::History,
-            &[REPORT_FILE],
-            std::slice::from_ref(&options.input),
-        )
-    };
+    let claim = |dir| Folder::claim(dir, Results::History, &[REPORT_FILE], &options.inputs);
     let out = options.out.as_deref().map(claim).transpose()?;
-    let model = &Model::read(&options.model)?;
-    let forced = options
-        .drive
-        .as_ref()
-        .map(|name| model.drive(name))
-        .transpose()?;
-    let wanted = options
-        .devices
-        .iter()
-        .map(|name| disk_name(name))
-        .collect_vec();
-    let history = History::open(&options.input)?;
-    let is_live = history.is_live();
-    let (mut printer, mut timeline) = (Printer::new(options.format), Timeline::default());
-    // Every device of the input, and for the wanted ones a tracker with the last report that it saw.
-    let mut devices = BTreeMap::new();
-    let mut warnings = BTreeSet::new();
-    history.read(&mut |reading, identity| {
-        let device = reading.device;
-        if !devices.contains_key(device) {
-            ensure!(
-                devices.len() < MAX_DEVICES,
-                "it has more than the limit of {MAX_DEVICES} devices"
-            );
-            let drive = forced.or_else(|| model.drive_for(device, identity));
-            let is_wanted = wanted.is_empty() || wanted.iter().any(|name| name == device);
-            let judge = is_wanted.then_some(Judge { model, drive });
-            let warning = judge.and_then(|judge| judge.warning(device, reading.kernel));
-            if let Some(warning) = warning.filter(|warning| warnings.insert(warning.clone())) {
-                eprintln!("warning: {warning}");
-            }
-            devices.insert(
-                device.to_owned(),
-                judge.map(|judge| (Tracker::new(judge), 0)),
-            );
-        }
-        let Some(Some((tracker, last_report))) = devices.get_mut(device) else {
-            return Ok(());
-        };
-        if std::mem::replace(last_report, reading.report) + 1 != reading.report {
-            tracker.start_afresh();
-        }
-        let number = reading.report.to_string();
-        let line = Line {
-            time: reading.time.unwrap_or(&number),
-            device,
-            statistics: Some(reading.activity.statistics()),
-            verdict: tracker.next(&reading.activity),
-        };
-        if out.is_some() {
-            timeline.add(reading.report, &line);
-        }
-        printer.print(&PrintedLine::new(&line))?;
-        if is_live { printer.flush() } else { Ok(()) }
+    let prior = options.model.read()?;
+    let histories = Histories::open(&options.inputs, &options.history)?;
+    let is_live = histories.is_live();
+    let format = options.format.unwrap_or(if options.summary {
+        Format::Table
+    } else {
+        Format::Csv
+    });
+    let mut job = Job {
+        options,
+        fleet: Fleet::new(&prior, options.model.drive.as_deref())?,
+        trackers: Vec::new(),
+        results: Vec::new(),
+        printer: Printer::new(format),
+        // A sweep's limits need no hindsight, and a running iostat cannot wait for it.
+        spool: (matches!(prior, Prior::Learned(_)) && !is_live).then(Spool::default),
+    };
+    histories.read(&mut |event| {
+        job.take(event)?;
+        if is_live { job.printer.flush() } else { Ok(()) }
     })?;
+    job.judge_spooled()?;
+    let Job {
+        mut results,
+        mut printer,
+        ..
+    } = job;
     printer.flush()?;
 
-    let found = devices.keys().join(", ");
-    for name in &wanted {
-        ensure!(
-            devices.contains_key(name),
-            "the input has no device `{name}`; it has {found:.300}"
-        );
-    }
-    if let ([drive], [], 2..) = (&model.drives[..], &wanted[..], devices.len()) {
+    if let (Prior::Swept(model), 2.., true) =
+        (&prior, results.len(), options.history.devices.is_empty())
+        && let [drive] = &model.drives[..]
+    {
+        let found = results
+            .iter()
+            .map(|(summary, _)| &summary.device)
+            .join(", ");
         eprintln!(
             "warning: every device ({found:.300}) was judged as {}; --device NAME picks those of that kind",
             drive.name
         );
     }
+    summary::fullest_first(&mut results, |(summary, _)| summary);
+    let summaries = results.iter().map(|(summary, _)| summary);
+    match (options.summary, format) {
+        (true, Format::Table) => print!("{}", summary::table(summaries)),
+        (true, _) => summaries
+            .into_iter()
+            .try_for_each(|summary| printer.print(&summary.rank()))?,
+        (false, _) if results.len() > 1 => {
+            eprint!("\n{}", summary::table(summaries.take(MOST_RANKED)))
+        }
+        (false, _) => {}
+    }
+    printer.flush()?;
+    if let Some((fullest, _)) = results.first() {
+        eprintln!("{}", fullest.finding());
+    }
     if let Some(out) = out {
-        eprintln!("Report: {}", timeline.page().write(&out)?.display());
+        eprintln!("Report: {}", page(&results).write(&out)?.display());
     }
     Ok(())
 }
 
-/// What a history calls the device that a user calls `name`.
-fn disk_name(name: &str) -> String {
-    let name = name.trim_start_matches("/dev/");
-    ssdwall_kernel::multipath_head(name).unwrap_or(name.to_owned())
+struct Job<'a> {
+    options: &'a Options,
+    fleet: Fleet<'a>,
+    /// Both by the device's number.
+    trackers: Vec<Tracker<'a>>,
+    results: Vec<(Summary, Timeline)>,
+    printer: Printer,
+    /// The readings that wait until all have been learned from.
+    spool: Option<Spool>,
+}
+
+impl Job<'_> {
+    fn take(&mut self, event: Event) -> Result<()> {
+        match (event, &mut self.spool) {
+            (
+                Event::Device {
+                    name,
+                    identity,
+                    kernel,
+                },
+                _,
+            ) => {
+                self.trackers.push(self.fleet.track(name, identity, kernel));
+                self.results.push((Summary::new(name), Timeline::default()));
+            }
+            (Event::Reading(reading), None) => self.judge(reading)?,
+            (Event::Reading(reading), Some(spool)) => {
+                let tracker = &mut self.trackers[reading.device];
+                if reading.begins_run {
+                    tracker.start_afresh();
+                }
+                tracker.preview(&reading.activity);
+                spool.push(reading);
+                if spool.is_full() {
+                    self.judge_spooled()?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn judge_spooled(&mut self) -> Result<()> {
+        let spool = self.spool.take().unwrap_or_default();
+        spool.iter().try_for_each(|reading| self.judge(reading))?;
+        self.trackers.iter_mut().for_each(Tracker::end_hindsight);
+        Ok(())
+    }
+
+    fn judge(&mut self, reading: Numbered) -> Result<()> {
+        let (tracker, (summary, timeline)) = (
+            &mut self.trackers[reading.device],
+            &mut self.results[reading.device],
+        );
+        if reading.begins_run {
+            tracker.start_afresh();
+        }
+        let line = Line {
+            time: reading.time,
+            device: "",
+            activity: Some(reading.activity),
+            verdict: tracker.next(&reading.activity),
+        };
+        self.fleet.check_fit(&summary.device, tracker);
+        summary.add(&line);
+        if self.options.out.is_some() {
+            timeline.add(&line);
+        }
+        match self.options.summary {
+            true => Ok(()),
+            false => self.printer.print(&PrintedLine::new(&Line {
+                device: &summary.device,
+                ..line
+            })),
+        }
+    }
 }

@@ -3,23 +3,35 @@
 use serde::Serialize;
 use ssdwall_cli::Column::{self, Number, Text};
 use ssdwall_cli::Row;
-use ssdwall_kernel::Statistics;
+use ssdwall_kernel::Activity;
 
-use super::verdict::{State, Verdict};
+use super::verdict::{Note, State, Verdict};
 
 /// One device at one time.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Line<'a> {
-    pub(crate) time: &'a str,
-    pub(crate) device: &'a str,
+pub(super) struct Line<'a> {
+    pub(super) time: &'a str,
+    pub(super) device: &'a str,
     /// `None` if the device could not be read.
-    pub(crate) statistics: Option<Statistics>,
-    pub(crate) verdict: Verdict,
+    pub(super) activity: Option<Activity>,
+    pub(super) verdict: Verdict,
+}
+
+impl Line<'_> {
+    /// The queue as its source gives it. The counters leave out what never completes, so for a live
+    /// device that has stalled it is the requests in flight.
+    pub(super) fn queue_size(&self) -> Option<f64> {
+        let activity = self.activity?;
+        let stuck = activity
+            .in_flight
+            .filter(|_| self.verdict.state == State::Stalled);
+        Some(stuck.map_or(activity.queue_size, |count| count as f64))
+    }
 }
 
 /// A [`Line`] under the column names of CSV and JSON.
 #[derive(Default, Serialize)]
-pub(crate) struct PrintedLine<'a> {
+pub(super) struct PrintedLine<'a> {
     time: &'a str,
     device: &'a str,
     iops: Option<f64>,
@@ -32,23 +44,24 @@ pub(crate) struct PrintedLine<'a> {
     queue_size: Option<f64>,
     verdict: State,
     note: Option<String>,
+    headroom_low_percent: Option<f64>,
+    headroom_high_percent: Option<f64>,
+    speed_percent: Option<f64>,
 }
 
 impl<'a> PrintedLine<'a> {
-    pub(crate) fn new(
-        &Line {
-            time,
-            device,
-            statistics,
-            verdict,
-        }: &Line<'a>,
-    ) -> Self {
+    pub(super) fn new(line: &Line<'a>) -> Self {
         let rounded = |value: f64, decimals: i32| {
             (value * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals)
         };
+        let percent = |share: Option<f64>| share.map(|share| rounded(100.0 * share, 1));
+        let (statistics, verdict) = (
+            line.activity.map(|activity| activity.statistics()),
+            &line.verdict,
+        );
         Self {
-            time,
-            device,
+            time: line.time,
+            device: line.device,
             iops: statistics.map(|s| rounded(s.iops, 2)),
             bytes_per_s: statistics.map(|s| s.bytes_per_s.round() as u64),
             util_percent: statistics.map(|s| rounded(s.util_percent, 2)),
@@ -56,11 +69,14 @@ impl<'a> PrintedLine<'a> {
             probability: verdict
                 .probability
                 .map(|probability| rounded(probability, 4)),
-            headroom_percent: verdict.headroom.map(|share| rounded(100.0 * share, 1)),
+            headroom_percent: percent(verdict.headroom.likely),
             await_ms: statistics.map(|s| rounded(s.await_ms, 3)),
-            queue_size: statistics.map(|s| rounded(s.queue_size, 2)),
+            queue_size: line.queue_size().map(|queue| rounded(queue, 2)),
             verdict: verdict.state,
-            note: verdict.note.map(|note| note.to_string()),
+            note: verdict.note.as_ref().map(Note::to_string),
+            headroom_low_percent: percent(verdict.headroom.low),
+            headroom_high_percent: percent(verdict.headroom.high),
+            speed_percent: percent(verdict.speed),
         }
     }
 }
@@ -84,6 +100,10 @@ impl Row for PrintedLine<'_> {
         let number = |value: Option<f64>, decimals: usize| {
             value.map_or("-".into(), |value| format!("{value:.decimals$}"))
         };
+        let headroom = match (self.headroom_percent, self.headroom_low_percent) {
+            (None, Some(low)) => format!("{}+", low.floor()),
+            (likely, _) => number(likely, 0),
+        };
         vec![
             self.time.to_owned(),
             self.device.to_owned(),
@@ -94,7 +114,7 @@ impl Row for PrintedLine<'_> {
             number(self.util_percent, 1),
             self.verdict.to_string(),
             number(self.probability, 2),
-            number(self.headroom_percent, 0),
+            headroom,
             self.note.clone().unwrap_or_default(),
         ]
     }

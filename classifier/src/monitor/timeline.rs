@@ -1,165 +1,76 @@
-//! The page of `predict`: when each device was saturated, and how much room it had.
+//! A device's verdicts over time, in bounded memory, and their charts.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use ssdwall_report::{Axis, Chart, Page, Series, bandwidth, percent};
+use ssdwall_report::{Axis, Chart, Series};
 
 use super::row::Line;
-use super::verdict::{Note, State};
 
-/// A device's samples are merged into at most this many stretches, so memory does not grow with a log.
+/// Samples are merged into at most this many stretches.
 const MOST_STRETCHES: usize = 1000;
-/// Only the most saturated devices are drawn.
-const MOST_CHARTED: usize = 24;
-
-/// Verdicts, gathered by device.
-#[derive(Debug, Default)]
-pub(crate) struct Timeline(BTreeMap<String, Spells>);
 
 #[derive(Debug, Default)]
-struct Spells {
+pub(super) struct Timeline {
     stretches: Vec<Stretch>,
     /// How many times the stretches have been merged in pairs.
     halvings: u32,
-    samples_by_state: [u64; State::ALL.len()],
-    notes: BTreeMap<Note, u64>,
-    /// The samples of the saturated spell under way, and its start.
-    spell: (u64, String),
-    longest_spell: (u64, String),
 }
 
-/// The worst of some neighbouring samples.
+/// The worst of some neighbouring samples. What is not known is NaN.
 #[derive(Clone, Debug)]
 struct Stretch {
     time: String,
     first: u64,
-    last: u64,
     samples: u64,
     is_saturated: bool,
-    /// NaN if unknown.
     headroom: f64,
+    headroom_low: f64,
     util_percent: f64,
     bytes_per_s: f64,
+    /// The queue, bandwidth and verdict of its first sample.
+    example: (f64, f64, bool),
 }
 
 impl Stretch {
     fn join(&mut self, next: &Self) {
-        self.last = next.last;
         self.samples += next.samples;
         self.is_saturated |= next.is_saturated;
         self.headroom = self.headroom.min(next.headroom);
+        self.headroom_low = self.headroom_low.min(next.headroom_low);
         self.util_percent = self.util_percent.max(next.util_percent);
         self.bytes_per_s = self.bytes_per_s.max(next.bytes_per_s);
     }
 }
 
 impl Timeline {
-    /// Adds a line, whose `position` rises through the input.
-    pub(crate) fn add(&mut self, position: u64, line: &Line) {
-        self.0
-            .entry(line.device.to_owned())
-            .or_default()
-            .add(position, line);
-    }
-
-    pub(crate) fn page(&self) -> Page {
-        let by_need = |(_, spells): &(&String, &Spells)| {
-            (
-                std::cmp::Reverse(spells.saturated()),
-                spells.count(State::Idle),
-            )
-        };
-        let devices = self.0.iter().sorted_by_key(by_need).collect_vec();
-        let mut page = Page::new("Saturation over time");
-        if let Some((name, spells)) = devices.first() {
-            page.finding(match spells.saturated() {
-                0 if devices
-                    .iter()
-                    .all(|(_, spells)| spells.count(State::Unknown) == 0) =>
-                {
-                    "No device was saturated at any time.".to_owned()
-                }
-                0 => "No device was found saturated, but the model could not judge every sample."
-                    .to_owned(),
-                count => format!(
-                    "{name} was saturated in {} of its samples; the longest spell began at {}.",
-                    spells.share(count),
-                    spells.longest_spell.1
-                ),
-            });
-        }
-        let header = [
-            "Device",
-            "Samples",
-            "Saturated",
-            "Stalled",
-            "Idle",
-            "Unknown",
-            "Longest spell (samples)",
-            "Least headroom",
-            "Peak bandwidth",
-        ];
-        page.table(
-            header,
-            devices.iter().map(|(name, spells)| spells.row(name)),
+    pub(super) fn add(&mut self, line: &Line) {
+        let (verdict, activity) = (&line.verdict, line.activity.unwrap_or_default());
+        let (is_saturated, bytes_per_s) = (
+            verdict.state.is_saturated() == Some(true),
+            activity.traffic.bytes_per_s(),
         );
-        let busy = devices
-            .iter()
-            .filter(|(_, spells)| spells.count(State::Idle) < spells.samples());
-        for (name, spells) in busy.take(MOST_CHARTED) {
-            page.heading(name).charts(spells.charts(name));
-            page.list(
-                spells
-                    .notes
-                    .iter()
-                    .map(|(note, &count)| format!("{} of samples: {note}.", spells.share(count))),
-            );
-        }
-        page.text(format!("Up to {MOST_CHARTED} devices that did I/O are drawn. Where samples are too many to draw, each step shows the worst of its neighbours."));
-        page
-    }
-}
-
-impl Spells {
-    fn add(
-        &mut self,
-        position: u64,
-        &Line {
-            time,
-            statistics,
-            verdict,
-            ..
-        }: &Line,
-    ) {
-        self.samples_by_state[verdict.state as usize] += 1;
-        if let Some(note) = verdict.note {
-            *self.notes.entry(note).or_default() += 1;
-        }
-        let is_saturated = verdict.state.is_saturated() == Some(true);
-        if self.spell.0 == 0 {
-            time.clone_into(&mut self.spell.1);
-        }
-        self.spell.0 = if is_saturated { self.spell.0 + 1 } else { 0 };
-        if self.spell.0 > self.longest_spell.0 {
-            self.longest_spell = self.spell.clone();
-        }
-
-        let statistics = statistics.unwrap_or_default();
-        let sample = Stretch {
-            time: time.to_owned(),
-            first: position,
-            last: position,
+        let mut sample = Stretch {
+            time: String::new(),
+            first: self
+                .stretches
+                .last()
+                .map_or(0, |last| last.first + last.samples),
             samples: 1,
             is_saturated,
-            headroom: verdict.headroom.unwrap_or(f64::NAN),
-            util_percent: statistics.util_percent,
-            bytes_per_s: statistics.bytes_per_s,
+            headroom: verdict.headroom.likely.unwrap_or(f64::NAN),
+            headroom_low: verdict.headroom.low.unwrap_or(f64::NAN),
+            util_percent: activity.util_percent,
+            bytes_per_s,
+            example: (activity.queue_size, bytes_per_s, is_saturated),
         };
         match self.stretches.last_mut() {
             Some(last) if last.samples < 1 << self.halvings => last.join(&sample),
-            _ => self.stretches.push(sample),
+            _ => {
+                line.time.clone_into(&mut sample.time);
+                self.stretches.push(sample);
+            }
         }
         if self.stretches.len() > MOST_STRETCHES {
             self.stretches = self.stretches.chunks(2).map(joined).collect();
@@ -167,49 +78,27 @@ impl Spells {
         }
     }
 
-    fn count(&self, state: State) -> u64 {
-        self.samples_by_state[state as usize]
-    }
-
-    fn samples(&self) -> u64 {
-        self.samples_by_state.iter().sum()
-    }
-
-    fn saturated(&self) -> u64 {
-        self.count(State::Saturated) + self.count(State::Stalled)
-    }
-
-    fn share(&self, count: u64) -> String {
-        percent(count as f64 / self.samples() as f64)
-    }
-
-    fn row(&self, name: &str) -> Vec<String> {
-        let whole = joined(&self.stretches);
-        let shares = [
-            State::Saturated,
-            State::Stalled,
-            State::Idle,
-            State::Unknown,
-        ]
-        .map(|state| self.share(self.count(state)));
-        let headroom = if whole.headroom.is_nan() {
-            "unknown".into()
-        } else {
-            percent(whole.headroom)
+    /// Bandwidth against queue, with the `wall` in bytes per second and its name.
+    pub(super) fn evidence(&self, device: &str, wall: Option<(f64, &str)>) -> Chart {
+        let dots = |wanted: bool| {
+            let examples = self.stretches.iter().map(|stretch| stretch.example);
+            let chosen = examples.filter(|&(_, _, is_saturated)| is_saturated == wanted);
+            Series::dots(chosen.map(|(queue, bytes_per_s, _)| (queue, bytes_per_s / 1e6)))
         };
-        let rest = [
-            self.longest_spell.0.to_string(),
-            headroom,
-            bandwidth(whole.bytes_per_s),
-        ];
-        [name.to_owned(), self.samples().to_string()]
-            .into_iter()
-            .chain(shares)
-            .chain(rest)
-            .collect()
+        Chart::new(
+            format!("{device}: bandwidth against queue"),
+            Axis::log2("Queue size"),
+            Axis::from_zero("MB/s"),
+        )
+        .with(dots(false).label("not saturated"))
+        .with(dots(true).colour(1).label("saturated"))
+        .with_all(wall.map(|(bytes_per_s, name)| {
+            Series::level(bytes_per_s / 1e6).grey().dashed().label(name)
+        }))
+        .wide()
     }
 
-    fn charts(&self, name: &str) -> [Chart; 2] {
+    pub(super) fn charts(&self, device: &str) -> [Chart; 2] {
         // Times are shown as the log printed them, since its order of day and month cannot be known.
         let marked = self
             .stretches
@@ -237,17 +126,14 @@ impl Spells {
         let spells = self
             .stretches
             .chunk_by(|a, b| a.is_saturated == b.is_saturated)
-            .map(joined)
-            .filter(|spell| spell.is_saturated);
-        let boxes = spells.map(|spell| {
-            [
-                (spell.first as f64 - 0.5, 102.0),
-                (spell.last as f64 + 0.5, 110.0),
-            ]
+            .map(joined);
+        let boxes = spells.filter(|spell| spell.is_saturated).map(|spell| {
+            let start = spell.first as f64 - 0.5;
+            [(start, 102.0), (start + spell.samples as f64, 110.0)]
         });
         [
             Chart::new(
-                format!("{name}: headroom and %util"),
+                format!("{device}: headroom and %util"),
                 time(),
                 Axis::linear("Percent").range(0.0..110.0),
             )
@@ -257,9 +143,14 @@ impl Spells {
                     .grey()
                     .label("%util"),
             )
+            .with(
+                line(|stretch| 100.0 * stretch.headroom_low)
+                    .colour(5)
+                    .label("headroom, at least"),
+            )
             .with(line(|stretch| 100.0 * stretch.headroom).label("headroom")),
             Chart::new(
-                format!("{name}: bandwidth"),
+                format!("{device}: bandwidth"),
                 time(),
                 Axis::from_zero("MB/s"),
             )

@@ -1,107 +1,93 @@
-//! From one device's activity, sample after sample, to verdicts that do not flap.
+//! From one device's activity, sample after sample, to verdicts.
 
 use ssdwall_kernel::Activity;
+use ssdwall_limits::Learner;
 
-use super::judge::{Assessment, Judge};
+use super::assessment::Assessment;
+use super::judge::Judge;
+use super::learning::Learning;
+use super::spell::Spell;
 use super::verdict::{Note, State, Verdict};
-
-/// Samples in a row that must look saturated before the verdict turns: one may be a burst.
-const SAMPLES_TO_ENTER: u32 = 2;
-/// Samples in a row that must look unsaturated before it turns back, by the headroom that they show.
-const SAMPLES_TO_LEAVE: [(f64, u32); 3] = [(0.25, 1), (0.1, 3), (0.0, 10)];
+use crate::model::SweptDrive;
 
 /// Follows one device.
 #[derive(Debug)]
-pub struct Tracker<'a> {
-    judge: Judge<'a>,
-    state: State,
-    /// Samples in a row that went against the state.
-    dissent: u32,
-    was_busy: bool,
+pub(super) struct Tracker<'a> {
+    judge: Option<Judge<'a>>,
+    learning: Learning,
+    /// Whether the samples to come have been learned from already.
+    has_hindsight: bool,
+    has_told_misfit: bool,
+    spell: Spell,
 }
 
 impl<'a> Tracker<'a> {
-    /// A tracker that has seen nothing yet.
-    pub fn new(judge: Judge<'a>) -> Self {
+    /// Judges by a model if there is one, and else by what the `learner` has seen and goes on to see.
+    pub(super) fn new(judge: Option<Judge<'a>>, learner: Learner) -> Self {
         Self {
             judge,
-            state: State::Unknown,
-            dissent: 0,
-            was_busy: false,
+            learning: Learning::new(learner),
+            has_hindsight: false,
+            has_told_misfit: false,
+            spell: Spell::default(),
         }
+    }
+
+    pub(super) fn learner(&self) -> &Learner {
+        &self.learning.learner
+    }
+
+    /// The drive of the model that the device was taken for, the first time that it is known not to be.
+    pub(super) fn new_misfit(&mut self) -> Option<&'a SweptDrive> {
+        let drive = self.judge?.misfit()?;
+        (!std::mem::replace(&mut self.has_told_misfit, true)).then_some(drive)
+    }
+
+    /// Learns from a sample that will be judged later.
+    pub(super) fn preview(&mut self, activity: &Activity) {
+        self.learning.add(activity);
+        self.has_hindsight = true;
+    }
+
+    /// Learns from each sample as it is judged again, once those that were previewed have been.
+    pub(super) fn end_hindsight(&mut self) {
+        self.has_hindsight = false;
     }
 
     /// Forgets the last verdict, after a break in the samples.
-    pub fn start_afresh(&mut self) {
-        *self = Self::new(self.judge);
+    pub(super) fn start_afresh(&mut self) {
+        self.spell = Spell::default();
+        self.learning.learner.start_afresh();
     }
 
     /// The verdict on the next sample.
-    pub fn next(&mut self, activity: &Activity) -> Verdict {
-        let is_busy = activity.util_percent >= 50.0;
-        let is_idle = activity.traffic.iops() == 0.0;
-        let holds_requests = match activity.in_flight {
-            // A request that came just before the reading is no stall.
-            Some(count) => count > 0 && (self.was_busy || is_busy) && activity.discards == 0.0,
-            // Some kernels report idle drives as busy, so in a log that counts only after real work.
-            None => self.was_busy && is_busy,
-        };
-        let certain = |state, is_full: bool| Verdict {
-            state,
-            probability: Some(f64::from(is_full)),
-            headroom: Some(f64::from(!is_full)),
-            note: None,
-        };
-        let mut verdict = match self.judge.assess(activity) {
-            _ if is_idle && holds_requests => certain(State::Stalled, true),
-            _ if is_idle => certain(State::Idle, false),
-            Assessment::Known {
-                probability,
-                headroom,
-            } => {
-                let state = self.steadied(probability >= 0.5, headroom.unwrap_or(1.0));
-                Verdict {
-                    state,
-                    probability: Some(probability),
-                    headroom,
-                    note: headroom.is_none().then_some(Note::NoWall),
-                }
-            }
-            Assessment::Unknown { why, guess } => Verdict {
-                probability: guess,
-                ..Verdict::unknown(why)
-            },
-        };
-        if verdict.state != self.state {
-            (self.state, self.dissent) = (verdict.state, 0);
+    pub(super) fn next(&mut self, activity: &Activity) -> Verdict {
+        if !self.has_hindsight && self.judge.is_none_or(|judge| judge.is_in_doubt()) {
+            self.learning.add(activity);
         }
-        self.was_busy = match activity.in_flight {
-            Some(count) => count > 0,
-            None => verdict.state == State::Stalled || activity.queue() >= 0.5,
+        let mut verdict = if self.spell.is_stalled(activity) {
+            Verdict::certain(State::Stalled)
+        } else if activity.traffic.iops() == 0.0 {
+            Verdict::certain(State::Idle)
+        } else {
+            let assessment = self.assess(activity);
+            self.spell.judge(assessment, activity)
         };
+        self.spell.advance(verdict.state, activity);
         verdict.note = verdict
             .note
             .or((activity.util_percent > 101.0).then_some(Note::UtilAbove100));
         verdict
     }
 
-    fn steadied(&mut self, looks_saturated: bool, headroom: f64) -> State {
-        let was_saturated = self.state.is_saturated().unwrap_or(looks_saturated);
-        self.dissent = if looks_saturated == was_saturated {
-            0
-        } else {
-            self.dissent + 1
-        };
-        let turns = match was_saturated {
-            true => SAMPLES_TO_LEAVE
-                .iter()
-                .any(|&(room, samples)| headroom >= room && self.dissent >= samples),
-            false => self.dissent >= SAMPLES_TO_ENTER,
-        };
-        if was_saturated == turns {
-            State::Unsaturated
-        } else {
-            State::Saturated
+    fn assess(&mut self, activity: &Activity) -> Assessment {
+        match &mut self.judge {
+            Some(judge) if judge.misfit().is_none() => judge.assess(activity),
+            Some(_) => Assessment {
+                note: Some(Note::Misfit),
+                ..self.learning.assess(activity)
+            },
+            None => self.learning.assess(activity),
         }
     }
 }

@@ -3,12 +3,13 @@
 use std::fmt;
 
 use serde::Serialize;
+use ssdwall_kernel::Traffic;
 use ssdwall_limits::Gap;
 
 /// What a drive is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub(super) enum State {
     /// It has no requests.
     Idle,
     /// It can take more.
@@ -24,7 +25,7 @@ pub enum State {
 
 impl State {
     /// Every state.
-    pub const ALL: [Self; 5] = [
+    pub(super) const ALL: [Self; 5] = [
         Self::Idle,
         Self::Unsaturated,
         Self::Saturated,
@@ -33,7 +34,7 @@ impl State {
     ];
 
     /// Whether the drive can take no more, if that is known.
-    pub fn is_saturated(self) -> Option<bool> {
+    pub(super) fn is_saturated(self) -> Option<bool> {
         (self != Self::Unknown).then_some(matches!(self, Self::Saturated | Self::Stalled))
     }
 }
@@ -46,7 +47,7 @@ impl fmt::Display for State {
 
 /// Why a verdict is unknown, or what is odd about a sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Note {
+pub(super) enum Note {
     /// The model was measured on other drives.
     OtherDrive,
     /// The sweep did not reach this workload's wall.
@@ -55,6 +56,14 @@ pub enum Note {
     Outside(Gap),
     /// The bandwidth is far above the wall.
     TooFast,
+    /// The device is not the kind of drive that the model was measured on.
+    Misfit,
+    /// The drive is full at this percent of its wall.
+    Slowed(u8),
+    /// The history never reached this workload's wall.
+    NeverFull,
+    /// The history shows one load only.
+    SingleLoad,
     /// The device's counters cannot be read.
     Gone,
     /// The device was made anew.
@@ -70,6 +79,10 @@ impl fmt::Display for Note {
             Self::NoWall => f.write_str("the sweep did not reach the wall of this workload"),
             Self::Outside(gap) => write!(f, "outside the model: {gap}"),
             Self::TooFast => f.write_str("outside the model: far faster than the measured drive"),
+            Self::Misfit => f.write_str("unlike the model's drive, so judged by its own history"),
+            Self::Slowed(percent) => write!(f, "the drive runs at {percent}% of its measured wall"),
+            Self::NeverFull => f.write_str("not yet seen full at this mix"),
+            Self::SingleLoad => f.write_str("a single load so far: too little to tell"),
             Self::Gone => f.write_str("the device is gone"),
             Self::Restarted => f.write_str("the device's counters restarted"),
             Self::UtilAbove100 => f.write_str("%util above 100 is a fault of kernel accounting"),
@@ -77,23 +90,58 @@ impl fmt::Display for Note {
     }
 }
 
+/// The unused share of the wall for the mix now running, from 0 to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Headroom {
+    /// The best estimate; `None` where the wall is not known.
+    pub(super) likely: Option<f64>,
+    /// The least that it may be.
+    pub(super) low: Option<f64>,
+    /// The most that it may be.
+    pub(super) high: Option<f64>,
+}
+
+impl Headroom {
+    pub(super) fn exactly(share: f64) -> Self {
+        Self {
+            likely: Some(share),
+            low: Some(share),
+            high: Some(share),
+        }
+    }
+}
+
 /// The answer for one sample.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Verdict {
+pub(super) struct Verdict {
     /// What the drive is doing, going by this sample and those just before.
-    pub state: State,
+    pub(super) state: State,
     /// The probability of saturation, going by this sample alone.
-    pub probability: Option<f64>,
-    /// The unused share of the wall for the mix now running, from 0 to 1.
-    pub headroom: Option<f64>,
+    pub(super) probability: Option<f64>,
+    pub(super) headroom: Headroom,
+    /// The share of its measured wall that the drive can give now: 1, unless it has slowed.
+    pub(super) speed: Option<f64>,
+    /// The present mix at its measured wall, and whether that is the wall or only a lower bound.
+    pub(super) limit: Option<(Traffic, bool)>,
     /// What else the reader should know.
-    pub note: Option<Note>,
+    pub(super) note: Option<Note>,
 }
 
 impl Verdict {
-    pub(crate) fn unknown(note: Note) -> Self {
+    pub(super) fn unknown(note: Note) -> Self {
         Self {
             note: Some(note),
+            ..Self::default()
+        }
+    }
+
+    /// For a drive that is idle or stalled, which needs no limits to tell.
+    pub(super) fn certain(state: State) -> Self {
+        let is_full = state == State::Stalled;
+        Self {
+            state,
+            probability: Some(f64::from(is_full)),
+            headroom: Headroom::exactly(f64::from(!is_full)),
             ..Self::default()
         }
     }

@@ -1,14 +1,12 @@
 //! Seeded properties of verdicts.
 
-use std::path::Path;
-
-use classifier::model::Model;
-use classifier::monitor::{Judge, Tracker};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use ssdwall_kernel::Statistics;
 
+use crate::simulated::iostat_log;
 use crate::stored::FORMAT_1;
+use crate::support::{Lab, printed};
 
 fn any_statistics() -> impl Strategy<Value = Statistics> {
     let amount =
@@ -32,17 +30,22 @@ fn any_statistics() -> impl Strategy<Value = Statistics> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn any_statistics_give_shares_or_a_reason(samples in prop::collection::vec(any_statistics(), 1..40)) {
-        let model = Model::read(Path::new(FORMAT_1)).unwrap();
-        let mut tracker = Tracker::new(Judge { model: &model, drive: model.drives.first() });
-        for sample in samples {
-            let verdict = tracker.next(&sample.activity());
-            let mut shares = [verdict.probability, verdict.headroom].into_iter().flatten();
-            prop_assert!(shares.all(|share| (0.0..=1.0).contains(&share)), "{verdict:?}");
-            prop_assert!(verdict.headroom.is_some() || verdict.note.is_some(), "{verdict:?}");
+    fn any_statistics_give_shares_in_order_or_a_reason(samples in prop::collection::vec(any_statistics(), 1..200)) {
+        let lab = Lab::new();
+        let log = iostat_log("6.1", &samples);
+        lab.write("a.log", &log);
+        for arguments in [&format!("a.log --model {FORMAT_1}"), "a.log", "-"] {
+            for row in printed(lab.command(&format!("predict {arguments}")).write_stdin(log.clone()).assert()) {
+                let figures = |names: &[&str]| Vec::from_iter(names.iter().flat_map(|&name| row[name].parse::<f64>()));
+                let headroom = figures(&["headroom_low_percent", "headroom_percent", "headroom_high_percent"]);
+                prop_assert!([&[0.0], &headroom[..], &[100.0]].concat().is_sorted(), "{row:?}");
+                prop_assert!(figures(&["probability"]).iter().all(|share| (0.0..=1.0).contains(share)), "{row:?}");
+                prop_assert!(headroom.len() == 3 || !row["note"].is_empty(), "{row:?}");
+                prop_assert!(row["saturated"] != "1" || headroom == [0.0; 3], "{row:?}");
+            }
         }
     }
 }

@@ -35,14 +35,15 @@ fn a_model_of_format_1_gives_the_verdicts_that_it_gave() {
     let then = rows(&lab.read("old/verdicts.csv"));
     let now = printed(lab.run("predict --model old old"));
     assert_eq!(column(&then, "verdict"), column(&now, "verdict"));
-    // Format 1 scored a sample against one estimate of the wall, and gave headroom against another.
-    for (name, slack) in [("headroom_percent", 0.0), ("probability", 0.05)] {
-        for (then, now) in then.iter().zip(&now) {
-            assert!(
-                (number(then, name) - number(now, name)).abs() <= slack,
-                "{then:?} {now:?}"
-            );
-        }
+    for (then, now) in then.iter().zip(&now) {
+        // Format 1 scored a sample against one estimate of the wall, and gave headroom against another.
+        assert!((number(then, "probability") - number(now, "probability")).abs() < 0.05);
+        let headroom = if then["saturated"] == "1" {
+            0.0
+        } else {
+            number(then, "headroom_percent")
+        };
+        assert_eq!(number(now, "headroom_percent"), headroom);
     }
 }
 

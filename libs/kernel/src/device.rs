@@ -41,6 +41,20 @@ impl Sysfs {
         self.device_at(&self.0.join(format!("dev/block/{major}:{minor}")))
     }
 
+    /// The names of the whole disks that have a medium and whose I/O is counted.
+    pub fn disks(&self) -> Vec<PathBuf> {
+        let is_disk = |dir: &PathBuf| {
+            let is = |name, value| attribute(dir, name).as_deref() == Some(value);
+            let is_left_out = is("size", "0") || is("hidden", "1") || is("queue/iostats", "0");
+            !is_left_out && dir.join("stat").exists() && disks_under(dir).contains(dir)
+        };
+        let disks = children(&self.0.join("class/block"))
+            .into_iter()
+            .filter(is_disk);
+        let names: BTreeSet<_> = disks.map(|dir| file_name(&dir).into()).collect();
+        names.into_iter().collect()
+    }
+
     fn device_at(&self, entry: &Path) -> Result<Device> {
         let dir = (entry.canonicalize()).with_context(|| format!("no {}", entry.display()))?;
         let disks = disks_under(&dir);

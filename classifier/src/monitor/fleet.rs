@@ -1,0 +1,122 @@
+//! Gives each device its tracker, and tells the user what to know of the choice.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use ssdwall_limits::Learner;
+
+use super::judge::Judge;
+use super::tracker::Tracker;
+use crate::model::{Identity, Prior};
+
+/// Where devices' limits come from.
+#[derive(Clone, Debug, clap::Args)]
+pub(super) struct ModelOptions {
+    /// The model.json that `train` wrote, or its folder [default: learn from each device's own readings]
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
+    /// Judge every device as this drive of the model, whatever it says it is
+    #[arg(long, value_name = "NAME", requires = "model")]
+    pub(super) drive: Option<String>,
+}
+
+impl ModelOptions {
+    pub(super) fn read(&self) -> Result<Prior> {
+        Ok(self
+            .model
+            .as_deref()
+            .map(Prior::read)
+            .transpose()?
+            .unwrap_or_default())
+    }
+}
+
+pub(super) struct Fleet<'a> {
+    prior: &'a Prior,
+    /// The position of the drive or history that `--drive` names.
+    forced: Option<usize>,
+    warnings: BTreeSet<String>,
+}
+
+impl<'a> Fleet<'a> {
+    pub(super) fn new(prior: &'a Prior, forced: Option<&str>) -> Result<Self> {
+        let names = match prior {
+            Prior::Swept(model) => model.drives.iter().map(|drive| &drive.name).collect_vec(),
+            Prior::Learned(model) => model
+                .histories
+                .iter()
+                .map(|history| &history.name)
+                .collect(),
+        };
+        let find = |name: &str| {
+            let found = names.iter().position(|own| *own == name);
+            found.with_context(|| {
+                format!(
+                    "the model has no drive `{name}`; it has {:.300}",
+                    names.iter().join(", ")
+                )
+            })
+        };
+        Ok(Self {
+            prior,
+            forced: forced.map(find).transpose()?,
+            warnings: BTreeSet::new(),
+        })
+    }
+
+    /// The tracker of a device that is new, and is counted by this `kernel`.
+    pub(super) fn track(
+        &mut self,
+        name: &str,
+        identity: Option<&Identity>,
+        kernel: Option<&str>,
+    ) -> Tracker<'a> {
+        match self.prior {
+            Prior::Swept(model) => {
+                let forced = self.forced.map(|index| &model.drives[index]);
+                let drive = forced.or_else(|| model.drive_for(name, identity));
+                let is_identified =
+                    identity.is_some() && drive.is_some_and(|drive| drive.identity.is_some());
+                let judge = Judge::new(model, drive, forced.is_some() || is_identified);
+                judge
+                    .warning(name, kernel)
+                    .into_iter()
+                    .for_each(|warning| self.warn(warning));
+                Tracker::new(Some(judge), Learner::default())
+            }
+            Prior::Learned(model) => {
+                let forced = self.forced.map(|index| &model.histories[index]);
+                let history = forced.or_else(|| {
+                    model
+                        .histories
+                        .iter()
+                        .find(|history| history.is_of(name, identity))
+                });
+                Tracker::new(
+                    None,
+                    history
+                        .map(|history| history.levels.clone())
+                        .unwrap_or_default(),
+                )
+            }
+        }
+    }
+
+    /// Says so, once, if the device's samples have shown that the model does not fit it.
+    pub(super) fn check_fit(&mut self, name: &str, tracker: &mut Tracker) {
+        if let Some(drive) = tracker.new_misfit() {
+            self.warn(format!(
+                "{name} does not behave like {drive}, which the model was trained on, so from here it is judged by its own history. Leave out --model to judge all of it so, or insist with --drive"
+            ));
+        }
+    }
+
+    fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            eprintln!("warning: {warning}");
+            self.warnings.insert(warning);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! `ssd-classifier train` on histories: saves what each device has shown.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use ssdwall_dataset::MODEL_FILE;
+use ssdwall_limits::{Learned, Learner};
+use ssdwall_output::{Folder, Results};
+use ssdwall_report::{TextTable, bandwidth, significant};
+
+use super::history::{Event, Histories, HistoryOptions};
+use crate::model::{DeviceHistory, LearnedModel};
+
+/// Learns from the histories `inputs`, writes `model.json` to `out`, and prints the limits.
+pub fn run(inputs: &[PathBuf], out: &Path, options: &HistoryOptions) -> Result<()> {
+    let out = Folder::claim(out, Results::History, &[MODEL_FILE], inputs)?;
+    let mut devices = Vec::new();
+    Histories::open(inputs, options)?.read(&mut |event| {
+        match event {
+            Event::Device { name, identity, .. } => devices.push(DeviceHistory {
+                name: name.to_owned(),
+                identity: identity.cloned(),
+                levels: Learner::default(),
+            }),
+            Event::Reading(reading) => {
+                let learner = &mut devices[reading.device].levels;
+                if reading.begins_run {
+                    learner.start_afresh();
+                }
+                learner.add(&reading.activity);
+            }
+        }
+        Ok(())
+    })?;
+    let rows = devices
+        .iter()
+        .flat_map(|device| rows(&device.name, &device.levels.learned()));
+    let table = TextTable::new(
+        [
+            "Device",
+            "Wall",
+            "IOPS",
+            "Request (KiB)",
+            "Reads",
+            "Critical queue",
+        ],
+        rows,
+    );
+    out.write(MODEL_FILE, |file| {
+        Ok(serde_json::to_writer(file, &LearnedModel::new(devices))?)
+    })?;
+    println!("{table}\nModel: {}", out.path(MODEL_FILE).display());
+    Ok(())
+}
+
+/// A row for each mix at which a device was full or, if it never was, for its fastest reading.
+fn rows(device: &str, learned: &Learned) -> Vec<Vec<String>> {
+    let anchors = learned.walls.iter().flat_map(|walls| walls.anchors());
+    let walls = anchors.map(|anchor| (anchor.traffic, anchor.queueing.filter(|_| anchor.is_wall)));
+    let fastest = learned.peaks.first().filter(|_| learned.walls.is_none());
+    let row = |(traffic, queueing): (ssdwall_kernel::Traffic, Option<ssdwall_limits::Queueing>)| {
+        vec![
+            device.to_owned(),
+            format!(
+                "{}{}",
+                if queueing.is_some() { "" } else { "at least " },
+                bandwidth(traffic.bytes_per_s())
+            ),
+            significant(traffic.iops()),
+            significant(traffic.request_bytes() / 1024.0),
+            format!("{:.0}%", 100.0 * traffic.read_ratio()),
+            queueing.map_or("-".into(), |queueing| significant(queueing.critical_queue)),
+        ]
+    };
+    walls
+        .chain(fastest.map(|&peak| (peak, None)))
+        .map(row)
+        .collect()
+}

@@ -1,0 +1,110 @@
+//! A saved history, held in memory so that each reading can be judged with all the others.
+
+use ssdwall_kernel::{Activity, Traffic};
+
+/// About 800 MB. A longer history is learned from as it is judged, from there on.
+const MOST_READINGS: usize = 12_000_000;
+
+/// One reading of the device with a number.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Numbered<'a> {
+    pub(super) device: usize,
+    pub(super) time: &'a str,
+    pub(super) begins_run: bool,
+    pub(super) activity: Activity,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Spool {
+    readings: Vec<Packed>,
+    /// The times, one after another. The devices of a report share theirs.
+    times: String,
+}
+
+/// Only bytes need more than seven digits.
+#[derive(Debug)]
+struct Packed {
+    bytes: [f64; 2],
+    figures: [f32; 8],
+    device: u32,
+    time_end: u32,
+    time_length: u16,
+    begins_run: bool,
+}
+
+impl Spool {
+    pub(super) fn is_full(&self) -> bool {
+        self.readings.len() >= MOST_READINGS || self.times.len() >= 1 << 30
+    }
+
+    pub(super) fn push(&mut self, reading: Numbered) {
+        let Activity {
+            traffic,
+            read_queue,
+            write_queue,
+            queue_size,
+            discards,
+            util_percent,
+            ..
+        } = reading.activity;
+        let time = &reading.time[..reading.time.floor_char_boundary(u16::MAX.into())];
+        if !self.times.ends_with(time) {
+            self.times.push_str(time);
+        }
+        let figures = [
+            traffic.reads,
+            traffic.writes,
+            traffic.flushes,
+            read_queue,
+            write_queue,
+            queue_size,
+            discards,
+            util_percent,
+        ];
+        self.readings.push(Packed {
+            bytes: [traffic.read_bytes, traffic.write_bytes],
+            figures: figures.map(|figure| figure as f32),
+            device: reading.device as u32,
+            time_end: self.times.len() as u32,
+            time_length: time.len() as u16,
+            begins_run: reading.begins_run,
+        });
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = Numbered<'_>> {
+        self.readings.iter().map(|packed| {
+            let [
+                reads,
+                writes,
+                flushes,
+                read_queue,
+                write_queue,
+                queue_size,
+                discards,
+                util_percent,
+            ] = packed.figures.map(f64::from);
+            let [read_bytes, write_bytes] = packed.bytes;
+            let end = packed.time_end as usize;
+            Numbered {
+                device: packed.device as usize,
+                time: &self.times[end - usize::from(packed.time_length)..end],
+                begins_run: packed.begins_run,
+                activity: Activity {
+                    traffic: Traffic {
+                        reads,
+                        writes,
+                        read_bytes,
+                        write_bytes,
+                        flushes,
+                    },
+                    read_queue,
+                    write_queue,
+                    queue_size,
+                    discards,
+                    util_percent,
+                    ..Activity::default()
+                },
+            }
+        })
+    }
+}

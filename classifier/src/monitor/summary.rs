@@ -1,0 +1,308 @@
+//! What a device's verdicts come to: whether it was saturated, when, for how long, and at what wall.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use itertools::Itertools;
+use serde::Serialize;
+use ssdwall_cli::Column::{self, Number, Text};
+use ssdwall_cli::Row;
+use ssdwall_kernel::Traffic;
+use ssdwall_report::{bandwidth, percent, significant};
+
+use super::row::Line;
+use super::verdict::{Note, State};
+
+/// The share of samples under the load that is called a device's usual peak.
+const USUAL_PEAK: f64 = 0.95;
+
+/// One device's verdicts.
+#[derive(Debug, Default)]
+pub(super) struct Summary {
+    pub(super) device: String,
+    samples_by_state: [u64; State::ALL.len()],
+    /// Samples with a known headroom, by the percent of the wall that they used.
+    samples_by_used: BTreeMap<u8, u64>,
+    pub(super) notes: BTreeMap<Note, u64>,
+    /// The lowest share of its wall at which it was full.
+    lowest_speed: Option<f64>,
+    spells: u64,
+    spell: Spell,
+    longest_spell: Spell,
+    /// The highest bandwidth, and the limit at its mix.
+    busiest: (f64, Option<(Traffic, bool)>),
+    peak_queue: f64,
+    /// The first times, which tell how long a sample is.
+    times: Vec<String>,
+}
+
+/// Saturated samples in a row.
+#[derive(Clone, Debug, Default)]
+struct Spell {
+    samples: u64,
+    start: String,
+    limit: Option<(Traffic, bool)>,
+}
+
+impl Summary {
+    pub(super) fn new(device: &str) -> Self {
+        Self {
+            device: device.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn add(&mut self, line: &Line) {
+        let (verdict, activity) = (&line.verdict, line.activity.unwrap_or_default());
+        self.samples_by_state[verdict.state as usize] += 1;
+        if let Some(headroom) = verdict.headroom.likely {
+            *self
+                .samples_by_used
+                .entry((100.0 * (1.0 - headroom)).round() as u8)
+                .or_default() += 1;
+        }
+        match verdict.note {
+            Some(Note::Slowed(_)) => {
+                self.lowest_speed = verdict
+                    .speed
+                    .into_iter()
+                    .chain(self.lowest_speed)
+                    .reduce(f64::min)
+            }
+            Some(note) => *self.notes.entry(note).or_default() += 1,
+            None => {}
+        }
+        if activity.traffic.bytes_per_s() > self.busiest.0 {
+            self.busiest = (activity.traffic.bytes_per_s(), verdict.limit);
+        }
+        self.peak_queue = self.peak_queue.max(activity.queue_size);
+        if self.times.len() < 8 {
+            self.times.push(line.time.to_owned());
+        }
+
+        if verdict.state.is_saturated() != Some(true) {
+            self.spell.samples = 0;
+            return;
+        }
+        if self.spell.samples == 0 {
+            self.spells += 1;
+            self.spell = Spell {
+                start: line.time.to_owned(),
+                ..Spell::default()
+            };
+        }
+        self.spell.samples += 1;
+        // A spell's first and last samples may straddle a change of mix.
+        if self.spell.samples.is_power_of_two() && verdict.probability >= Some(0.5) {
+            self.spell.limit = verdict.limit.or(self.spell.limit);
+        }
+        if self.spell.samples > self.longest_spell.samples {
+            self.longest_spell.clone_from(&self.spell);
+        }
+    }
+
+    pub(super) fn count(&self, state: State) -> u64 {
+        self.samples_by_state[state as usize]
+    }
+
+    pub(super) fn samples(&self) -> u64 {
+        self.samples_by_state.iter().sum()
+    }
+
+    pub(super) fn saturated(&self) -> u64 {
+        self.count(State::Saturated) + self.count(State::Stalled)
+    }
+
+    pub(super) fn share(&self, count: u64) -> f64 {
+        count as f64 / self.samples() as f64
+    }
+
+    /// The limit at the mix of its longest spell or, without one, of its highest bandwidth, and whether
+    /// that is a wall.
+    pub(super) fn limit(&self) -> Option<(Traffic, bool)> {
+        self.longest_spell.limit.or(self.busiest.1)
+    }
+
+    /// The percent of its wall that it used at its usual peak, if most samples tell.
+    fn usual_peak(&self) -> Option<u8> {
+        let known: u64 = self.samples_by_used.values().sum();
+        let idle = self.count(State::Idle);
+        let mut so_far = 0;
+        let mut rising = self
+            .samples_by_used
+            .iter()
+            .filter(|_| 2 * (known - idle) >= self.samples() - idle);
+        let found = rising.find(|&(_, count)| {
+            so_far += count;
+            so_far as f64 >= USUAL_PEAK * known as f64
+        });
+        found.map(|(&used, _)| used)
+    }
+
+    /// The usual time from one sample to the next, if the history has dates.
+    fn interval(&self) -> Option<Duration> {
+        let parsed = ssdwall_input::dates::parse_all(&self.times, None).ok()?;
+        let steps = parsed
+            .first()?
+            .1
+            .iter()
+            .tuple_windows()
+            .map(|(a, b)| a.abs_diff(*b))
+            .sorted()
+            .collect_vec();
+        steps
+            .get(steps.len() / 2)
+            .filter(|&&step| step > 0)
+            .map(|&step| Duration::from_nanos(step))
+    }
+
+    fn length(&self, samples: u64) -> String {
+        match self.interval() {
+            Some(interval) => {
+                humantime::format_duration(interval.mul_f64(samples as f64)).to_string()
+            }
+            None => format!("{samples} sample{}", if samples == 1 { "" } else { "s" }),
+        }
+    }
+
+    /// The answer, in a few sentences.
+    pub(super) fn finding(&self) -> String {
+        let (device, longest) = (&self.device, &self.longest_spell);
+        let unknown = self.count(State::Unknown);
+        let mut text = match self.saturated() {
+            0 if unknown == self.samples() - self.count(State::Idle) && unknown > 0 => {
+                format!("It cannot be told whether {device} was saturated.")
+            }
+            0 if unknown > 0 => format!(
+                "{device} was not found saturated, but {} of its samples could not be judged.",
+                percent(self.share(unknown))
+            ),
+            0 => format!("{device} was never saturated."),
+            count => format!(
+                "{device} was saturated in {} of its samples; the longest spell began at {} and lasted {}. That makes {} in all, in {} spell{}.",
+                percent(self.share(count)),
+                longest.start,
+                self.length(longest.samples),
+                self.length(count),
+                self.spells,
+                if self.spells == 1 { "" } else { "s" },
+            ),
+        };
+        if let Some((wall, is_wall)) = self.limit() {
+            text += &format!(
+                " Its wall is {}{} ({} IOPS) at {} KiB requests and {:.0}% reads.",
+                if is_wall { "" } else { "at least " },
+                bandwidth(wall.bytes_per_s()),
+                significant(wall.iops()),
+                significant(wall.request_bytes() / 1024.0),
+                100.0 * wall.read_ratio(),
+            );
+        }
+        if let Some(speed) = self.lowest_speed {
+            text += &format!(
+                " At times it was full at only {:.0}% of its wall.",
+                100.0 * speed
+            );
+        }
+        text
+    }
+
+    pub(super) fn rank(&self) -> Rank<'_> {
+        let limit = self.limit();
+        let seconds = |samples: u64| Some(self.interval()?.as_secs_f64() * samples as f64);
+        Rank {
+            device: &self.device,
+            samples: self.samples(),
+            saturated_percent: 100.0 * self.share(self.saturated()),
+            unknown_percent: 100.0 * self.share(self.count(State::Unknown)),
+            used_p95_percent: self.usual_peak(),
+            longest_spell_start: &self.longest_spell.start,
+            longest_spell_samples: self.longest_spell.samples,
+            longest_spell_seconds: seconds(self.longest_spell.samples),
+            peak_bytes_per_s: self.busiest.0.round(),
+            peak_queue_size: self.peak_queue,
+            wall_bytes_per_s: limit
+                .filter(|limit| limit.1)
+                .map(|limit| limit.0.bytes_per_s().round()),
+            at_least_bytes_per_s: limit
+                .filter(|limit| !limit.1)
+                .map(|limit| limit.0.bytes_per_s().round()),
+            lowest_speed_percent: self.lowest_speed.map(|speed| (100.0 * speed).round()),
+        }
+    }
+}
+
+/// Sorts devices with the fullest first: by the time that they were saturated, then by how near they
+/// came, and where no wall is known by their queue.
+pub(super) fn fullest_first<T>(devices: &mut [T], summary: impl Fn(&T) -> &Summary) {
+    devices.sort_by_cached_key(|device| {
+        let summary = summary(device);
+        let saturated = (1e9 * summary.share(summary.saturated())) as u64;
+        let near = summary.usual_peak().filter(|&used| used > 0);
+        std::cmp::Reverse((saturated, near, (1e3 * summary.peak_queue) as u64))
+    });
+}
+
+/// A row of the ranked table.
+#[derive(Default, Serialize)]
+pub(super) struct Rank<'a> {
+    device: &'a str,
+    samples: u64,
+    saturated_percent: f64,
+    unknown_percent: f64,
+    used_p95_percent: Option<u8>,
+    longest_spell_start: &'a str,
+    longest_spell_samples: u64,
+    longest_spell_seconds: Option<f64>,
+    peak_bytes_per_s: f64,
+    peak_queue_size: f64,
+    wall_bytes_per_s: Option<f64>,
+    at_least_bytes_per_s: Option<f64>,
+    lowest_speed_percent: Option<f64>,
+}
+
+impl Row for Rank<'_> {
+    const COLUMNS: &'static [Column] = &[
+        Text("Device", 24),
+        Number("Samples", 0),
+        Number("Saturated", 0),
+        Number("Unknown", 0),
+        Number("Used (p95)", 0),
+        Number("Peak", 10),
+        Number("Wall", 19),
+        Text("Longest spell began", 0),
+    ];
+
+    fn cells(&self) -> Vec<String> {
+        let at_least = self
+            .at_least_bytes_per_s
+            .map(|bound| format!("at least {}", bandwidth(bound)));
+        vec![
+            self.device.to_owned(),
+            self.samples.to_string(),
+            percent(self.saturated_percent / 100.0),
+            percent(self.unknown_percent / 100.0),
+            self.used_p95_percent
+                .map_or("-".into(), |used| format!("{used}%")),
+            bandwidth(self.peak_bytes_per_s),
+            self.wall_bytes_per_s
+                .map(bandwidth)
+                .or(at_least)
+                .unwrap_or("-".into()),
+            self.longest_spell_start.to_owned(),
+        ]
+    }
+}
+
+/// The ranks of `summaries`, under their headings.
+pub(super) fn table<'a>(
+    summaries: impl IntoIterator<Item = &'a Summary>,
+) -> ssdwall_report::TextTable {
+    let headings = Rank::COLUMNS
+        .iter()
+        .map(|&(Text(heading, _) | Number(heading, _))| heading);
+    ssdwall_report::TextTable::new(
+        headings,
+        summaries.into_iter().map(|summary| summary.rank().cells()),
+    )
+}
