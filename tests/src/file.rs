@@ -35,9 +35,10 @@ impl DriveFile {
         Self { size, requests }
     }
 
-    fn submit(&self, bytes: usize, answer: Answer) {
+    fn submit(&self, offset: u64, bytes: usize, answer: Answer) {
         let request = Request {
             is_write: matches!(answer, Answer::Write(..)),
+            offset,
             bytes: bytes as u64,
             answer,
         };
@@ -115,7 +116,7 @@ impl Filesystem for DriveFile {
         reply: ReplyData,
     ) {
         let [start, end] = [0, size].map(|part| self.size.min(offset as usize + part as usize));
-        self.submit(end - start, Answer::Read(reply, start..end));
+        self.submit(offset, end - start, Answer::Read(reply, start..end));
     }
 
     fn write(
@@ -131,6 +132,6 @@ impl Filesystem for DriveFile {
         reply: ReplyWrite,
     ) {
         let answer = Answer::Write(reply, offset as usize, data.to_vec());
-        self.submit(data.len(), answer);
+        self.submit(offset, data.len(), answer);
     }
 }

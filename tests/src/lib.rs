@@ -4,9 +4,12 @@
 //! It is a test instrument. Keep it under about 15,000 IOPS, or the CPU becomes the limit.
 
 mod file;
+mod garbage;
 mod loop_device;
+mod poisson;
 mod queue;
 mod settings;
+mod state;
 
 use std::path::Path;
 
@@ -14,6 +17,8 @@ use anyhow::{Context, Result};
 use tempfile::TempPath;
 
 pub use loop_device::LoopDevice;
+pub use poisson::{Latencies, PoissonLoad, percentile};
+pub use queue::{Queue, Request};
 pub use settings::Settings;
 
 /// A running model drive. Dropping it removes the device.

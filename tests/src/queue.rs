@@ -1,177 +1,304 @@
-//! The queueing model. It keeps its own clock, in seconds, so a late timer costs no capacity.
+//! The queueing model. It keeps its own clock, in seconds, so a late timer costs no capacity and a
+//! test can run it in simulated time.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use crate::Settings;
+use crate::state::{DriveState, Work};
+
+/// The share of requests that the latency hump delays.
+const HUMP_SHARE: f64 = 0.03;
 
 /// A request, with the `answer` to give when it is done.
-pub(crate) struct Request<Answer> {
-    pub(crate) is_write: bool,
-    pub(crate) bytes: u64,
-    pub(crate) answer: Answer,
+#[derive(Debug)]
+pub struct Request<Answer> {
+    /// Whether it writes.
+    pub is_write: bool,
+    /// Where on the drive it begins.
+    pub offset: u64,
+    /// Its size.
+    pub bytes: u64,
+    /// What [`Queue::pop_done`] gives back.
+    pub answer: Answer,
 }
 
-/// A request in a slot or on the bus, until `due`.
-struct Served<Answer> {
-    due: f64,
-    bus_seconds: f64,
-    answer: Answer,
+/// Work for a slot. A buffered write has been answered already.
+type Task<Answer> = Request<Option<Answer>>;
+
+/// Things in the order of the times at which they are due.
+#[derive(Debug)]
+struct Timeline<T> {
+    /// Positive times sort as their bits do. The count keeps equal times apart.
+    entries: BTreeMap<(u64, u64), T>,
+    count: u64,
 }
 
-pub(crate) struct Queue<Answer> {
+impl<T> Timeline<T> {
+    fn new() -> Self {
+        Self {
+            entries: BTreeMap::new(),
+            count: 0,
+        }
+    }
+
+    fn add(&mut self, due: f64, entry: T) {
+        self.count += 1;
+        self.entries.insert((due.to_bits(), self.count), entry);
+    }
+
+    fn first(&self) -> Option<(f64, &T)> {
+        let ((bits, _), entry) = self.entries.first_key_value()?;
+        Some((f64::from_bits(*bits), entry))
+    }
+
+    fn pop_due(&mut self, now: f64) -> Option<(f64, T)> {
+        let (due, _) = self.first().filter(|(due, _)| *due <= now)?;
+        self.entries.pop_first().map(|(_, entry)| (due, entry))
+    }
+}
+
+#[derive(Debug)]
+enum Event<Answer> {
+    /// The credits for a request have been earned.
+    Admitted(Request<Answer>),
+    /// A slot has done its part, and the bus needs this long for the rest.
+    Served {
+        die: usize,
+        task: Task<Answer>,
+        bus_seconds: f64,
+    },
+}
+
+/// Slots with one line before them: all of the drive's, or a single die.
+#[derive(Debug)]
+struct Die<Answer> {
+    waiting: VecDeque<Task<Answer>>,
+    busy_slots: u32,
+}
+
+/// A drive's requests, from their arrival until they are done.
+#[derive(Debug)]
+pub struct Queue<Answer> {
     settings: Settings,
+    state: DriveState,
     rng: fastrand::Rng,
-    waiting: VecDeque<Request<Answer>>,
-    /// Both are in order of `due`.
-    in_slots: VecDeque<Served<Answer>>,
-    on_bus: VecDeque<Served<Answer>>,
+    /// The drive's own time, which stands still during a stall.
+    clock: f64,
+    stalled_seconds: f64,
+    events: Timeline<Event<Answer>>,
+    answers: Timeline<Answer>,
+    dies: Vec<Die<Answer>>,
+    awaiting_buffer: VecDeque<Request<Answer>>,
+    buffered_bytes: u64,
     bus_free: f64,
-    stalled_until: f64,
+    outstanding: usize,
     writes: u64,
-    written_bytes: u64,
 }
 
 impl<Answer> Queue<Answer> {
-    pub(crate) fn new(settings: &Settings) -> Self {
+    /// An idle drive with its cache empty and all of its credits.
+    pub fn new(settings: &Settings) -> Self {
+        let die = |_| Die {
+            waiting: VecDeque::new(),
+            busy_slots: 0,
+        };
         Self {
             settings: settings.clone(),
+            state: DriveState::new(settings),
             rng: fastrand::Rng::with_seed(settings.seed),
-            waiting: VecDeque::new(),
-            in_slots: VecDeque::new(),
-            on_bus: VecDeque::new(),
+            clock: 0.0,
+            stalled_seconds: 0.0,
+            events: Timeline::new(),
+            answers: Timeline::new(),
+            dies: (0..settings.dies.unwrap_or(1)).map(die).collect(),
+            awaiting_buffer: VecDeque::new(),
+            buffered_bytes: 0,
             bus_free: 0.0,
-            stalled_until: 0.0,
+            outstanding: 0,
             writes: 0,
-            written_bytes: 0,
         }
     }
 
-    pub(crate) fn submit(&mut self, request: Request<Answer>, now: f64) {
+    /// Takes a request that arrives `now`.
+    pub fn submit(&mut self, request: Request<Answer>, now: f64) {
         self.advance(now);
-        self.waiting.push_back(request);
-        self.fill_slots(now);
+        self.outstanding += 1;
+        match self.state.admit(request.is_write, request.bytes) {
+            0.0 => self.enter(request),
+            wait => self.events.add(self.clock + wait, Event::Admitted(request)),
+        }
     }
 
     /// The answer of a request that is done by `now`.
-    pub(crate) fn pop_done(&mut self, now: f64) -> Option<Answer> {
+    pub fn pop_done(&mut self, now: f64) -> Option<Answer> {
         self.advance(now);
-        let done = self.on_bus.pop_front_if(|first| first.due <= now)?;
-        Some(done.answer)
+        let (_, answer) = self.answers.pop_due(self.clock)?;
+        self.outstanding -= 1;
+        Some(answer)
     }
 
     /// When the next request could be done.
-    pub(crate) fn next_due(&self) -> Option<f64> {
-        let in_slot = self.in_slots.front().map(|s| s.due + s.bus_seconds);
-        self.on_bus.front().map(|first| first.due).or(in_slot)
+    pub fn next_due(&self) -> Option<f64> {
+        let event = self.events.first().map(|(due, event)| match event {
+            Event::Served { bus_seconds, .. } => due + bus_seconds,
+            Event::Admitted(_) => due,
+        });
+        let answer = self.answers.first().map(|(due, _)| due);
+        let due = event.into_iter().chain(answer).reduce(f64::min)?;
+        // Rounding must not make it a moment early.
+        Some((due + self.stalled_seconds).next_up())
+    }
+
+    /// Wears the drive as if what it has done since the last call had happened this many more
+    /// times, with writes at `offsets`. That lets a simulation skip hours of even load.
+    pub fn repeat_recent_work(&mut self, times: f64, offsets: impl FnMut(u64) -> u64) {
+        self.state.repeat_recent_work(times, offsets);
     }
 
     fn advance(&mut self, now: f64) {
-        while let Some(served) = self.in_slots.pop_front_if(|first| first.due <= now) {
-            let slot_free = served.due;
-            self.bus_free = self.bus_free.max(slot_free) + served.bus_seconds;
-            let due = self.bus_free;
-            self.on_bus.push_back(Served { due, ..served });
-            self.fill_slots(slot_free);
+        while let Some((due, event)) = self.events.pop_due(now - self.stalled_seconds) {
+            self.set_clock(due);
+            match event {
+                Event::Admitted(request) => self.enter(request),
+                Event::Served {
+                    die,
+                    task,
+                    bus_seconds,
+                } => self.leave_slot(die, task, bus_seconds),
+            }
+        }
+        self.set_clock(now - self.stalled_seconds);
+    }
+
+    fn set_clock(&mut self, time: f64) {
+        let seconds = (time - self.clock).max(0.0);
+        let is_idle = self.outstanding == 0 && self.buffered_bytes == 0;
+        let idle_seconds = if is_idle { seconds } else { 0.0 };
+        self.state.count(Work {
+            seconds,
+            idle_seconds,
+            ..Work::default()
+        });
+        self.clock = self.clock.max(time);
+    }
+
+    fn enter(&mut self, request: Request<Answer>) {
+        if request.is_write && self.settings.buffer_kib > 0 {
+            self.awaiting_buffer.push_back(request);
+            return self.fill_buffer();
+        }
+        let Request {
+            is_write,
+            offset,
+            bytes,
+            answer,
+        } = request;
+        self.join_line(Task {
+            is_write,
+            offset,
+            bytes,
+            answer: Some(answer),
+        });
+    }
+
+    fn fill_buffer(&mut self) {
+        while self.buffered_bytes < self.settings.buffer_kib << 10
+            && let Some(write) = self.awaiting_buffer.pop_front()
+        {
+            let Request {
+                is_write,
+                offset,
+                bytes,
+                answer,
+            } = write;
+            self.buffered_bytes += bytes;
+            self.cross_bus(answer, self.bus_seconds(is_write, bytes));
+            self.join_line(Task {
+                is_write,
+                offset,
+                bytes,
+                answer: None,
+            });
         }
     }
 
-    fn fill_slots(&mut self, now: f64) {
-        let outstanding = self.waiting.len() + self.in_slots.len() + self.on_bus.len();
-        let is_awake = outstanding >= self.settings.wake_at;
-        let slots = if is_awake { self.settings.slots } else { 2 };
-        while self.in_slots.len() < slots as usize
-            && let Some(request) = self.waiting.pop_front()
+    /// A read must go to the die that has its data. Writes are dealt out in turn.
+    fn join_line(&mut self, task: Task<Answer>) {
+        let die = if task.is_write {
+            self.writes += 1;
+            let is_due = |every| self.writes.is_multiple_of(every);
+            if self.settings.stall_every.is_some_and(is_due) {
+                self.stalled_seconds += self.settings.stall_ms / 1e3;
+            }
+            self.writes as usize % self.dies.len()
+        } else {
+            self.rng.usize(..self.dies.len())
+        };
+        self.dies[die].waiting.push_back(task);
+        self.fill_slots(die);
+    }
+
+    fn fill_slots(&mut self, die: usize) {
+        let slots = match self.settings.dies {
+            Some(_) => 1,
+            None if self.outstanding < self.settings.wake_at => 2,
+            None => self.settings.slots,
+        };
+        while self.dies[die].busy_slots < slots
+            && let Some(task) = self.dies[die].waiting.pop_front()
         {
-            let (mean_ms, slowdown) = if request.is_write {
-                (self.settings.write_ms, self.write(request.bytes, now))
+            self.dies[die].busy_slots += 1;
+            let mean_ms = if task.is_write {
+                self.settings.write_ms * self.state.write(task.offset, task.bytes)
             } else {
-                (self.settings.read_ms, 1.0)
+                self.settings.read_ms
             };
             // A fixed part and an exponential part, which keep the mean.
             let jitter = self.settings.jitter;
             let luck = 1.0 - jitter - jitter * (1.0 - self.rng.f64()).ln();
-            let due = now.max(self.stalled_until) + slowdown * luck * mean_ms / 1e3;
-            let served = Served {
-                due,
-                bus_seconds: slowdown * self.settings.bus_seconds(request.bytes),
-                answer: request.answer,
+            let due = self.clock + self.state.slowdown(task.is_write) * luck * mean_ms / 1e3;
+            let bus_seconds = match task.answer {
+                Some(_) => self.bus_seconds(task.is_write, task.bytes),
+                None => 0.0,
             };
-            let place = self.in_slots.partition_point(|other| other.due <= due);
-            self.in_slots.insert(place, served);
+            self.events.add(
+                due,
+                Event::Served {
+                    die,
+                    task,
+                    bus_seconds,
+                },
+            );
         }
     }
 
-    /// Counts a write, stalls if it is time to, and returns how many times slower the write is.
-    fn write(&mut self, bytes: u64, now: f64) -> f64 {
-        self.writes += 1;
-        self.written_bytes += bytes;
-        let Settings {
-            stall_every,
-            cliff_mb,
-            ..
-        } = self.settings;
-        if stall_every.is_some_and(|every| self.writes.is_multiple_of(every)) {
-            let stall = self.settings.stall_ms / 1e3;
-            self.stalled_until = self.stalled_until.max(now) + stall;
-            self.bus_free += stall;
-            let under_way = self.in_slots.iter_mut().chain(&mut self.on_bus);
-            under_way.for_each(|served| served.due += stall);
+    fn leave_slot(&mut self, die: usize, task: Task<Answer>, bus_seconds: f64) {
+        self.dies[die].busy_slots -= 1;
+        self.fill_slots(die);
+        match task.answer {
+            Some(answer) => self.cross_bus(answer, bus_seconds),
+            None => {
+                self.buffered_bytes -= task.bytes;
+                self.fill_buffer();
+            }
         }
-        match cliff_mb {
-            Some(cliff) if self.written_bytes as f64 > cliff * 1e6 => self.settings.cliff_factor,
-            _ => 1.0,
-        }
+    }
+
+    fn bus_seconds(&self, is_write: bool, bytes: u64) -> f64 {
+        self.state.slowdown(is_write) * self.settings.bus_seconds(bytes)
+    }
+
+    fn cross_bus(&mut self, answer: Answer, seconds: f64) {
+        self.bus_free = self.bus_free.max(self.clock) + seconds;
+        let is_delayed = self.state.is_in_hump() && self.rng.f64() < HUMP_SHARE;
+        let delay_ms = if is_delayed {
+            self.settings.hump_ms
+        } else {
+            0.0
+        };
+        self.answers.add(self.bus_free + delay_ms / 1e3, answer);
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The bandwidth of a closed loop, on the model's own clock.
-    fn bandwidth(settings: &Settings, read_percent: u8, bytes: u64, load: u32) -> f64 {
-        let mut queue = Queue::new(settings);
-        let mut rng = fastrand::Rng::with_seed(2);
-        let mut request = || Request {
-            is_write: rng.u8(..100) >= read_percent,
-            bytes,
-            answer: (),
-        };
-        (0..load).for_each(|_| queue.submit(request(), 0.0));
-        let (mut now, mut done) = (0.0, 0);
-        while done < 50_000 {
-            now = queue.next_due().unwrap();
-            while queue.pop_done(now).is_some() {
-                done += 1;
-                queue.submit(request(), now);
-            }
-        }
-        (done * bytes) as f64 / now
-    }
-
-    #[test]
-    fn the_stated_wall_is_the_queues_own() {
-        let settings = Settings {
-            jitter: 0.5,
-            stall_every: Some(200),
-            ..Settings::default()
-        };
-        for (read_percent, bytes) in [(100, 4096), (0, 4096), (50, 8192), (30, 262_144)] {
-            let measured = bandwidth(&settings, read_percent, bytes, 64);
-            assert!((measured / settings.wall(read_percent, bytes) - 1.0).abs() < 0.01);
-        }
-    }
-
-    #[test]
-    fn the_stated_critical_load_is_the_queues_own() {
-        let settings = Settings::default();
-        for bytes in [4096, 16_384, 65_536, 524_288] {
-            let wall = settings.wall(100, bytes);
-            let reaches = |load: &u32| bandwidth(&settings, 100, bytes, *load) >= 0.95 * wall;
-            assert_eq!(
-                (1..64).find(reaches),
-                Some(settings.critical_load(100, bytes))
-            );
-        }
-    }
-}
+mod tests;
