@@ -56,6 +56,9 @@ impl Learning {
         }
         let standing = Standing::new(self.learned.at(&activity.traffic), activity);
         if !standing.limit.is_wall {
+            if self.learned.is_doubtful(activity) {
+                return Assessment::unknown(Note::MayBeFull);
+            }
             return Assessment {
                 standing: Some(standing),
                 is_saturated: Some(false),
@@ -65,13 +68,15 @@ impl Learning {
         // Saturation takes both the bandwidth and the queue.
         let by_bandwidth = (standing.used - SATURATED_SHARE) / USED_PER_LOG_ODDS;
         let log_odds = by_bandwidth.min(10.0 * (standing.queue / EVEN_QUEUE).ln());
-        // Random arrivals scatter a second's count by its square root.
+        // Random arrivals scatter a second's count by its square root, and lengthen the await by
+        // at most 1 / (1 - used).
         let scatter = activity.traffic.iops().sqrt().recip();
         Assessment {
             standing: Some(standing),
             is_saturated: Some(log_odds >= 0.0),
             is_sure: log_odds >= 0.0
-                && (standing.used >= CLEARLY_BELOW + 3.0 * scatter || standing.is_overwhelmed()),
+                && (standing.used >= CLEARLY_BELOW + 2.0 * scatter
+                    || standing.wait >= 1.0 / (1.0 - CLEARLY_BELOW)),
             probability: Some(probability(log_odds)),
             note: None,
         }

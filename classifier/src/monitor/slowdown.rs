@@ -16,9 +16,16 @@ pub(super) struct Slowdown {
     /// The share of its wall that the drive can give now, if that is less than all.
     pub(super) speed: Option<f64>,
     healthy_samples: u32,
+    /// Whether the last sample was one of a full drive below its wall; `None` before the first.
+    was_full: Option<bool>,
 }
 
 impl Slowdown {
+    /// Takes in an idle sample.
+    pub(super) fn rest(&mut self) {
+        self.was_full = Some(false);
+    }
+
     /// Takes in a sample, and returns whether the drive was full at less than its wall.
     pub(super) fn is_full(&mut self, standing: &Standing, activity: &Activity) -> bool {
         // Some devices count no busy time at all.
@@ -28,8 +35,13 @@ impl Slowdown {
         // A drive that ran at its wall for part of the sample, and was idle for the rest, has the same
         // means as a slow one.
         let had_a_rest = busy < 0.5 || standing.used >= FULL_SPEED * busy;
-        if standing.is_overwhelmed() && !had_a_rest {
-            self.healthy_samples = 0;
+        let is_full = standing.is_overwhelmed() && !had_a_rest;
+        let was_full = self.was_full.replace(is_full);
+        if is_full {
+            // One such sample may be the start or the end of a spell at the wall.
+            if was_full != Some(false) {
+                (self.speed, self.healthy_samples) = (Some(standing.used), 0);
+            }
             return true;
         }
         let Some(speed) = self.speed else {
@@ -44,10 +56,5 @@ impl Slowdown {
             self.speed = None;
         }
         false
-    }
-
-    /// Takes the share of the wall at which the drive has been found full.
-    pub(super) fn confirm(&mut self, used: f64) {
-        self.speed = Some(used);
     }
 }

@@ -68,9 +68,6 @@ impl Spell {
             true => State::Unsaturated,
             false => self.steadied(looks_saturated, &assessment, headroom, activity.queue()),
         };
-        if let (State::Saturated, true, Some(standing)) = (state, is_slowed, standing) {
-            self.slowdown.confirm(standing.used);
-        }
         let speed = standing.map(|_| self.slowdown.speed.unwrap_or(1.0));
         let slowed = self
             .slowdown
@@ -144,6 +141,9 @@ impl Spell {
 
     /// Takes the state that a sample was given.
     pub(super) fn advance(&mut self, state: State, activity: &Activity) {
+        if state == State::Idle {
+            self.slowdown.rest();
+        }
         if state != self.state {
             (self.state, self.dissent) = (state, 0);
         }

@@ -62,6 +62,8 @@ pub(super) enum Note {
     Slowed(u8),
     /// The history never reached this workload's wall.
     NeverFull,
+    /// The queue is long and the drive at its best, but nothing shows whether that is its wall.
+    MayBeFull,
     /// The history shows one load only.
     SingleLoad,
     /// The device's counters cannot be read.
@@ -82,6 +84,7 @@ impl fmt::Display for Note {
             Self::Misfit => f.write_str("unlike the model's drive, so judged by its own history"),
             Self::Slowed(percent) => write!(f, "the drive runs at {percent}% of its measured wall"),
             Self::NeverFull => f.write_str("not yet seen full at this mix"),
+            Self::MayBeFull => f.write_str("a long queue at its best speed so far: it may be full"),
             Self::SingleLoad => f.write_str("a single load so far: too little to tell"),
             Self::Gone => f.write_str("the device is gone"),
             Self::Restarted => f.write_str("the device's counters restarted"),

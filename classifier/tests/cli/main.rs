@@ -1,10 +1,12 @@
 //! The real `ssd-classifier`, on samples of a simulated drive.
 
+mod histories;
 mod pages;
 mod predict;
 mod properties;
 mod seams;
 mod simulated;
+mod slowdowns;
 mod stored;
 mod support;
 mod train;

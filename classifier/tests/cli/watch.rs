@@ -39,10 +39,14 @@ struct Running {
 impl Running {
     /// Returns once the first sample is out.
     fn start(lab: &Lab, flags: &str) -> Self {
+        Self::of(lab, &format!("{WATCH} {flags}"))
+    }
+
+    fn of(lab: &Lab, arguments: &str) -> Self {
         let mut command = Command::new(PROGRAM);
         command
             .current_dir(lab.path(""))
-            .args(format!("{WATCH} --format json {flags}").split(' '));
+            .args(format!("{arguments} --format json").split(' '));
         let mut child = command
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -110,7 +114,7 @@ fn it_survives_a_wrap_a_restart_and_a_device_that_goes_away() {
 }
 
 #[test]
-fn metrics_are_served_on_loopback_and_kept_in_a_textfile() {
+fn metrics_are_served_on_loopback_past_idle_connections_and_kept_in_a_textfile() {
     let lab = lab();
     let mut watch = Running::start(&lab, "sda --listen 0 --textfile node/ssdwall.prom");
     let mut notices = BufReader::new(watch.child.stderr.take().unwrap()).lines();
@@ -119,9 +123,11 @@ fn metrics_are_served_on_loopback_and_kept_in_a_textfile() {
         .unwrap();
     assert!(address.starts_with("127.0.0.1:"));
 
-    let (mut scraper, mut response) = (TcpStream::connect(address).unwrap(), String::new());
+    let idle = Vec::from_iter((0..600).map(|_| TcpStream::connect(&address).unwrap()));
+    let (mut scraper, mut response) = (TcpStream::connect(&address).unwrap(), String::new());
     scraper.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
     scraper.read_to_string(&mut response).unwrap();
+    drop(idle);
     let rules = include_str!("../../../packaging/monitoring/ssdwall.rules.yml");
     for text in [response, lab.read("node/ssdwall.prom")] {
         assert!(
@@ -168,4 +174,51 @@ fn a_textfile_that_holds_something_else_is_not_replaced() {
     for _ in 0..2 {
         watch("ssdwall.prom").success();
     }
+}
+
+#[test]
+fn a_bare_watch_shows_every_whole_disk_and_needs_no_model() {
+    let lab = lab();
+    for (name, attribute, value) in [
+        ("sda/sda1", "partition", "1"),
+        ("loop0", "size", "0"),
+        ("nvme0c0n1", "hidden", "1"),
+    ] {
+        set(&lab, name, 0, 0, 0);
+        lab.write(&format!("sys/class/block/{name}/{attribute}"), value);
+    }
+    std::os::unix::fs::symlink("sda/sda1", lab.path("sys/class/block/sda1")).unwrap();
+    let rows = printed(lab.run("watch --sysfs sys --interval 10ms --count 1 --format csv"));
+    assert_eq!(column(&rows, "device"), ["sda", "sdb"]);
+    assert_eq!(column(&rows, "verdict"), ["idle"; 2]);
+}
+
+#[test]
+fn what_was_learned_outlasts_a_restart_and_follows_the_drive_to_another_name() {
+    let lab = lab();
+    lab.write("sys/class/block/sda/device/serial", "S1");
+    let mut watch = Running::of(
+        &lab,
+        "watch --sysfs sys --interval 50ms --state state.json sda",
+    );
+    set(&lab, "sda", 5000, 500, 0);
+    watch.until("note", "a single load so far: too little to tell");
+    let pid = watch.child.id().to_string();
+    assert!(Command::new("kill").arg(pid).status().unwrap().success());
+    assert!(watch.child.wait().unwrap().success());
+
+    lab.write("sys/class/block/sdb/device/model", "Acme 1");
+    lab.write("sys/class/block/sdb/device/serial", "S1");
+    let mut watch = Running::of(
+        &lab,
+        "watch --sysfs sys --interval 50ms --state state.json sdb",
+    );
+    set(&lab, "sdb", 50, 5, 0);
+    let row = watch.until("note", "not yet seen full at this mix");
+    assert!(row["headroom_low_percent"].as_f64() > Some(90.0), "{row}");
+
+    let model = lab.read("out/model.json");
+    let run = lab.run("watch --sysfs sys --count 1 --state out/model.json");
+    says(run.code(1), "choose another --state");
+    assert!(lab.read("out/model.json") == model);
 }

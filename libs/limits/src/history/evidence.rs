@@ -8,7 +8,7 @@ use crate::anchor::{Anchor, Position, Queueing};
 use ssdwall_dataset::SATURATED_SHARE;
 
 /// Mixes within this squared distance are compared directly: sizes within 40%, read shares within 12 points.
-const NEAR: f64 = 0.12;
+pub(super) const NEAR: f64 = 0.12;
 /// Shorter queues come and go with the arrivals, and stand on a false plateau behind some controllers.
 const HEAVY_QUEUE: f64 = 6.0;
 /// A drive that was idle half the time had more to give, whatever its mean queue.
@@ -22,6 +22,12 @@ const LASTING_WAIT: f64 = 10.0;
 const LONE_WAIT: f64 = 40.0;
 /// Under a fixed number of threads, the published sweeps reach their walls at about this await.
 const PINNED_WAIT: f64 = 4.0;
+/// A drive with a sharp knee is past it at this await.
+const SHARP_WAIT: f64 = 2.0;
+/// An await within this factor of the unloaded one has not grown.
+const LEVEL_WAIT: f64 = 1.08;
+/// The whole queue of a SATA drive.
+const DEEP_QUEUE: f64 = 30.0;
 /// Speeds within this factor of each other can be one wall, seen through noise.
 const SAME_WALL: f64 = 1.15;
 /// A speed counts as shown once this many readings have reached it.
@@ -35,64 +41,186 @@ pub(super) fn is_heavy(level: &Level) -> bool {
     level.queue >= HEAVY_QUEUE && level.busy >= LEAST_BUSY
 }
 
-/// An anchor for each group of mixes at which the drive was full. Where it also ran much faster at
-/// another time, the anchor is that speed, as a lower bound.
-pub(super) fn anchors(levels: &[Level]) -> Vec<Anchor> {
-    let positions: Vec<_> = levels
-        .iter()
-        .map(|level| Position::of(&level.traffic))
-        .collect();
-    let near = |index: usize| {
-        let positions = &positions;
-        (0..levels.len())
-            .filter(move |&other| positions[index].squared_distance(&positions[other]) <= NEAR)
-    };
-    let around = |index: usize| near(index).map(|other| &levels[other]).collect::<Vec<_>>();
-    let unloaded = |index: usize| unloaded_seconds(&levels[index], &around(index), levels);
-    let mut full: Vec<usize> = (0..levels.len())
-        .filter(|&index| {
-            is_heavy(&levels[index]) && is_full(&levels[index], &around(index), unloaded(index))
-        })
-        .collect();
-    full.sort_by(|&a, &b| levels[a].readings.total_cmp(&levels[b].readings));
-
-    let mut anchors = Vec::new();
-    while let Some(&leader) = full.last() {
-        let members: Vec<_> = near(leader).collect();
-        let own: Vec<_> = full
-            .extract_if(.., |index| members.contains(index))
-            .map(|index| &levels[index])
-            .collect();
-        anchors.push(anchor(&own, &around(leader), unloaded(leader)));
-    }
-    anchors
+/// What the heavy levels of a history show.
+#[derive(Debug, Default)]
+pub(super) struct Evidence {
+    /// One for each group of mixes at which the drive was full. Where it also ran much faster at another
+    /// time, the anchor is that speed, as a lower bound.
+    pub(super) anchors: Vec<Anchor>,
+    /// The levels that may have been at the wall, where nothing shows whether they were.
+    pub(super) doubtful: Vec<Level>,
 }
 
-/// Whether more requests only waited at `level`, which is among the levels `around` it.
-fn is_full(level: &Level, around: &[&Level], unloaded_seconds: f64) -> bool {
-    let did_as_much = |other: &Level| {
-        let (own, others) = (&level.traffic, &other.traffic);
-        others.iops() >= SATURATED_SHARE * own.iops()
-            || others.bytes_per_s() >= SATURATED_SHARE * own.bytes_per_s()
-    };
-    let is_plateau = level.queue_floor >= HEAVY_QUEUE
-        && around.iter().any(|other| {
-            MORE_LOAD * other.queue_ceiling <= level.queue_floor && did_as_much(other)
+/// A level, with those at mixes near it and their squared distances.
+struct Neighbourhood<'a> {
+    level: &'a Level,
+    position: Position,
+    around: Vec<(&'a Level, f64)>,
+    unloaded_seconds: f64,
+}
+
+impl Evidence {
+    pub(super) fn new(levels: &[Level]) -> Self {
+        let placed: Vec<_> = levels
+            .iter()
+            .map(|level| (level, Position::of(&level.traffic)))
+            .collect();
+        let heavy = placed
+            .iter()
+            .filter(|(level, _)| is_heavy(level))
+            .map(|&(level, position)| {
+                let all = placed
+                    .iter()
+                    .map(|(other, at)| (*other, position.squared_distance(at)));
+                let around: Vec<_> = all.filter(|&(_, squared)| squared <= NEAR).collect();
+                let unloaded_seconds = unloaded_seconds(level, &around, levels);
+                Neighbourhood {
+                    level,
+                    position,
+                    around,
+                    unloaded_seconds,
+                }
+            });
+        let (mut full, others): (Vec<_>, Vec<_>) = heavy.partition(Neighbourhood::is_full);
+        full.sort_by(|a, b| a.level.readings.total_cmp(&b.level.readings));
+        let mut anchors = Vec::new();
+        while let Some(leader) = full.pop() {
+            // A stray reading or two is too little for an anchor of its own.
+            let joins = |other: &mut Neighbourhood| {
+                let reach = if other.level.readings < SHOWN_READINGS {
+                    NEAR
+                } else {
+                    NEAR / 3.0
+                };
+                leader.position.squared_distance(&other.position) <= reach
+            };
+            let members = full.extract_if(.., joins).map(|member| member.level);
+            anchors.push(leader.anchor(&members.chain([leader.level]).collect::<Vec<_>>()));
+        }
+        let doubtful = others.iter().filter(|other| other.is_doubtful());
+        Self {
+            anchors,
+            doubtful: doubtful.map(|other| *other.level).collect(),
+        }
+    }
+}
+
+impl Neighbourhood<'_> {
+    fn levels(&self) -> impl Iterator<Item = &Level> {
+        self.around.iter().map(|&(level, _)| level)
+    }
+
+    fn wait(&self, level: &Level) -> f64 {
+        level.await_seconds() / self.unloaded_seconds
+    }
+
+    /// Whether more requests only waited.
+    fn is_full(&self) -> bool {
+        let (level, wait) = (self.level, self.wait(self.level));
+        let did_as_much = |other: &Level| {
+            let (own, others) = (&level.traffic, &other.traffic);
+            others.iops() >= SATURATED_SHARE * own.iops()
+                || others.bytes_per_s() >= SATURATED_SHARE * own.bytes_per_s()
+        };
+        let is_plateau = level.queue_floor >= HEAVY_QUEUE
+            && self.levels().any(|other| {
+                MORE_LOAD * other.queue_ceiling <= level.queue_floor && did_as_much(other)
+            });
+        let is_past_knee = (wait >= SHARP_WAIT && self.has_sharp_knee())
+            || (wait >= PINNED_WAIT && !self.was_still_rising());
+        is_plateau
+            || wait * level.queue_floor / level.queue >= LASTING_WAIT
+            || wait >= LONE_WAIT
+            || (level.is_pinned() && is_past_knee)
+    }
+
+    /// Whether about half this queue was seen, and gave less.
+    fn was_still_rising(&self) -> bool {
+        // The first and last readings of a spell lie between two loads.
+        let is_settled = |other: &&Level| {
+            other.readings >= SHOWN_READINGS && other.queue_ceiling < MORE_LOAD * other.queue_floor
+        };
+        let at_half = self
+            .levels()
+            .filter(|other| (MORE_LOAD..2.5).contains(&(self.level.queue / other.queue)));
+        let best = at_half
+            .filter(is_settled)
+            .map(Level::speed)
+            .reduce(f64::max);
+        best.is_some_and(|best| best < SATURATED_SHARE * self.level.speed())
+    }
+
+    /// Whether the await held level from a light load to half of this speed. Such a drive makes requests
+    /// wait only when it is full.
+    fn has_sharp_knee(&self) -> bool {
+        let unhurried = self
+            .levels()
+            .filter(|level| level.readings >= SHOWN_READINGS && self.wait(level) <= LEVEL_WAIT);
+        let (slowest, fastest) = unhurried
+            .fold((f64::INFINITY, 0.0), |(low, high): (f64, f64), level| {
+                (low.min(level.speed()), high.max(level.speed()))
+            });
+        fastest >= self.level.speed() / 2.0 && fastest >= 1.5 * slowest
+    }
+
+    /// Whether it is a steady, deep queue at the best speed of its mix, with nothing to show that it is short of the wall.
+    fn is_doubtful(&self) -> bool {
+        let level = self.level;
+        let was_outrun = self
+            .levels()
+            .any(|other| other.speed() > SAME_WALL * level.speed());
+        let was_lighter = self.levels().any(|other| {
+            other.readings >= SHOWN_READINGS && MORE_LOAD * other.queue <= level.queue
         });
-    let wait = level.await_seconds() / unloaded_seconds;
-    let lasting_wait = wait * level.queue_floor / level.queue;
-    is_plateau
-        || lasting_wait >= LASTING_WAIT
-        || wait >= LONE_WAIT
-        || (level.pinned >= 0.5 && wait >= PINNED_WAIT)
+        level.is_pinned()
+            && !was_outrun
+            && (self.wait(level) >= SHARP_WAIT || (!was_lighter && level.queue >= DEEP_QUEUE))
+    }
+
+    /// The anchor of the levels that were `full` at about this mix.
+    fn anchor(&self, full: &[&Level]) -> Anchor {
+        let best_full = shown(full.iter().map(|&level| (level, level.speed())));
+        let mut wall = Level::default();
+        let at_wall = full
+            .iter()
+            .filter(|level| SAME_WALL * level.speed() >= best_full.1);
+        at_wall.for_each(|level| wall.join(level));
+        // Another mix may be cheaper, by about as much as it is distant.
+        let best = shown(
+            self.around
+                .iter()
+                .map(|&(level, squared)| (level, level.speed() / (1.0 + squared.sqrt()))),
+        );
+        let is_wall = best.1 <= SAME_WALL * wall.speed();
+        let top = if is_wall { &wall } else { best.0 };
+
+        let fast = self
+            .levels()
+            .filter(|level| level.speed() >= SATURATED_SHARE * top.speed());
+        let least_queue = fast.map(|level| level.queue).fold(top.queue, f64::min);
+        // By Little's law, no shorter queue can reach the wall.
+        let unloaded_queue = self.unloaded_seconds * top.traffic.iops();
+        Anchor {
+            traffic: top.traffic,
+            is_wall,
+            margin: (2.0 * wall.scatter()).max(LEAST_MARGIN),
+            queueing: Some(Queueing {
+                unloaded_ms: 1e3 * self.unloaded_seconds,
+                critical_queue: match is_wall {
+                    true => least_queue.min(PINNED_WAIT * unloaded_queue),
+                    false => least_queue.max(HEAVY_QUEUE),
+                },
+            }),
+        }
+    }
 }
 
 /// The await that `level`'s mix would have without a queue, or a little more.
-fn unloaded_seconds(level: &Level, around: &[&Level], all: &[Level]) -> f64 {
+fn unloaded_seconds(level: &Level, around: &[(&Level, f64)], all: &[Level]) -> f64 {
     let is_timed = |other: &&Level| {
         other.queue > 0.0 && other.readings * other.traffic.iops() >= FEWEST_REQUESTS
     };
-    let timed = around.iter().copied().filter(is_timed);
+    let timed = around.iter().map(|&(other, _)| other).filter(is_timed);
     let own = timed
         .clone()
         .map(Level::await_seconds)
@@ -118,45 +246,14 @@ fn unloaded_seconds(level: &Level, around: &[&Level], all: &[Level]) -> f64 {
         .fold(own, f64::min)
 }
 
-/// The anchor of the levels that were `full` at one mix.
-fn anchor(full: &[&Level], around: &[&Level], unloaded_seconds: f64) -> Anchor {
-    let (best_full, best) = (shown(full), shown(around));
-    let mut wall = Level::default();
-    let at_wall = full
-        .iter()
-        .filter(|level| SAME_WALL * level.speed() >= best_full.speed());
-    at_wall.for_each(|level| wall.join(level));
-    let is_wall = best.speed() <= SAME_WALL * wall.speed();
-    let top = if is_wall { &wall } else { best };
-
-    let fast = around
-        .iter()
-        .filter(|level| level.speed() >= SATURATED_SHARE * top.speed());
-    let least_queue = fast.map(|level| level.queue).fold(top.queue, f64::min);
-    // By Little's law, no shorter queue can reach the wall.
-    let unloaded_queue = unloaded_seconds * top.traffic.iops();
-    Anchor {
-        traffic: top.traffic,
-        is_wall,
-        margin: (2.0 * wall.scatter()).max(LEAST_MARGIN),
-        queueing: Some(Queueing {
-            unloaded_ms: 1e3 * unloaded_seconds,
-            critical_queue: match is_wall {
-                true => least_queue.min(PINNED_WAIT * unloaded_queue),
-                false => least_queue.max(HEAVY_QUEUE),
-            },
-        }),
-    }
-}
-
-/// The fastest of `levels`, of which there is one at least, that is more than a lucky reading or two.
-fn shown<'a>(levels: &[&'a Level]) -> &'a Level {
-    let mut levels = levels.to_vec();
-    levels.sort_by(|a, b| b.speed().total_cmp(&a.speed()));
+/// Of one or more levels with their speeds, the fastest that is more than a lucky reading or two.
+fn shown<'a>(levels: impl Iterator<Item = (&'a Level, f64)>) -> (&'a Level, f64) {
+    let mut levels: Vec<_> = levels.collect();
+    levels.sort_by(|a, b| b.1.total_cmp(&a.1));
     let mut readings = 0.0;
-    let is_shown = |level: &&&Level| {
+    let is_shown = |(level, _): &&(&Level, f64)| {
         readings += level.readings;
         readings >= SHOWN_READINGS
     };
-    levels.iter().find(is_shown).unwrap_or(&levels[0])
+    *levels.iter().find(is_shown).unwrap_or(&levels[0])
 }

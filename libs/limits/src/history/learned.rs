@@ -1,13 +1,15 @@
 //! What a history shows of a device's limits.
 
-use ssdwall_kernel::Traffic;
+use ssdwall_kernel::{Activity, Traffic};
 
-use super::evidence;
+use super::evidence::{Evidence, NEAR};
 use super::level::{Level, speed};
+use crate::anchor::Position;
 use crate::limits::{Limit, Limits};
 
-/// A mix within this share of a peak's, in each rate, counts as the peak's: read shares vary by chance.
-const MIX_SLACK: f64 = 0.03;
+/// Read shares vary by chance, so a mix within a share of a peak's, in each rate, counts as the peak's.
+/// That share is twice the scatter of a second's count, kept within this range.
+const MIX_SLACK: (f64, f64) = (0.03, 0.1);
 /// A history whose speeds lie within this factor, but for a few readings, shows a single load.
 const SINGLE_LOAD: f64 = 1.3;
 /// The share of readings, at each end, that may be the start or the end of that load.
@@ -22,6 +24,7 @@ pub struct Learned {
     pub peaks: Vec<Traffic>,
     /// Whether it shows one load only, which is too little to tell how far that is from the wall.
     pub is_single_load: bool,
+    doubtful: Vec<Level>,
 }
 
 impl Learned {
@@ -34,7 +37,8 @@ impl Learned {
                 peaks.push(level.peak);
             }
         }
-        let walls = Limits::new(evidence::anchors(levels));
+        let Evidence { anchors, doubtful } = Evidence::new(levels);
+        let walls = Limits::new(anchors);
         let total: f64 = levels.iter().map(|level| level.readings).sum();
         let speed_after = |share: f64| {
             let mut readings = 0.0;
@@ -53,6 +57,7 @@ impl Learned {
             walls,
             peaks,
             is_single_load,
+            doubtful,
         }
     }
 
@@ -76,6 +81,16 @@ impl Learned {
         })
     }
 
+    /// Whether `activity` may be at the wall, though nothing shows that it is or that it is not.
+    pub fn is_doubtful(&self, activity: &Activity) -> bool {
+        let is_near = |level: &Level| {
+            Position::of(&level.traffic).squared_distance(&Position::of(&activity.traffic)) <= NEAR
+        };
+        self.doubtful
+            .iter()
+            .any(|level| activity.queue() >= 0.9 * level.queue && is_near(level))
+    }
+
     /// The most that the device has delivered at the mix of `traffic`, which it is taken to have delivered too.
     pub fn delivered(&self, traffic: &Traffic) -> Traffic {
         *traffic * times_delivered(&self.peaks, traffic).max(1.0)
@@ -89,7 +104,8 @@ fn times_delivered(peaks: &[Traffic], traffic: &Traffic) -> f64 {
     let totals = [traffic.iops(), traffic.bytes_per_s()].map(f64::recip);
     let times = |peak: &Traffic| {
         let (iops, bytes) = (peak.iops(), peak.bytes_per_s());
-        let slack = [iops, iops, bytes, bytes, iops].map(|total| MIX_SLACK * total);
+        let share = (2.0 / iops.sqrt()).clamp(MIX_SLACK.0, MIX_SLACK.1);
+        let slack = [iops, iops, bytes, bytes, iops].map(|total| share * total);
         let (rates, in_all) = (peak.rates(), (iops * totals[0]).min(bytes * totals[1]));
         (0..rates.len()).fold(in_all, |least, of| {
             least.min((rates[of] + slack[of]) * shares[of])

@@ -12,7 +12,7 @@ const MOST_LEVELS: usize = 512;
 /// A queue counts as lasting when this many readings in a row show it.
 const LASTING_READINGS: usize = 3;
 /// A queue that moves by less than this factor over those readings is pinned.
-const PINNED_WITHIN: f64 = 1.03;
+const PINNED_WITHIN: f64 = 1.05;
 
 /// Which level a reading belongs to: its size, read shares, flushes, queue and rate, each rounded.
 type Key = [i16; 6];

@@ -55,6 +55,10 @@ impl Level {
         speed(&self.traffic)
     }
 
+    pub(crate) fn is_pinned(&self) -> bool {
+        self.pinned >= 0.5
+    }
+
     pub(crate) fn await_seconds(&self) -> f64 {
         self.queue / self.traffic.iops()
     }
