@@ -8,6 +8,7 @@ use ssdwall_dataset::{Dataset, KernelMeans, Labeled, Point, Wall, Workload};
 
 use crate::average::median;
 use crate::curve::LoadCurve;
+use crate::latency_curve::{self, LatencyCurve};
 use crate::wall::Method;
 use crate::wander;
 
@@ -99,6 +100,9 @@ impl TestedDrive {
         let at_top = |value: fn((f64, &KernelMeans)) -> f64| {
             Some(median(fastest.clone().map(value))).filter(|median| median.is_finite())
         };
+        let (unloaded, latencies) = (latency_curve::unloaded(curve), LatencyCurve::best(curve));
+        let latency = |share, which| latencies.at(share, which).filter(|_| wall.is_some());
+        let size = curve.workload.block_bytes as f64;
         Wall {
             drive: String::new(),
             workload: curve.workload,
@@ -114,6 +118,14 @@ impl TestedDrive {
             kernel_request_bytes: at_top(|(_, kernel)| kernel.request_bytes),
             kernel_bytes_per_byte: at_top(|(fio, kernel)| kernel.bytes_per_s / fio),
             kernel_read_ratio: at_top(|(_, kernel)| kernel.read_ratio),
+            wall_iops: wall.filter(|_| size > 0.0).map(|wall| wall.value / size),
+            unloaded_mean_ms: unloaded.and_then(|rate| rate.mean),
+            unloaded_p99_ms: unloaded.and_then(|rate| rate.p99),
+            at_50_mean_ms: latency(0.5, |rate| rate.mean),
+            at_50_p99_ms: latency(0.5, |rate| rate.p99),
+            at_90_mean_ms: latency(0.9, |rate| rate.mean),
+            at_90_p99_ms: latency(0.9, |rate| rate.p99),
+            arrivals: wall.filter(|_| size > 0.0).map(|_| latencies.arrivals),
         }
     }
 

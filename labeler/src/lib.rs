@@ -8,6 +8,7 @@ mod compare;
 mod curve;
 mod drive;
 mod input;
+mod latency_curve;
 pub mod report;
 mod summary;
 pub mod wall;
@@ -57,7 +58,7 @@ pub fn run(inputs: &[PathBuf], out: &Path, method: Method) -> Result<Summary> {
         [drive] => format!("Bandwidth walls of {}", drive.name),
         all => format!("Bandwidth walls of {} drives", all.len()),
     });
-    page.finding(report::finding(&drives));
+    report::add_opening(&mut page, &drives);
     report::add_sections(&mut page, &drives);
     if out.path(MODEL_FILE).exists() {
         out.set_page_aside(MODEL_REPORT_FILE)?;

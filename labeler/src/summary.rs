@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use crate::drive::TestedDrive;
-use crate::report;
+use crate::report::{self, Datasheet};
 
 /// More curves than this are left to `walls.csv`.
 const MAX_LISTED: usize = 100;
@@ -29,11 +29,16 @@ impl fmt::Display for Summary {
     }
 }
 
-/// Its name, a table of its walls, and its cautions.
+/// Its name, its datasheet, and its cautions.
 impl fmt::Display for TestedDrive {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.name.replace(char::is_control, " "))?;
-        write!(f, "{}", report::wall_table(self))?;
+        let sheet = Datasheet::new(self);
+        write!(f, "{}", sheet.table)?;
+        sheet
+            .latency_note
+            .iter()
+            .try_for_each(|note| writeln!(f, "{note}"))?;
         let gaps = &self.dataset.manifest.gaps;
         gaps.iter().try_for_each(|note| writeln!(f, "Note: {note}"))
     }

@@ -23,8 +23,8 @@ pub(super) fn walls_only(drives: &[TestedDrive], finding: &str) -> Page {
         [only] => format!("Saturation of {}", only.name),
         _ => format!("Saturation of {} drives", drives.len()),
     });
+    labeler::report::add_opening(&mut page, drives);
     page.finding(finding);
-    page.finding(labeler::report::finding(drives));
     labeler::report::add_sections(&mut page, drives);
     page
 }

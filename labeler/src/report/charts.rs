@@ -1,12 +1,13 @@
 //! Charts of one drive's curves.
 
 use itertools::Itertools;
-use ssdwall_dataset::{Point, Status, Workload, size_name};
+use ssdwall_dataset::{Arrivals, Point, Status, Workload, size_name};
 use ssdwall_report::{Axis, Cell, Chart, Series, bandwidth};
 
 use crate::average::{highest, mean};
 use crate::curve::LoadCurve;
 use crate::drive::TestedDrive;
+use crate::latency_curve::{Latencies, LatencyCurve};
 use crate::wall::Level;
 
 /// A page draws about this many curves at most, which makes it some 5 MB.
@@ -51,8 +52,7 @@ impl<'a> Panel<'a> {
         let curves = self.curves.iter().map(|&(curve, _)| curve);
         let mut chart = load_chart(format!("Bandwidth, {}", self.title), curves);
         for &(curve, colour) in &self.curves {
-            let util = |point: &Point| Some(drive.kernel.get(&point.point)?.util_percent);
-            let utils = along(curve, |level| f64::from(level.load), util);
+            let utils = utils(curve, drive);
             if !utils.is_empty() {
                 let ticks = [0.0, 25.0, 50.0, 75.0, 100.0];
                 chart = chart
@@ -69,35 +69,49 @@ impl<'a> Panel<'a> {
 
     /// `None` if no latency was measured.
     pub(super) fn latency(&self) -> Option<Chart> {
-        let is_timed = |curve: &LoadCurve| curve.points.iter().any(|p| p.latency_mean_ms.is_some());
         let mut series = Vec::new();
-        for &(curve, colour) in self.curves.iter().filter(|(curve, _)| is_timed(curve)) {
-            let line = |ms: fn(&Point) -> _| Series::line(along(curve, |l| l.bytes_per_s, ms));
-            let open_loop = curve.points.iter().filter(|point| point.is_open_loop());
-            let lines = [
-                line(|point| point.latency_p99_ms).dashed(),
-                line(|point| point.latency_mean_ms)
-                    .dotted()
-                    .label(mix_name(curve.workload)),
-                Series::dots(open_loop.filter_map(|p| Some((p.bytes_per_s, p.latency_mean_ms?)))),
-            ];
+        for &(curve, colour) in &self.curves {
+            let lines = latency_series(curve).into_iter().flatten();
             series.extend(lines.map(|series| series.colour(colour)));
         }
         let title = format!("Latency, {}", self.title);
-        let chart = Chart::new(title, bandwidth_axis(), Axis::log10("Latency (ms)"));
+        let chart = Chart::new(title, Axis::from_zero("IOPS"), Axis::log10("Latency (ms)"));
         (!series.is_empty()).then(|| chart.with_all(series))
     }
 }
 
-/// For each level of `curve`, its `x` and the mean of `y` over the points that it was made of.
-fn along(
-    curve: &LoadCurve,
-    x: impl Fn(&Level) -> f64,
-    y: impl Fn(&Point) -> Option<f64>,
-) -> Vec<(f64, f64)> {
-    let keyed = |point: &Point| Some(((point.load, point.jobs), y(point)?));
-    let values = curve.closed_loop().filter_map(keyed).into_group_map();
-    let pair = |level: &Level| Some((x(level), mean(values.get(&(level.load, level.jobs))?)));
+/// The 99th percentile with its interval, and the median. A table of curves has neither.
+fn latency_series(curve: &LoadCurve) -> Option<[Series; 3]> {
+    let LatencyCurve {
+        arrivals, rates, ..
+    } = LatencyCurve::best(curve);
+    let iops = |rate: &Latencies| rate.bytes_per_s / curve.workload.block_bytes as f64;
+    let line = |ms: fn(&Latencies) -> Option<f64>| {
+        Series::line(
+            rates
+                .iter()
+                .filter_map(|rate| Some((iops(rate), ms(rate)?))),
+        )
+    };
+    let span = |rate| Latencies::p99_interval(rate).map(|ms| (iops(rate), ms.low, ms.high));
+    let mut name = mix_name(curve.workload);
+    if arrivals == Arrivals::ClosedLoop {
+        name += " (closed loop)";
+    }
+    rates.iter().any(|rate| rate.p99.is_some()).then(|| {
+        [
+            Series::band(rates.iter().filter_map(span)),
+            line(|rate| rate.p50).dashed(),
+            line(|rate| rate.p99).dotted().label(name),
+        ]
+    })
+}
+
+/// The mean `%util` at each level of `curve`, over the points that it was made of.
+fn utils(curve: &LoadCurve, drive: &TestedDrive) -> Vec<(f64, f64)> {
+    let util = |p: &Point| Some(((p.load, p.jobs), drive.kernel.get(&p.point)?.util_percent));
+    let utils = curve.closed_loop().filter_map(util).into_group_map();
+    let pair = |l: &Level| Some((l.load.into(), mean(utils.get(&(l.load, l.jobs))?)));
     curve.levels.iter().filter_map(pair).collect()
 }
 
@@ -110,7 +124,7 @@ fn bandwidth_axis() -> Axis {
 pub(super) fn load_chart<'a>(title: String, curves: impl Iterator<Item = &'a LoadCurve>) -> Chart {
     let rates = curves.flat_map(|c| &c.levels).map(|l| l.bytes_per_s);
     let y = bandwidth_axis().range(0.0..1.3 * highest(rates).max(1.0));
-    Chart::new(title, Axis::log2("Load (requests outstanding)"), y)
+    Chart::new(title, Axis::log2("Queue depth (all jobs)"), y)
 }
 
 /// A curve's line, with its wall and critical load marked.

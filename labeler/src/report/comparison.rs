@@ -84,7 +84,7 @@ fn add_few(page: &mut Page, drives: &[TestedDrive], differences: &[Difference]) 
             };
             let mut text = charts::verdict(curve);
             let load = curve.estimate.critical_load();
-            text.extend(load.map(|load| format!(" from load {}", load.value)));
+            text.extend(load.map(|load| format!(" from depth {}", load.value)));
             text.extend(against_first(drive, workload).map(|d| format!(" ({})", marked(d))));
             text
         };
@@ -163,7 +163,7 @@ fn add_clear_differences(page: &mut Page, drives: &[TestedDrive], differences: &
             .map(|text| text.unwrap_or("alike".to_owned()));
         [d.drive.clone(), d.workload.to_string(), walls, loads]
     });
-    page.table(["Drive", "Workload", "Wall", "Critical load"], rows);
+    page.table(["Drive", "Workload", "Wall", "Critical depth"], rows);
     if clear.len() > MAX_LISTED {
         page.text(format!(
             "These are the largest {MAX_LISTED} of {}.",

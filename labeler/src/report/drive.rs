@@ -2,12 +2,11 @@
 
 use itertools::Itertools;
 use ssdwall_dataset::{Health, Point, size_name};
-use ssdwall_report::{Page, TextTable, bandwidth, significant};
+use ssdwall_report::{Page, bandwidth, significant};
 
 use super::charts::{self, Panel};
-use crate::curve::LoadCurve;
+use super::datasheet::Datasheet;
 use crate::drive::TestedDrive;
-use crate::wall::Estimate;
 use crate::wander;
 
 /// More points with findings than this are left to `points.csv`.
@@ -15,16 +14,9 @@ const MAX_LISTED: usize = 200;
 /// Less wander than this widens no interval enough to mention.
 const NOTABLE_WANDER: f64 = 0.02;
 
-/// `heading` starts a section, at the level that suits the page.
-pub(super) fn add(
-    page: &mut Page,
-    drive: &TestedDrive,
-    heading: for<'a> fn(&'a mut Page, &'static str) -> &'a mut Page,
-) {
-    heading(page, "Drive and method").facts(facts(drive));
-    if !drive.dataset.manifest.notes.is_empty() {
-        page.list(&drive.dataset.manifest.notes);
-    }
+/// The datasheet, with what a reader must know before quoting it.
+pub(super) fn add_datasheet(page: &mut Page, drive: &TestedDrive) {
+    Datasheet::new(drive).add_to(page);
     for gap in &drive.dataset.manifest.gaps {
         page.caution(gap);
     }
@@ -36,17 +28,27 @@ pub(super) fn add(
             100.0 * wander
         ));
     }
-    wall_table(drive).add_to(heading(page, "Walls"));
     let walls = drive.curves.iter().map(|curve| {
         let wall = curve.estimate.wall().map_or(f64::NAN, |wall| wall.value);
         (curve.workload, wall, charts::verdict(curve))
     });
     page.charts(charts::wall_map("Walls by size and mix", walls.collect()));
+}
 
+/// `heading` starts a section, at the level that suits the page.
+pub(super) fn add(
+    page: &mut Page,
+    drive: &TestedDrive,
+    heading: for<'a> fn(&'a mut Page, &'static str) -> &'a mut Page,
+) {
+    heading(page, "Drive and method").facts(facts(drive));
+    if !drive.dataset.manifest.notes.is_empty() {
+        page.list(&drive.dataset.manifest.notes);
+    }
     let panels = Panel::all(drive);
-    heading(page, "Bandwidth against load").text(
-        "A ring marks the critical load, and the shaded band the wall with its interval. Loose dots \
-         are repeats and other splits of a load into jobs.",
+    heading(page, "Bandwidth against queue depth").text(
+        "A ring marks the critical depth, and the shaded band the wall with its interval. Loose dots \
+         are repeats and other splits of a depth into jobs.",
     );
     if !drive.dataset.samples.is_empty() {
         page.text("Dashed lines are %util, on the right axis. It nears 100% as soon as any request is always outstanding, which can be long before the wall.");
@@ -54,42 +56,14 @@ pub(super) fn add(
     page.charts(panels.iter().map(|panel| panel.bandwidth(drive)));
     let latencies = panels.iter().filter_map(Panel::latency).collect_vec();
     if !latencies.is_empty() {
-        heading(page, "Latency against bandwidth").text(
-            "Past the wall, more load buys only latency. Solid lines are the mean, dashed ones the \
-             99th percentile. Loose dots are the mean latency of open-loop points.",
+        heading(page, "Latency against rate").text(
+            "Solid lines are the 99th percentile, in a band that is its 95% interval, and dashed ones \
+             the median. Requests arrived at random, as an application's do, unless a line is marked \
+             closed loop: that is from fixed queue depths, where requests wait less.",
         );
         page.charts(latencies);
     }
     add_findings(heading(page, "Excluded points"), drive);
-}
-
-/// Each curve's wall and critical load, or the bandwidth that it gave at least.
-pub(crate) fn wall_table(drive: &TestedDrive) -> TextTable {
-    let row = |curve: &LoadCurve| {
-        let Estimate { status, top, knee } = curve.estimate;
-        let change = |end: f64| format!("{:+.1}%", 100.0 * (end / top.value - 1.0));
-        let mut row = vec![curve.workload.to_string(), status.to_string()];
-        match curve.estimate.wall() {
-            Some(_) => row.extend([
-                bandwidth(top.value),
-                [top.low, top.high].map(change).join(" to "),
-                knee.value.to_string(),
-                [knee.low, knee.high].iter().dedup().join(" to "),
-            ]),
-            None if top.low > 0.0 => row.push(format!("at least {}", bandwidth(top.low))),
-            None => {}
-        }
-        row
-    };
-    let header = [
-        "Workload",
-        "Status",
-        "Wall",
-        "Interval",
-        "Critical load",
-        "Interval",
-    ];
-    TextTable::new(header, drive.curves.iter().map(row))
 }
 
 fn facts(drive: &TestedDrive) -> impl Iterator<Item = (&'static str, String)> {
@@ -185,7 +159,14 @@ fn add_points(page: &mut Page, title: &str, points: &[&Point]) {
         ]
     };
     let table = |page: &mut Page| {
-        let header = ["Point", "Workload", "Load", "Jobs", "Bandwidth", "Finding"];
+        let header = [
+            "Point",
+            "Workload",
+            "Queue depth",
+            "Jobs",
+            "Bandwidth",
+            "Finding",
+        ];
         page.table(header, points.iter().take(MAX_LISTED).map(row));
         if let Some(others @ 1..) = points.len().checked_sub(MAX_LISTED) {
             page.text(format!("The other {others} are in points.csv."));

@@ -25,7 +25,11 @@ pub fn finding(drives: &[TestedDrive]) -> String {
 fn walls(drive: &TestedDrive) -> String {
     let wall = |curve: &LoadCurve| {
         let (top, load) = (curve.estimate.top.value, curve.estimate.knee.value);
-        format!("{} ({}, from load {load})", bandwidth(top), curve.workload)
+        format!(
+            "{} ({}, from queue depth {load})",
+            bandwidth(top),
+            curve.workload
+        )
     };
     let reached = drive.curves.iter().filter(|c| c.estimate.wall().is_some());
     match reached.minmax_by_key(|curve| curve.estimate.top.value) {
@@ -56,7 +60,7 @@ fn missing_walls(drives: &[TestedDrive]) -> Option<String> {
     let reasons = curves.iter().flat_map(|curve| match curve.estimate.status {
         Status::Reached => None,
         _ if curve.levels.is_empty() => Some("had no usable point"),
-        Status::NotReached => Some("had not levelled off by the highest load"),
+        Status::NotReached => Some("had not levelled off by the highest queue depth"),
         Status::HostLimited => Some("ran out of CPU first"),
         Status::Unstable => Some("varied too much to tell"),
     });

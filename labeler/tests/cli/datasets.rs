@@ -243,3 +243,31 @@ fn a_wall_tells_how_the_kernel_counted_it() {
     assert_eq!(counted(&walls[1])[1..], ["2", "0"]);
     assert!((walls[1].kernel_request_bytes.unwrap() / 131_072.0 - 1.0).abs() < 1e-3);
 }
+
+#[test]
+fn the_datasheets_latencies_are_those_of_a_known_queue() {
+    // One server with random arrivals: the mean is the service time over the idle share.
+    let timed = |share: f64| Point {
+        latency_mean_ms: Some(0.1 / (1.0 - share)),
+        latency_p99_ms: Some(0.46 / (1.0 - share)),
+        ..offered(4e8 * share)
+    };
+    let with_arrivals = |shares: &[f64]| {
+        let points = curve(4e8)
+            .into_iter()
+            .chain(shares.iter().copied().map(timed));
+        labeled(points).walls().remove(0)
+    };
+    let is_near = |ms: Option<f64>, truth: f64| (ms.unwrap() / truth - 1.0).abs() < 0.02;
+    let wall = with_arrivals(&[0.25, 0.55, 0.85, 1.2]);
+    assert!(
+        is_near(wall.at_50_mean_ms, 0.2) && is_near(wall.at_90_p99_ms, 4.6),
+        "{wall:?}"
+    );
+    assert!(is_near(wall.wall_iops, 4e8 / 4096.0) && is_near(wall.unloaded_mean_ms, 0.04096));
+    assert_eq!(with_arrivals(&[0.25, 0.55]).at_90_mean_ms, None);
+    assert_eq!(
+        with_arrivals(&[]).arrivals,
+        Some(ssdwall_dataset::Arrivals::ClosedLoop)
+    );
+}

@@ -41,6 +41,16 @@ pub enum Method {
     Slope,
 }
 
+/// How a point's requests arrived.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Arrivals {
+    /// At a set rate, whether or not the drive kept up.
+    OpenLoop,
+    /// Each when another had completed, so that the queue depth was fixed.
+    ClosedLoop,
+}
+
 /// One curve's answer: a row of `walls.csv`. Only a `reached` curve has a wall and a critical load.
 /// Bandwidths are in fio's bytes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -74,6 +84,22 @@ pub struct Wall {
     pub kernel_bytes_per_byte: Option<f64>,
     /// The share of the kernel's requests there that were reads.
     pub kernel_read_ratio: Option<f64>,
+    /// The wall in requests per second.
+    pub wall_iops: Option<f64>,
+    /// The mean latency at queue depth 1.
+    pub unloaded_mean_ms: Option<f64>,
+    /// The 99th percentile there.
+    pub unloaded_p99_ms: Option<f64>,
+    /// The mean latency at 50% of the wall.
+    pub at_50_mean_ms: Option<f64>,
+    /// The 99th percentile there.
+    pub at_50_p99_ms: Option<f64>,
+    /// The mean latency at 90% of the wall.
+    pub at_90_mean_ms: Option<f64>,
+    /// The 99th percentile there.
+    pub at_90_p99_ms: Option<f64>,
+    /// The kind of points that the latencies at 50% and 90% come from.
+    pub arrivals: Option<Arrivals>,
 }
 
 /// A sample with its label: a row of `labeled.csv`.

@@ -14,7 +14,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-pub use label::{Labeled, Method, Status, Wall};
+pub use label::{Arrivals, Labeled, Method, Status, Wall};
 pub use manifest::{DriveIdentity, FORMAT_VERSION, Health, Manifest, Preconditioning};
 pub use point::{Finding, KernelMeans, Point, Sample, Stop};
 pub use workload::{IoType, Pattern, Workload, size_name};

@@ -54,7 +54,9 @@ impl Chart {
             self.draw_plot(&canvas.margin(top, 0, 0, 0))?;
             canvas.present()?;
         }
-        Ok(svg)
+        // XML has no way to write these, not even escaped.
+        let is_forbidden = |c: char| c.is_control() && c != '\n' || "\u{fffe}\u{ffff}".contains(c);
+        Ok(svg.replace(is_forbidden, " "))
     }
 
     /// Draws the legend under the title, where it hides no data, and returns where it ends.

@@ -18,6 +18,24 @@ pub fn bandwidth(bytes_per_s: f64) -> String {
     format!("{} {prefix}B/s", significant(bytes_per_s / scale))
 }
 
+/// A rate of requests to three significant digits, grouped in thousands: `7.5`, `852`, `1,230,000`.
+pub fn count(value: f64) -> String {
+    let step = 10_f64.powi((value.max(100.0).log10() as i32 - 2).min(300));
+    let mut text = significant(if step > 1.0 {
+        (value / step).round() * step
+    } else {
+        value
+    });
+    for at in (1..text.len().saturating_sub(2))
+        .rev()
+        .step_by(3)
+        .filter(|_| value >= 999.5)
+    {
+        text.insert(at, ',');
+    }
+    text
+}
+
 /// A share from 0 to 1 as a percentage with one decimal.
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)

@@ -53,3 +53,18 @@ fn charts_with_nothing_to_show_are_still_drawn() {
         4
     );
 }
+
+#[test]
+fn control_characters_never_reach_a_figure() {
+    let chart = Chart::new("a\u{1}b\u{1b}c", Axis::linear("x"), Axis::linear("y"));
+    assert!(html(Page::new("odd").charts([chart])).contains("\na b c\n"));
+}
+
+#[test]
+fn counts_have_three_digits_and_are_grouped() {
+    let counts = [7.54, 852.4, 999.7, 7997.0, 97_656.0, 1_234_567.0].map(ssdwall_report::count);
+    assert_eq!(
+        counts,
+        ["7.54", "852", "1,000", "8,000", "97,700", "1,230,000"]
+    );
+}

@@ -1,0 +1,125 @@
+//! The figures that go into a purchase request: one row for each workload.
+
+use itertools::Itertools;
+use ssdwall_dataset::{Arrivals, Wall};
+use ssdwall_report::{Page, TextTable, bandwidth, count, significant};
+
+use crate::drive::TestedDrive;
+
+/// A heading, and the cell under it.
+type Column = (&'static str, fn(&Wall) -> Option<String>);
+
+const COLUMNS: [Column; 9] = [
+    ("Workload", |wall| Some(wall.workload.to_string())),
+    ("IOPS", iops),
+    ("Bandwidth", |wall| rate(wall, bandwidth)),
+    ("Interval", interval),
+    ("Queue depth", queue_depth),
+    ("Unloaded", |w| {
+        latency(w.unloaded_mean_ms, w.unloaded_p99_ms)
+    }),
+    ("At 50%", |w| latency(w.at_50_mean_ms, w.at_50_p99_ms)),
+    ("At 90%", |w| latency(w.at_90_mean_ms, w.at_90_p99_ms)),
+    ("No wall", |wall| {
+        wall.wall_bytes_per_s
+            .is_none()
+            .then(|| wall.status.to_string())
+    }),
+];
+
+/// A drive's datasheet.
+pub(crate) struct Datasheet {
+    /// The columns that have anything in them.
+    pub table: TextTable,
+    /// What the columns of latency hold, if there are any.
+    pub latency_note: Option<String>,
+}
+
+impl Datasheet {
+    pub(crate) fn new(drive: &TestedDrive) -> Self {
+        let walls = drive.walls().collect_vec();
+        let is_used = |(_, cell): &&Column| walls.iter().any(|wall| cell(wall).is_some());
+        let columns = COLUMNS.iter().filter(is_used).collect_vec();
+        let row = |wall| {
+            columns
+                .iter()
+                .map(|(_, cell)| cell(wall).unwrap_or_default())
+                .collect()
+        };
+        let header = columns.iter().map(|(heading, _)| heading);
+        Self {
+            table: TextTable::new(header, walls.iter().map(row)),
+            latency_note: latency_note(&walls),
+        }
+    }
+
+    pub(super) fn add_to(&self, page: &mut Page) {
+        self.table.add_to(page);
+        page.text(format!(
+            "IOPS and bandwidth are what the drive sustains, with their 95% interval. The queue depth is \
+             the lowest that gives 95% of them, counted over all jobs, with its interval in brackets. {}",
+            self.latency_note.as_deref().unwrap_or_default()
+        ));
+    }
+}
+
+/// The wall as `show` writes it, or its lower bound.
+fn rate(wall: &Wall, show: impl Fn(f64) -> String) -> Option<String> {
+    let at_least = || Some(format!("at least {}", show(wall.at_least_bytes_per_s?)));
+    wall.wall_bytes_per_s.map(&show).or_else(at_least)
+}
+
+fn iops(wall: &Wall) -> Option<String> {
+    let size = wall.workload.block_bytes as f64;
+    rate(wall, |bytes_per_s| count(bytes_per_s / size)).filter(|_| size > 0.0)
+}
+
+fn interval(wall: &Wall) -> Option<String> {
+    let change = |end: Option<f64>| Some(100.0 * (end? / wall.wall_bytes_per_s? - 1.0));
+    let (low, high) = (
+        change(wall.wall_low_bytes_per_s)?,
+        change(wall.wall_high_bytes_per_s)?,
+    );
+    Some(format!("{low:+.1}% to {high:+.1}%"))
+}
+
+fn queue_depth(wall: &Wall) -> Option<String> {
+    let depth = wall.critical_load?;
+    Some(match wall.critical_load_low.zip(wall.critical_load_high) {
+        Some((low, high)) if low < high => format!("{depth} ({low} to {high})"),
+        _ => depth.to_string(),
+    })
+}
+
+fn latency(mean_ms: Option<f64>, p99_ms: Option<f64>) -> Option<String> {
+    let known = [Some(mean_ms?), p99_ms].into_iter().flatten();
+    Some(format!("{} ms", known.map(significant).join(" / ")))
+}
+
+fn latency_note(walls: &[Wall]) -> Option<String> {
+    let has = |value: fn(&Wall) -> Option<f64>| walls.iter().any(|wall| value(wall).is_some());
+    let kind = match has(|wall| wall.unloaded_p99_ms.or(wall.at_90_p99_ms)) {
+        true => "the mean / p99",
+        false => "the mean",
+    };
+    let closed_loop = |wall: &&Wall| wall.arrivals == Some(Arrivals::ClosedLoop);
+    let arrivals = match walls.iter().filter(closed_loop).collect_vec()[..] {
+        _ if !has(|wall| wall.at_50_mean_ms.or(wall.at_90_mean_ms)) => {
+            return has(|wall| wall.unloaded_mean_ms)
+                .then(|| format!("Latency is {kind} at queue depth 1."));
+        }
+        [] => "under random arrivals".to_owned(),
+        ref some
+            if walls
+                .iter()
+                .any(|wall| wall.arrivals == Some(Arrivals::OpenLoop)) =>
+        {
+            let names = some.iter().map(|wall| wall.workload).join(", ");
+            format!("under random arrivals (at a fixed queue depth, and so lower, for {names})")
+        }
+        _ => "at a fixed queue depth. Random arrivals wait longer".to_owned(),
+    };
+    Some(format!(
+        "Latency is {kind}: at queue depth 1, and at 50% and 90% of the wall {arrivals}."
+    ))
+}
