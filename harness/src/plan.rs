@@ -12,6 +12,7 @@ use ssdwall_input::units::parse_size;
 
 const QUICK: &str = include_str!("../../fio-jobs/quick.toml");
 const FULL: &str = include_str!("../../fio-jobs/full.toml");
+const EXPORT: &str = include_str!("../../fio-jobs/export.toml");
 const PAPER: &str = include_str!("../../fio-jobs/paper.toml");
 
 pub(crate) const MAX_LOAD: u32 = 4096;
@@ -92,12 +93,13 @@ impl Plan {
         let text = match name.to_string_lossy().to_lowercase().as_str() {
             "quick" => QUICK.to_owned(),
             "full" => FULL.to_owned(),
+            "export" => EXPORT.to_owned(),
             "paper" => PAPER.to_owned(),
             _ => {
                 let is_small = name.metadata().map_or(0, |file| file.len()) <= MAX_PLAN_BYTES;
                 ensure!(is_small, "{}: a plan is at most 1 MiB", name.display());
                 let text = ssdwall_input::read_text(name)
-                    .context("--plan takes quick, full, paper or a TOML file")?;
+                    .context("--plan takes quick, full, paper, export or a TOML file")?;
                 ensure!(
                     text.contains('='),
                     "the plan {} sets no key",

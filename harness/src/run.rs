@@ -29,7 +29,7 @@ pub struct Args {
     /// The folder for results; an unfinished sweep there is resumed [default: ssdwall-results/TIME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// quick (2 minutes), full, paper, or a plan file
+    /// quick (2 minutes), full, paper, export, or a plan file
     #[arg(long, value_name = "PLAN", default_value = "quick")]
     plan: PathBuf,
     /// The seed of offsets, of the order of points, and of training

@@ -141,6 +141,7 @@ fn told_apart(mut found: Vec<(&Path, TestedDrive)>) -> Vec<TestedDrive> {
         if drive.name.is_empty() {
             drive.name = short_name(source, 1);
         }
+        drive.name = drive.name.replace(char::is_control, " ");
         let identity = drive.dataset.manifest.drive.clone();
         let [one, two, three] = [1, 2, 3].map(|parts| Some(short_name(source, parts)));
         let number = Some(number.to_string());

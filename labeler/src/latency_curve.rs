@@ -10,7 +10,7 @@ use crate::wall::{Bounded, Level};
 /// Latency is read this share of the wall beyond the measured rates, and no further.
 const REACH: f64 = 0.08;
 /// Two runs of one drive never give percentiles that agree better than this share.
-const LEAST_ERROR: f64 = 0.03;
+pub(crate) const LEAST_ERROR: f64 = 0.03;
 
 /// The latencies at one rate, in milliseconds.
 #[derive(Clone, Copy, Debug)]

@@ -7,6 +7,8 @@ mod average;
 mod compare;
 mod curve;
 mod drive;
+pub mod export;
+pub mod gate;
 mod input;
 mod latency_curve;
 pub mod report;
@@ -52,7 +54,11 @@ pub fn default_out(inputs: &[PathBuf], elsewhere: &str) -> PathBuf {
 /// Labels `inputs`, and writes the tables and the report to `out`.
 pub fn run(inputs: &[PathBuf], out: &Path, method: Method) -> Result<Summary> {
     let out = &Folder::claim(out, Results::Lab, &FILES, inputs)?;
-    let drives = read(inputs, method)?;
+    write(read(inputs, method)?, out)
+}
+
+/// Writes the tables and the report on `drives` to a folder in which [`FILES`] are claimed.
+pub fn write(drives: Vec<TestedDrive>, out: &Folder) -> Result<Summary> {
     write_tables(&drives, out)?;
     let mut page = Page::new(match &drives[..] {
         [drive] => format!("Bandwidth walls of {}", drive.name),

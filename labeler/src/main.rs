@@ -3,8 +3,15 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::Parser;
+use labeler::export::{self, System};
+use labeler::gate::{Gate, JunitFile, Tolerance};
 use labeler::wall::Method;
+use ssdwall_output::{Folder, Results};
+
+/// The exit code of a gate that failed.
+const WORSE: u8 = 3;
 
 /// Finds each workload's bandwidth wall, labels the samples, and compares drives
 #[derive(Parser)]
@@ -20,6 +27,22 @@ struct Args {
     /// How a wall is found: `sustained` allows for noise, and `slope` is the rule of Kim, Park and Park
     #[arg(long, default_value = "sustained", value_parser = method)]
     method: Method,
+    /// Exit with 3 if a later drive is worse than the first by more than this, such as 5%
+    #[arg(long, value_name = "PERCENT")]
+    fail_if_worse: Option<Tolerance>,
+    /// Also write those checks to this file, as JUnit XML
+    #[arg(long, value_name = "FILE", requires = "fail_if_worse")]
+    junit: Option<PathBuf>,
+    /// Print the walls as another system loads them, and write no files
+    #[arg(
+        long,
+        value_name = "SYSTEM",
+        ignore_case = true,
+        conflicts_with = "fail_if_worse"
+    )]
+    export: Option<System>,
+    #[command(flatten)]
+    export_options: export::Options,
 }
 
 fn method(name: &str) -> Result<Method, serde::de::value::Error> {
@@ -29,15 +52,39 @@ fn method(name: &str) -> Result<Method, serde::de::value::Error> {
 const EXAMPLES: &str = "\
 Examples:
   ssd-labeler drive-a
-  ssd-labeler old-firmware new-firmware --out compared
-  ssd-labeler curves.csv --method slope";
+  ssd-labeler curves.csv --method slope
+  ssd-labeler old-firmware new-firmware --out compared --fail-if-worse 5%
+  ssd-labeler drive-a --export io.cost";
 
 fn main() -> ExitCode {
-    ssdwall_cli::run(|args: Args| {
-        let out = args
-            .out
-            .unwrap_or_else(|| labeler::default_out(&args.inputs, "walls"));
-        println!("{}", labeler::run(&args.inputs, &out, args.method)?);
-        Ok(())
-    })
+    let mut is_worse = false;
+    let code = ssdwall_cli::run(|args: Args| match args.export {
+        Some(system) => print_export(&args, system),
+        None => label(&args).map(|has_failed| is_worse = has_failed),
+    });
+    if is_worse { WORSE.into() } else { code }
+}
+
+fn print_export(args: &Args, system: System) -> Result<()> {
+    let drives = labeler::read(&args.inputs, args.method)?;
+    let export = export::export(&drives, system, &args.export_options)?;
+    print!("{}", export.text);
+    export.notes.iter().for_each(|note| eprintln!("{note}"));
+    Ok(())
+}
+
+/// Writes the results, and says whether a gate failed.
+fn label(args: &Args) -> Result<bool> {
+    let out = (args.out.clone()).unwrap_or_else(|| labeler::default_out(&args.inputs, "walls"));
+    let out = Folder::claim(&out, Results::Lab, &labeler::FILES, &args.inputs)?;
+    let junit = args.junit.as_deref().map(JunitFile::claim).transpose()?;
+    let summary = labeler::write(labeler::read(&args.inputs, args.method)?, &out)?;
+    let Some(tolerance) = args.fail_if_worse else {
+        println!("{summary}");
+        return Ok(false);
+    };
+    let gate = Gate::new(&summary.drives, tolerance)?;
+    junit.iter().try_for_each(|file| gate.write_junit(file))?;
+    print!("{}\n{gate}", summary.closing());
+    Ok(gate.has_failed())
 }

@@ -5,6 +5,7 @@ mod comparison;
 mod datasheet;
 mod drive;
 mod finding;
+mod ranking;
 
 use ssdwall_report::Page;
 

@@ -24,15 +24,22 @@ impl fmt::Display for Summary {
         for drive in self.drives.iter().filter(|_| curves <= MAX_LISTED) {
             writeln!(f, "{drive}")?;
         }
-        writeln!(f, "{}", report::finding(&self.drives))?;
-        write!(f, "Report: {}", self.report.display())
+        f.write_str(&self.closing())
+    }
+}
+
+impl Summary {
+    /// The finding, and where the report is.
+    pub fn closing(&self) -> String {
+        let finding = report::finding(&self.drives);
+        format!("{finding}\nReport: {}", self.report.display())
     }
 }
 
 /// Its name, its datasheet, and its cautions.
 impl fmt::Display for TestedDrive {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}", self.name.replace(char::is_control, " "))?;
+        writeln!(f, "{}", self.name)?;
         let sheet = Datasheet::new(self);
         write!(f, "{}", sheet.table)?;
         sheet

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::{Itertools, chain};
-use ssdwall_dataset::Workload;
+use ssdwall_dataset::{Status, Workload};
 use ssdwall_report::{Page, bandwidth};
 
 use super::charts;
@@ -17,30 +17,10 @@ const MAX_CHARTS: usize = 100;
 /// A wall this much higher or lower than the reference's has the darkest shade.
 const DARKEST_PERCENT: f64 = 50.0;
 
-pub(super) fn finding(drives: &[TestedDrive]) -> String {
-    let differences = compare::differences(drives);
-    let reference = compare::reference_name(drives);
-    let mut apart = compare::clear(&differences);
-    apart.retain(|difference| difference.wall_differs);
-    match apart.first() {
-        _ if differences.is_empty() => {
-            "The drives have no wall of the same workload to compare.".to_owned()
-        }
-        None => format!("No wall differs from that of {reference} by more than the intervals."),
-        Some(largest) => format!(
-            "Against {reference}, the difference exceeds the intervals for {} of {} walls. The \
-             largest is {} for {} on {}.",
-            apart.len(),
-            differences.len(),
-            change(largest),
-            largest.workload,
-            largest.drive,
-        ),
-    }
-}
-
-fn change(difference: &Difference) -> String {
-    format!("{:+.1}%", difference.wall_change_percent)
+/// The change of the wall, with a star if it exceeds the intervals.
+fn change(difference: &Difference) -> Option<String> {
+    let star = if difference.wall_differs { " *" } else { "" };
+    Some(format!("{:+.1}%{star}", difference.wall_change_percent?))
 }
 
 pub(super) fn add(page: &mut Page, drives: &[TestedDrive]) {
@@ -75,7 +55,6 @@ fn add_few(page: &mut Page, drives: &[TestedDrive], differences: &[Difference]) 
     let keyed: HashMap<_, _> = keyed.collect();
     let against_first =
         |drive: &TestedDrive, workload| keyed.get(&(&drive.name, workload)).copied();
-    let marked = |d: &Difference| change(d) + if d.wall_differs { " *" } else { "" };
     let workloads = compare::workloads(drives);
     let row = |&workload: &Workload| {
         let cell = move |drive: &TestedDrive| {
@@ -85,7 +64,11 @@ fn add_few(page: &mut Page, drives: &[TestedDrive], differences: &[Difference]) 
             let mut text = charts::verdict(curve);
             let load = curve.estimate.critical_load();
             text.extend(load.map(|load| format!(" from depth {}", load.value)));
-            text.extend(against_first(drive, workload).map(|d| format!(" ({})", marked(d))));
+            text.extend(
+                against_first(drive, workload)
+                    .and_then(change)
+                    .map(|change| format!(" ({change})")),
+            );
             text
         };
         chain([workload.to_string()], drives.iter().map(cell))
@@ -97,7 +80,11 @@ fn add_few(page: &mut Page, drives: &[TestedDrive], differences: &[Difference]) 
     page.table(chain(["Workload"], names), workloads.iter().map(row));
     page.charts(drives[1..].iter().filter_map(|drive| {
         let cell = |&workload| match against_first(drive, workload) {
-            Some(d) => (workload, shade(d), marked(d)),
+            Some(d) => (
+                workload,
+                shade(d),
+                change(d).unwrap_or("no wall".to_owned()),
+            ),
             None => (workload, f64::NAN, String::new()),
         };
         let title = format!("Walls of {} against {first}", drive.name);
@@ -107,7 +94,10 @@ fn add_few(page: &mut Page, drives: &[TestedDrive], differences: &[Difference]) 
 
 /// Only a difference that exceeds the intervals gets a colour.
 fn shade(difference: &Difference) -> f64 {
-    let strength = (difference.wall_change_percent / DARKEST_PERCENT).clamp(-1.0, 1.0);
+    let Some(percent) = difference.wall_change_percent else {
+        return f64::NAN;
+    };
+    let strength = (percent / DARKEST_PERCENT).clamp(-1.0, 1.0);
     if difference.wall_differs {
         0.15 * strength.signum() + 0.85 * strength
     } else {
@@ -123,7 +113,7 @@ fn add_batch(page: &mut Page, drives: &[TestedDrive]) {
         let Some(last) = walls.len().checked_sub(1) else {
             continue;
         };
-        let ends = [0, walls.len() / 2, last].map(|at| (walls[at].0, walls[at].1.top.value));
+        let ends = [0, walls.len() / 2, last].map(|at| (&walls[at].0.name, walls[at].1));
         let named = ends.map(|(name, wall)| format!("{} ({name})", bandwidth(wall)));
         rows.push(chain(
             [workload.to_string(), walls.len().to_string()],
@@ -145,23 +135,31 @@ fn add_clear_differences(page: &mut Page, drives: &[TestedDrive], differences: &
         return;
     }
     page.text(format!(
-        "Here a drive's 95% interval does not overlap that of {}. An interval covers the noise \
+        "Here a drive's 95% interval does not overlap that of {}, or it lacks a wall that that has. An interval covers the noise \
          within one sweep, and not what changes from one day to the next. Every comparison is in {}.",
         compare::reference_name(drives),
         compare::FILE
     ));
     let rows = clear.iter().take(MAX_LISTED).map(|d| {
-        let (wall, reference) = (
-            bandwidth(d.wall_bytes_per_s),
-            bandwidth(d.reference_wall_bytes_per_s),
+        let figure = |wall: Option<f64>, status: Option<Status>| {
+            let why = status.map_or("not run".to_owned(), |status| status.to_string());
+            wall.map_or(why, bandwidth)
+        };
+        let reference = figure(d.reference_wall_bytes_per_s, d.reference_status);
+        let mut walls = format!(
+            "{} against {reference}",
+            figure(d.wall_bytes_per_s, d.status)
         );
-        let walls = d
-            .wall_differs
-            .then(|| format!("{wall} against {reference} ({})", change(d)));
-        let loads = format!("{} against {}", d.critical_load, d.reference_critical_load);
-        let [walls, loads] = [walls, d.critical_load_differs.then_some(loads)]
-            .map(|text| text.unwrap_or("alike".to_owned()));
-        [d.drive.clone(), d.workload.to_string(), walls, loads]
+        walls.extend(change(d).map(|change| format!(" ({change})")));
+        let loads = d.critical_load.zip(d.reference_critical_load);
+        let loads = loads.filter(|_| d.critical_load_differs);
+        let loads = loads.map(|(load, reference)| format!("{load} against {reference}"));
+        [
+            d.drive.clone(),
+            d.workload.to_string(),
+            walls,
+            loads.unwrap_or_default(),
+        ]
     });
     page.table(["Drive", "Workload", "Wall", "Critical depth"], rows);
     if clear.len() > MAX_LISTED {

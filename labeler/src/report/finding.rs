@@ -4,7 +4,7 @@ use itertools::{Itertools, MinMaxResult};
 use ssdwall_dataset::Status;
 use ssdwall_report::bandwidth;
 
-use super::comparison;
+use super::ranking;
 use crate::curve::LoadCurve;
 use crate::drive::TestedDrive;
 
@@ -13,11 +13,7 @@ pub fn finding(drives: &[TestedDrive]) -> String {
     let sentences = match drives {
         [] => return "There are no samples.".to_owned(),
         [only] => [Some(walls(only)), util(only), missing_walls(drives)],
-        _ => [
-            Some(comparison::finding(drives)),
-            None,
-            missing_walls(drives),
-        ],
+        _ => [Some(ranking::finding(drives)), None, missing_walls(drives)],
     };
     sentences.into_iter().flatten().join(" ")
 }

@@ -187,8 +187,14 @@ fn fetched_folders_keep_drives_of_one_model_apart_and_show_real_differences() {
     let names: Vec<_> = lab.walls().into_iter().map(|wall| wall.drive).collect();
     assert_eq!(names, ["ssd (a/nvme0)", "ssd (b/nvme0)", "ssd (c/nvme0)"]);
     let report = lab.output("report.html");
-    assert_has(&report, "exceeds the intervals for 1 of 2 walls");
-    assert_has(&report, "-25.0% for random read 4 KiB on ssd (c/nvme0)");
+    assert_has(
+        &report,
+        "ssd (b/nvme0) is the fastest and ssd (c/nvme0) the slowest",
+    );
+    assert_has(
+        &report,
+        "ssd (a/nvme0) is better than ssd (c/nvme0): it is faster for random read 4 KiB, by 33%",
+    );
 }
 
 #[test]

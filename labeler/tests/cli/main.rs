@@ -1,6 +1,8 @@
 //! `ssd-labeler` through its command line.
 
 mod datasets;
+mod export;
+mod gate;
 mod pages;
 mod stored;
 mod tables;

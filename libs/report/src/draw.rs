@@ -54,9 +54,7 @@ impl Chart {
             self.draw_plot(&canvas.margin(top, 0, 0, 0))?;
             canvas.present()?;
         }
-        // XML has no way to write these, not even escaped.
-        let is_forbidden = |c: char| c.is_control() && c != '\n' || "\u{fffe}\u{ffff}".contains(c);
-        Ok(svg.replace(is_forbidden, " "))
+        Ok(crate::format::fit_for_xml(&svg))
     }
 
     /// Draws the legend under the title, where it hides no data, and returns where it ends.

@@ -1,4 +1,10 @@
-//! Numbers for people.
+//! Numbers and text for people.
+
+/// `text` with a blank for each character that XML cannot hold, not even escaped.
+pub fn fit_for_xml(text: &str) -> String {
+    let is_forbidden = |c: char| c.is_control() && c != '\n' || "\u{fffe}\u{ffff}".contains(c);
+    text.replace(is_forbidden, " ")
+}
 
 /// `value` to three significant digits, with all its whole digits and without trailing zeros.
 pub fn significant(value: f64) -> String {

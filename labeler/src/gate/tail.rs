@@ -1,0 +1,138 @@
+//! The 99th percentile of latency on two drives, at the same rates.
+
+use itertools::Itertools;
+use ssdwall_dataset::Arrivals;
+use ssdwall_report::{bandwidth, significant};
+
+use super::check::{Check, Verdict};
+use crate::curve::LoadCurve;
+use crate::latency_curve::{LEAST_ERROR, Latencies, LatencyCurve};
+use crate::wall::Bounded;
+
+/// The chance that noise alone fails any of a drive's checks of latency.
+const FALSE_ALARMS: f64 = 0.01;
+/// Nearer the wall than this share, a rate that is a little higher has a far longer tail.
+const HIGHEST_SHARE: f64 = 0.9;
+/// A rate this many times the old drive's highest still counts as the same.
+const SAME_RATE: f64 = 1.03;
+
+/// The logarithms of the two drives' 99th percentiles at one rate, or their means over several.
+struct Matched {
+    measure: String,
+    old: f64,
+    new: f64,
+    /// The standard error of their difference.
+    error: f64,
+}
+
+/// For each pair of an old and a new curve that have latencies, the match that is most surely worse.
+pub(super) fn checks<'a>(
+    pairs: impl Iterator<Item = (&'a LoadCurve, &'a LoadCurve)>,
+    tolerance: f64,
+) -> Vec<Check> {
+    let matches = pairs
+        .map(|(old, new)| (old.workload, matches(old, new)))
+        .collect_vec();
+    // The more rates are tried, the wider each interval must be (Bonferroni, with the tail of a normal
+    // distribution taken as exp(-z^2 / 2) / 2).
+    let tried: usize = matches.iter().map(|(_, matches)| matches.len()).sum();
+    let deviations = (2.0 * (tried as f64 / FALSE_ALARMS / 2.0).ln()).sqrt();
+    let check = |workload,
+                 Matched {
+                     measure,
+                     old,
+                     new,
+                     error,
+                 }| {
+        let [low, value, high] =
+            [-deviations, 0.0, deviations].map(|z| f64::exp(new - old + z * error));
+        Check {
+            workload,
+            measure,
+            figures: [old, new].map(|ms: f64| format!("{} ms", significant(ms.exp()))),
+            ratio: Some(Bounded { value, low, high }),
+            worse_by: low - 1.0,
+            verdict: if low - 1.0 > tolerance {
+                Verdict::Failed
+            } else {
+                Verdict::Passed
+            },
+        }
+    };
+    let worst = matches.into_iter().filter_map(|(workload, matches)| {
+        let checks = matches.into_iter().map(|matched| check(workload, matched));
+        checks.min_by(Check::by_gravity)
+    });
+    worst.collect()
+}
+
+/// A match at each of the new curve's rates, and one over them all: a regression may be large at one
+/// rate, or small at every one.
+fn matches(old: &LoadCurve, new: &LoadCurve) -> Vec<Matched> {
+    let highest = HIGHEST_SHARE * old.estimate.top.value.min(new.estimate.top.value);
+    let mut matches = Vec::new();
+    for arrivals in [Arrivals::OpenLoop, Arrivals::ClosedLoop] {
+        let [old, new] = [old, new].map(|curve| {
+            let mut rates = LatencyCurve::new(curve, arrivals).rates;
+            rates.retain(|rate| rate.p99_interval().is_some());
+            rates
+        });
+        // A drive that is full at depth 1 has no rate below its wall but that one.
+        let is_low = |at: usize| {
+            new[at].bytes_per_s <= highest || (at, arrivals) == (0, Arrivals::ClosedLoop)
+        };
+        matches.extend(
+            (0..new.len())
+                .filter(|&at| is_low(at))
+                .filter_map(|at| at_rate(&old, &new[at], arrivals)),
+        );
+    }
+    if matches.len() > 1 {
+        matches.push(pooled(&matches));
+    }
+    matches
+}
+
+/// Latency curves bend upwards, so a straight line between two old rates errs towards passing.
+fn at_rate(old: &[Latencies], new: &Latencies, arrivals: Arrivals) -> Option<Matched> {
+    let rate = new.bytes_per_s;
+    let high = old.iter().find(|old| rate <= SAME_RATE * old.bytes_per_s)?;
+    let low = old
+        .iter()
+        .rfind(|old| old.bytes_per_s < high.bytes_per_s)
+        .unwrap_or(high);
+    let gap = (high.bytes_per_s - low.bytes_per_s).max(f64::MIN_POSITIVE);
+    let weight = ((high.bytes_per_s - rate) / gap).clamp(0.0, 1.0);
+    let between = |low: f64, high: f64| high + weight * (low - high);
+    let loop_name = if arrivals == Arrivals::ClosedLoop {
+        ", closed loop"
+    } else {
+        ""
+    };
+    Some(Matched {
+        measure: format!("p99 at {}{loop_name}", bandwidth(rate)),
+        old: between(low.p99?, high.p99?).ln(),
+        new: new.p99?.ln(),
+        error: between(low.p99_error, high.p99_error).hypot(new.p99_error),
+    })
+}
+
+/// The weighted mean, whose error grows if the matches disagree by more than theirs allow for.
+fn pooled(matches: &[Matched]) -> Matched {
+    let total: f64 = matches.iter().map(|m| m.error.powi(-2)).sum();
+    let mean = |value: &dyn Fn(&Matched) -> f64| {
+        matches
+            .iter()
+            .map(|m| value(m) * m.error.powi(-2))
+            .sum::<f64>()
+            / total
+    };
+    let (old, new) = (mean(&|m| m.old), mean(&|m| m.new));
+    let seen = mean(&|m| (m.new - m.old - (new - old)).powi(2)) / (matches.len() - 1) as f64;
+    Matched {
+        measure: format!("p99 over {} rates", matches.len()),
+        old,
+        new,
+        error: seen.max(total.recip()).sqrt().hypot(LEAST_ERROR),
+    }
+}
