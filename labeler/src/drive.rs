@@ -23,6 +23,8 @@ pub struct TestedDrive {
     pub method: Option<Method>,
     /// One curve for each workload: by pattern, from reads to writes, and by block size.
     pub curves: Vec<LoadCurve>,
+    /// How the table that it came from was read, in a line or two, if it is the first drive there.
+    pub how_read: Option<String>,
     /// What the kernel counted during each point that has samples, by the point's number.
     pub(crate) kernel: HashMap<u32, KernelMeans>,
     /// What an earlier labelling stored, which stands as it is.

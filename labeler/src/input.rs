@@ -1,7 +1,5 @@
 //! From the paths on a command line to drives with distinct names.
 
-mod columns;
-mod description;
 mod stored;
 mod table;
 
@@ -17,13 +15,26 @@ use walkdir::WalkDir;
 use crate::drive::TestedDrive;
 use crate::wall::{MAX_LOADS, Method};
 
+pub use table::TableOptions;
+
 /// How deep under a folder datasets are looked for.
 const MAX_DEPTH: usize = 4;
 
 /// Reads datasets, folders of datasets and tables of curves, and finds their walls.
 pub fn read(inputs: &[PathBuf], method: Method) -> Result<Vec<TestedDrive>> {
+    read_with(inputs, method, &TableOptions::default())
+}
+
+/// The same as [`read`], with `options` for the tables.
+pub fn read_with(
+    inputs: &[PathBuf],
+    method: Method,
+    options: &TableOptions,
+) -> Result<Vec<TestedDrive>> {
     let label = |dataset| TestedDrive::new(dataset, method);
-    read_each(inputs, &[MANIFEST_FILE], |source| labelled(source, label))
+    read_each(inputs, &[MANIFEST_FILE], |source| {
+        labelled(source, options, label)
+    })
 }
 
 /// Reads what an earlier labelling stored in datasets, in output folders, or in tables like
@@ -52,7 +63,7 @@ pub fn read_samples(inputs: &[PathBuf]) -> Result<Vec<TestedDrive>> {
 fn read_stored(inputs: &[PathBuf], label: fn(Dataset) -> TestedDrive) -> Result<Vec<TestedDrive>> {
     read_each(inputs, &[MANIFEST_FILE, LABELED_FILE], |source| {
         match source.is_dir() && !source.join(LABELED_FILE).exists() {
-            true => labelled(source, label),
+            true => labelled(source, &TableOptions::default(), label),
             false => stored::read(source, label),
         }
     })
@@ -111,15 +122,18 @@ fn sources(input: &Path, marks: &[&str]) -> Result<Vec<PathBuf>> {
 
 fn labelled(
     source: &Path,
+    options: &TableOptions,
     label: impl Fn(Dataset) -> TestedDrive + Sync,
 ) -> Result<Vec<TestedDrive>> {
-    let datasets = match source.is_dir() {
-        true => vec![Dataset::read(source)?],
-        false => table::read(source)?,
+    let (datasets, how_read) = match source.is_dir() {
+        true => (vec![Dataset::read(source)?], None),
+        false => table::read(source, options).map(|(datasets, how)| (datasets, Some(how)))?,
     };
     let checked = datasets.iter().try_for_each(check_size);
     checked.with_context(|| source.display().to_string())?;
-    Ok(datasets.into_par_iter().map(&label).collect())
+    let mut drives: Vec<_> = datasets.into_par_iter().map(&label).collect();
+    drives[0].how_read = how_read;
+    Ok(drives)
 }
 
 fn check_size(dataset: &Dataset) -> Result<()> {

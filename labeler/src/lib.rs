@@ -28,7 +28,7 @@ use ssdwall_table::Writer;
 
 pub use curve::LoadCurve;
 pub use drive::TestedDrive;
-pub use input::{read, read_labelled, read_samples};
+pub use input::{TableOptions, read, read_labelled, read_samples, read_with};
 pub use summary::Summary;
 use wall::Method;
 

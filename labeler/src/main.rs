@@ -8,6 +8,7 @@ use clap::Parser;
 use labeler::export::{self, System};
 use labeler::gate::{Gate, JunitFile, Tolerance};
 use labeler::wall::Method;
+use labeler::{TableOptions, TestedDrive};
 use ssdwall_output::{Folder, Results};
 
 /// The exit code of a gate that failed.
@@ -43,6 +44,18 @@ struct Args {
     export: Option<System>,
     #[command(flatten)]
     export_options: export::Options,
+    #[command(flatten)]
+    table_options: TableOptions,
+}
+
+impl Args {
+    fn drives(&self) -> Result<Vec<TestedDrive>> {
+        let drives = labeler::read_with(&self.inputs, self.method, &self.table_options)?;
+        for how_read in drives.iter().flat_map(|drive| &drive.how_read) {
+            eprintln!("{how_read}");
+        }
+        Ok(drives)
+    }
 }
 
 fn method(name: &str) -> Result<Method, serde::de::value::Error> {
@@ -66,7 +79,7 @@ fn main() -> ExitCode {
 }
 
 fn print_export(args: &Args, system: System) -> Result<()> {
-    let drives = labeler::read(&args.inputs, args.method)?;
+    let drives = args.drives()?;
     let export = export::export(&drives, system, &args.export_options)?;
     print!("{}", export.text);
     export.notes.iter().for_each(|note| eprintln!("{note}"));
@@ -78,7 +91,7 @@ fn label(args: &Args) -> Result<bool> {
     let out = (args.out.clone()).unwrap_or_else(|| labeler::default_out(&args.inputs, "walls"));
     let out = Folder::claim(&out, Results::Lab, &labeler::FILES, &args.inputs)?;
     let junit = args.junit.as_deref().map(JunitFile::claim).transpose()?;
-    let summary = labeler::write(labeler::read(&args.inputs, args.method)?, &out)?;
+    let summary = labeler::write(args.drives()?, &out)?;
     let Some(tolerance) = args.fail_if_worse else {
         println!("{summary}");
         return Ok(false);

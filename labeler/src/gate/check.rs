@@ -9,6 +9,11 @@ use crate::compare::had_its_chance;
 use crate::curve::LoadCurve;
 use crate::wall::Bounded;
 
+/// The gate asks only whether a figure is worse, so 95% sure is this many standard deviations.
+pub(super) const ONE_SIDED: f64 = 1.645;
+/// A wall's own 95% interval reaches this many to each side.
+const TWO_SIDED: f64 = 1.96;
+
 /// In the order of a CI log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Verdict {
@@ -57,9 +62,9 @@ impl Check {
     }
 }
 
-/// The ratio of two independent figures, with its interval.
+/// The ratio of two independent figures, between bounds that each hold 19 times in 20.
 pub(super) fn ratio(new: Bounded<f64>, old: Bounded<f64>) -> Bounded<f64> {
-    let spread = |a: f64, b: f64| a.ln().hypot(b.ln()).exp();
+    let spread = |a: f64, b: f64| (a.ln().hypot(b.ln()) * ONE_SIDED / TWO_SIDED).exp();
     let value = new.value / old.value;
     Bounded {
         value,

@@ -1,7 +1,7 @@
 //! The 99th percentile of latency on two drives, at the same rates.
 
 use itertools::Itertools;
-use ssdwall_dataset::Arrivals;
+use ssdwall_dataset::{Arrivals, Workload};
 use ssdwall_report::{bandwidth, significant};
 
 use super::check::{Check, Verdict};
@@ -9,8 +9,10 @@ use crate::curve::LoadCurve;
 use crate::latency_curve::{LEAST_ERROR, Latencies, LatencyCurve};
 use crate::wall::Bounded;
 
-/// The chance that noise alone fails any of a drive's checks of latency.
-const FALSE_ALARMS: f64 = 0.01;
+/// The chance that noise alone fails a drive's latency over all rates, for any of its workloads.
+const FALSE_ALARMS: f64 = 0.05;
+/// The same for any one rate. One hiccup of the host can spoil a run, so this must be far smaller.
+const FALSE_ALARMS_AT_ONE_RATE: f64 = 0.0005;
 /// Nearer the wall than this share, a rate that is a little higher has a far longer tail.
 const HIGHEST_SHARE: f64 = 0.9;
 /// A rate this many times the old drive's highest still counts as the same.
@@ -26,6 +28,7 @@ struct Matched {
 }
 
 /// For each pair of an old and a new curve that have latencies, the match that is most surely worse.
+/// A regression may be large at one rate or small at every one, so the rates are also pooled.
 pub(super) fn checks<'a>(
     pairs: impl Iterator<Item = (&'a LoadCurve, &'a LoadCurve)>,
     tolerance: f64,
@@ -33,23 +36,39 @@ pub(super) fn checks<'a>(
     let matches = pairs
         .map(|(old, new)| (old.workload, matches(old, new)))
         .collect_vec();
-    // The more rates are tried, the wider each interval must be (Bonferroni, with the tail of a normal
-    // distribution taken as exp(-z^2 / 2) / 2).
-    let tried: usize = matches.iter().map(|(_, matches)| matches.len()).sum();
-    let deviations = (2.0 * (tried as f64 / FALSE_ALARMS / 2.0).ln()).sqrt();
-    let check = |workload,
-                 Matched {
-                     measure,
-                     old,
-                     new,
-                     error,
-                 }| {
+    let rates = matches.iter().map(|(_, matches)| matches.len()).sum();
+    let at_one_rate = deviations(FALSE_ALARMS_AT_ONE_RATE, rates);
+    let overall = deviations(FALSE_ALARMS, matches.len());
+    let worst = matches.into_iter().filter_map(|(workload, matches)| {
+        let pooled = (matches.len() > 1).then(|| (pooled(&matches), overall));
+        let all = matches
+            .into_iter()
+            .map(|matched| (matched, at_one_rate))
+            .chain(pooled);
+        let checks =
+            all.map(|(matched, deviations)| matched.check(workload, deviations, tolerance));
+        checks.min_by(Check::by_gravity)
+    });
+    worst.collect()
+}
+
+/// How many standard deviations any of so many normal `tries` passes with that `chance` (Bonferroni,
+/// with the asymptotic form of the normal quantile).
+fn deviations(chance: f64, tries: usize) -> f64 {
+    let twice_ln = 2.0 * (tries as f64 / chance).ln();
+    (twice_ln - (std::f64::consts::TAU * twice_ln).ln())
+        .sqrt()
+        .max(super::check::ONE_SIDED)
+}
+
+impl Matched {
+    fn check(self, workload: Workload, deviations: f64, tolerance: f64) -> Check {
         let [low, value, high] =
-            [-deviations, 0.0, deviations].map(|z| f64::exp(new - old + z * error));
+            [-deviations, 0.0, deviations].map(|z| (self.new - self.old + z * self.error).exp());
         Check {
             workload,
-            measure,
-            figures: [old, new].map(|ms: f64| format!("{} ms", significant(ms.exp()))),
+            measure: self.measure,
+            figures: [self.old, self.new].map(|ms| format!("{} ms", significant(ms.exp()))),
             ratio: Some(Bounded { value, low, high }),
             worse_by: low - 1.0,
             verdict: if low - 1.0 > tolerance {
@@ -58,16 +77,10 @@ pub(super) fn checks<'a>(
                 Verdict::Passed
             },
         }
-    };
-    let worst = matches.into_iter().filter_map(|(workload, matches)| {
-        let checks = matches.into_iter().map(|matched| check(workload, matched));
-        checks.min_by(Check::by_gravity)
-    });
-    worst.collect()
+    }
 }
 
-/// A match at each of the new curve's rates, and one over them all: a regression may be large at one
-/// rate, or small at every one.
+/// A match at each of the new curve's rates.
 fn matches(old: &LoadCurve, new: &LoadCurve) -> Vec<Matched> {
     let highest = HIGHEST_SHARE * old.estimate.top.value.min(new.estimate.top.value);
     let mut matches = Vec::new();
@@ -86,9 +99,6 @@ fn matches(old: &LoadCurve, new: &LoadCurve) -> Vec<Matched> {
                 .filter(|&at| is_low(at))
                 .filter_map(|at| at_rate(&old, &new[at], arrivals)),
         );
-    }
-    if matches.len() > 1 {
-        matches.push(pooled(&matches));
     }
     matches
 }

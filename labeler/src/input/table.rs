@@ -1,46 +1,71 @@
-//! A plain table of load and bandwidth, as saved from a spreadsheet.
+//! A plain table of load and bandwidth, as saved from a spreadsheet or by ezfio or elbencho.
 
-use std::collections::{BTreeSet, HashMap};
+mod cells;
+mod checks;
+mod columns;
+mod description;
+mod heading;
+mod options;
+
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use itertools::Itertools;
-use ssdwall_dataset::{Dataset, Pattern, Point};
-use ssdwall_input::units;
-use ssdwall_table::{Row, Table};
+use itertools::{Itertools, chain};
+use ssdwall_dataset::{Dataset, Point};
+use ssdwall_table::{Table, column_key};
 
-use super::columns::{Columns, Rate, Role, Unit, role};
-use super::description::Description;
+use cells::Cells;
+use checks::Measured;
+use columns::{Columns, Results};
+use description::Description;
+pub use options::TableOptions;
 
 /// Far more than a lab measures: 100 drives with 100 curves of 100 points.
 const MAX_ROWS: usize = 1_000_000;
 const MAX_CURVES: usize = 20_000;
-const MAX_LOAD: f64 = 16_777_216.0;
 
-/// One dataset, without samples, for each drive that the table names. The name may be empty.
-pub(super) fn read(path: &Path) -> Result<Vec<Dataset>> {
-    let table = Table::open(path, |keys| keys.iter().filter_map(|key| role(key)).count())?;
+/// One dataset, without samples, for each drive that the table names, and how the table was read. A
+/// drive's name may be empty.
+pub(super) fn read(path: &Path, options: &TableOptions) -> Result<(Vec<Dataset>, String)> {
+    let named = columns::flagged(options);
+    let is_named = |key: &str| named.iter().any(|(name, _)| column_key(name) == key);
+    let is_known = |key: &&String| is_named(key) || heading::role(key).is_some();
+    let table = &Table::open(path, |keys| keys.iter().filter(is_known).count())?;
     let source = path.display().to_string();
-    let columns = Columns::new(table.columns()).context(source.clone())?;
-    for (at, _) in &columns.rates {
-        units::refuse_ambiguous(table.heading(*at)).context(source.clone())?;
-    }
-    let (mut reader, keys) = (Reader::default(), table.columns());
-    for (count, row) in table.rows().enumerate() {
+    let columns = &Columns::new(table, options).context(source.clone())?;
+    let mut reader = Reader {
+        options,
+        columns,
+        carried: vec![String::new(); columns.settings.len()],
+        measured: Vec::new(),
+        cautions: BTreeSet::new(),
+    };
+    let (mut first_left_out, mut rows_left_out) = (None, 0);
+    for (index, row) in table.rows().enumerate() {
         ensure!(
-            count < MAX_ROWS,
+            index < MAX_ROWS,
             "{source}: more than the limit of {MAX_ROWS} rows"
         );
-        let row = &row?;
-        if !row.is_summary() {
-            let added = reader.add(&Cells { row, keys }, &columns);
-            added.with_context(|| row.place())?;
+        let (row, keys) = (&row?, table.columns());
+        if !reader
+            .add(index, &Cells { row, keys })
+            .with_context(|| row.place())?
+        {
+            first_left_out
+                .get_or_insert_with(|| row.place().replacen(&format!("{source}, "), "", 1));
+            rows_left_out += 1;
         }
     }
-    let Reader { points, notes, .. } = reader;
-    let curves = points
+    let Reader {
+        mut measured,
+        cautions,
+        ..
+    } = reader;
+    let merged = checks::merge_spellings(&mut measured);
+    let curves = measured
         .iter()
-        .unique_by(|(name, p)| (name, p.workload))
+        .unique_by(|m| (&m.drive, m.point.workload))
         .count();
     ensure!(
         curves > 0,
@@ -50,201 +75,161 @@ pub(super) fn read(path: &Path) -> Result<Vec<Dataset>> {
         curves <= MAX_CURVES,
         "{source}: more than the limit of {MAX_CURVES} curves"
     );
-    let names = points
+    let reconciled =
+        checks::reconcile(&mut measured, table, columns, options.value_unit.is_some())?;
+    checks::refuse_hidden_setting(&measured, table, columns).context(source.clone())?;
+
+    let (meanings, mut left_out) = columns.explain(table);
+    left_out.extend(first_left_out.map(|first| match rows_left_out {
+        1 => format!("{first}, which is a total or has no result"),
+        count => format!("{count} rows that are totals or have no result, from {first}"),
+    }));
+    let left_out = (!left_out.is_empty()).then(|| format!("Left out: {}.", left_out.join(", ")));
+    let remarks = chain!(reconciled, merged, left_out).join(" ");
+    let how_read = format!("Read {source}: {meanings}.\n{remarks}");
+    Ok((
+        datasets(measured, &cautions),
+        how_read.trim_end().to_owned(),
+    ))
+}
+
+/// The drives, in the order in which they first appear.
+fn datasets(measured: Vec<Measured>, cautions: &BTreeSet<&str>) -> Vec<Dataset> {
+    let names = measured
         .iter()
-        .map(|(name, _)| name)
+        .map(|m| &m.drive)
         .unique()
         .cloned()
         .collect_vec();
-    let mut points = points.into_iter().into_group_map();
+    let mut points = measured
+        .into_iter()
+        .map(|m| (m.drive, m.point))
+        .into_group_map();
     let dataset = |name: String| {
-        let mut dataset = Dataset::default();
-        dataset
-            .points
-            .extend(points.remove(&name).unwrap_or_default());
+        let mut dataset = Dataset {
+            points: points.remove(&name).unwrap_or_default(),
+            ..Dataset::default()
+        };
         let lone =
             (dataset.points.len() == 1).then_some("This name has only one row. Is it misspelt?");
-        dataset.manifest.gaps = lone.iter().chain(&notes).map(|&note| note.into()).collect();
+        dataset.manifest.gaps = chain(&lone, cautions).map(|&text| text.into()).collect();
         dataset.manifest.drive.name = name;
         dataset
     };
-    Ok(names.into_iter().map(dataset).collect())
+    names.into_iter().map(dataset).collect()
 }
 
-#[derive(Default)]
-struct Reader {
-    /// Each with the name of its drive.
-    points: Vec<(String, Point)>,
+struct Reader<'a> {
+    options: &'a TableOptions,
+    columns: &'a Columns,
+    /// The text last seen in each setting's column: a spreadsheet names a curve on its first row only.
+    carried: Vec<String>,
+    measured: Vec<Measured>,
     /// What had to be assumed.
-    notes: BTreeSet<&'static str>,
-    /// The text last seen in each column: a spreadsheet names a curve on its first row only.
-    carried: HashMap<usize, String>,
+    cautions: BTreeSet<&'static str>,
 }
 
-impl Reader {
-    fn add(&mut self, cells: &Cells, columns: &Columns) -> Result<()> {
-        let is_measured = |(at, _): &&(usize, Rate)| !ssdwall_table::is_blank(cells.row.text(*at));
-        let row = self.describe(cells, columns)?;
-        // Where the row gives the mix, its reads and its writes are two parts of one result.
-        let are_parts = row.read_percent.is_some() && columns.are_reads_and_writes;
-        for (index, (at, rate)) in columns.rates.iter().filter(is_measured).enumerate() {
-            let (mut curve, mut column) = (row.clone(), Description::of(&rate.label));
-            // A lone column's heading may say what was run, but names no drive.
-            let is_lone = columns.rates.len() == 1 || are_parts;
-            column.name.retain(|_| !is_lone);
-            if is_lone || column.read_percent == Some(50) {
-                column.read_percent = row.read_percent.or(column.read_percent);
+impl Reader<'_> {
+    /// Takes in a row's results, and says whether it had any.
+    fn add(&mut self, index: usize, cells: &Cells) -> Result<bool> {
+        let (columns, before) = (self.columns, self.measured.len());
+        if cells.is_total(columns) {
+            return Ok(false);
+        }
+        for ((at, _), text) in columns.settings.iter().zip(&mut self.carried) {
+            if !cells.row.text(*at).is_empty() {
+                cells.row.text(*at).clone_into(text);
             }
-            curve.add(column);
-            let bytes_per_s = self.bandwidth(cells, *at, rate.unit, &curve);
-            let bytes_per_s = bytes_per_s.with_context(|| cells.column(*at))?;
-            if let Some((_, reads)) = self.points.last_mut().filter(|_| are_parts && index > 0) {
-                reads.bytes_per_s += bytes_per_s;
+        }
+        for results in &columns.results {
+            let values = [cells.value(results.bandwidth)?, cells.value(results.iops)?];
+            // ezfio writes zeros for a test that it skipped.
+            if values.iter().flatten().all(|value| value.rate == 0.0) {
                 continue;
             }
-            if curve.pattern.is_none() || curve.read_percent.is_none() {
-                self.notes.insert(
-                    "The table does not give both pattern and direction, so random and read stand \
-                     in for what is missing.",
-                );
+            let row = cells.describe(columns, &self.carried)?;
+            // Where the row gives the mix, its reads and its writes are two parts of one result.
+            let is_part = columns.are_parts && row.read_percent.is_some();
+            let curve = self.curve(row, results, is_part);
+            let (bytes_per_s, by_iops) = self.bandwidth(values, curve.block_bytes)?;
+            if let Some(whole) = self.measured[before..].last_mut().filter(|_| is_part) {
+                whole.point.bytes_per_s += bytes_per_s;
+                whole.by_iops = whole.by_iops.zip(by_iops).map(|(sum, part)| sum + part);
+                continue;
             }
             let (load, jobs) = cells.load_and_jobs(columns)?;
             let point = Point {
-                point: self.points.len() as u32 + 1,
+                point: self.measured.len() as u32 + 1,
                 workload: curve.workload(),
                 load,
                 jobs,
                 bytes_per_s,
                 ..Point::default()
             };
-            self.points.push((curve.name.join(" "), point));
+            let drive = curve.name.join(" ");
+            self.measured.push(Measured {
+                row: index,
+                drive,
+                point,
+                by_iops,
+            });
         }
-        Ok(())
+        Ok(self.measured.len() > before)
     }
 
-    fn describe(&mut self, cells: &Cells, columns: &Columns) -> Result<Description> {
-        let mut description = Description::default();
-        let mut read_percent = None;
-        for (at, role) in &columns.settings {
-            if matches!(role, Role::Load | Role::Depth | Role::Jobs) {
-                continue;
-            }
-            let text = self.carried.entry(*at).or_default();
-            if !cells.row.text(*at).is_empty() {
-                cells.row.text(*at).clone_into(text);
-            }
-            match role {
-                _ if text.is_empty() => {}
-                Role::Name => description.name.push(text.clone()),
-                Role::BlockSize(unit) => {
-                    let size = cells.block_size(text, *unit);
-                    description.block_bytes = Some(size.with_context(|| cells.column(*at))?);
-                }
-                Role::ReadPercent | Role::WritePercent if ssdwall_table::is_blank(text) => {}
-                Role::ReadPercent | Role::WritePercent => {
-                    let percent = cells.whole(text.trim_end_matches('%').trim(), 0.0, 100.0);
-                    let percent = percent.with_context(|| cells.column(*at))? as u8;
-                    let is_of_reads = *role == Role::ReadPercent;
-                    read_percent = Some(if is_of_reads { percent } else { 100 - percent });
-                }
-                Role::FioMode => {
-                    description.pattern.get_or_insert(Pattern::Sequential);
-                    description.add(Description::of(text));
-                }
-                _ => description.add(Description::of(text)),
-            }
+    /// The curve of a `row` in one of its columns of `results`.
+    fn curve(&mut self, row: Description, results: &Results, is_part: bool) -> Description {
+        let mut column = Description::of(&results.label);
+        // A lone column's heading may say what was run, but names no drive.
+        let is_lone = is_part || self.columns.results.len() == 1;
+        column.name.retain(|_| !is_lone);
+        if is_lone || column.read_percent == Some(50) {
+            column.read_percent = row.read_percent.or(column.read_percent);
         }
-        // As in fio, a share of reads matters only to a mix.
-        if !matches!(description.read_percent, Some(0 | 100)) {
-            description.read_percent = read_percent.or(description.read_percent);
+        let mut curve = Description {
+            name: Vec::new(),
+            pattern: self.options.pattern,
+            read_percent: self.options.read_percent,
+            block_bytes: self.options.request_size,
+        };
+        curve.add(row);
+        curve.add(column);
+        if curve.pattern.is_none() || curve.read_percent.is_none() {
+            self.cautions.insert(
+                "The table does not give both pattern and direction, so random and read stand in for \
+                 what is missing. --pattern and --read-percent set them.",
+            );
         }
-        Ok(description)
+        curve
     }
 
+    /// The bandwidth from the better of a row's two figures, and a second opinion from its IOPS.
     fn bandwidth(
         &mut self,
-        cells: &Cells,
-        at: usize,
-        unit: Unit,
-        curve: &Description,
-    ) -> Result<f64> {
-        let text = cells.row.text(at);
-        units::refuse_ambiguous(text)?;
-        let number = text.trim_end_matches(|c: char| c.is_alphabetic() || "/ ".contains(c));
-        let (number, scale) = match (units::bytes_per_s(&text[number.len()..]), unit) {
-            (Some(scale), _) => (number, scale),
-            (None, Unit::BytesPerS(scale)) => (text, scale),
-            (None, Unit::Iops(scale)) => {
-                let needed = "IOPS need a block size: add a column `block size`";
-                let own = units::multiplier(text[number.len()..].trim());
-                let (number, own) = own.map_or((text, 1.0), |own| (number, own));
-                let size = curve.block_bytes.context(needed)? as f64;
-                (number, scale.max(own) * size)
+        [stated, iops]: [Option<cells::Value>; 2],
+        size: Option<u64>,
+    ) -> Result<(f64, Option<f64>)> {
+        let by_iops = iops
+            .zip(size)
+            .map(|(iops, size)| (iops.rate * size as f64, iops.is_coarse));
+        Ok(match (stated, by_iops) {
+            (Some(stated), Some((rate, _))) if !stated.has_unit => (rate, None),
+            (Some(stated), Some((rate, false))) if stated.is_coarse => (rate, None),
+            (Some(stated), by_iops) => {
+                if !stated.has_unit {
+                    self.cautions.insert(
+                        "The table gives no unit of bandwidth, so its figures are shown as bytes per \
+                         second. Give the unit, as in --value-unit MB/s.",
+                    );
+                }
+                let precise = by_iops.filter(|&(_, is_coarse)| !is_coarse);
+                (stated.rate, precise.map(|(rate, _)| rate))
             }
-            (None, Unit::Unstated) => {
-                self.notes.insert(
-                    "The table gives no unit of bandwidth, so its figures are shown as bytes per \
-                     second. Put the unit in the heading, as in `Bandwidth (MB/s)`.",
-                );
-                (text, 1.0)
+            (None, by_iops) => {
+                let needed = "IOPS need a block size, and the table gives none for its requests: give \
+                              it, as in --request-size 4k, or name its column with --size-column";
+                (by_iops.context(needed)?.0, None)
             }
-        };
-        let bytes_per_s = cells.row.parse_number(number)? * scale;
-        ensure!(
-            (0.0..1e18).contains(&bytes_per_s),
-            "`{text}` cannot be a bandwidth"
-        );
-        Ok(bytes_per_s)
-    }
-}
-
-/// A row, with the headings that errors name.
-struct Cells<'a> {
-    row: &'a Row<'a>,
-    keys: &'a [String],
-}
-
-impl Cells<'_> {
-    fn column(&self, at: usize) -> String {
-        format!("column `{}`", self.keys[at])
-    }
-
-    fn whole(&self, text: &str, least: f64, most: f64) -> Result<u32> {
-        let number = self.row.parse_number(text)?;
-        let is_valid = number.fract() == 0.0 && (least..=most).contains(&number);
-        ensure!(
-            is_valid,
-            "`{text}` is not a whole number from {least} to {most}"
-        );
-        Ok(number as u32)
-    }
-
-    fn load_and_jobs(&self, columns: &Columns) -> Result<(u32, u32)> {
-        let count = |wanted: Role| {
-            let column = columns.settings.iter().find(|(_, role)| *role == wanted);
-            let read = |&(at, _): &(usize, Role)| {
-                let text = self
-                    .row
-                    .text(at)
-                    .trim_start_matches(['Q', 'q', 'D', 'd', ' ']);
-                (self.whole(text, 1.0, MAX_LOAD)).with_context(|| self.column(at))
-            };
-            column.map(read).transpose()
-        };
-        let jobs = count(Role::Jobs)?.unwrap_or(1);
-        let product = count(Role::Depth)?.unwrap_or(1).saturating_mul(jobs);
-        Ok((count(Role::Load)?.unwrap_or(product), jobs))
-    }
-
-    fn block_size(&self, text: &str, unit: u64) -> Result<u64> {
-        let Ok(number) = self.row.parse_number(text) else {
-            return Ok(units::parse_size(text)?);
-        };
-        let bytes = number * unit as f64;
-        ensure!(
-            bytes >= 512.0 && bytes.fract() == 0.0,
-            "`{text}` is not a block size in bytes: write its unit, as in `4k`"
-        );
-        Ok(bytes as u64)
+        })
     }
 }

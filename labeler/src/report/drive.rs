@@ -42,6 +42,9 @@ pub(super) fn add(
     heading: for<'a> fn(&'a mut Page, &'static str) -> &'a mut Page,
 ) {
     heading(page, "Drive and method").facts(facts(drive));
+    if let Some(how_read) = &drive.how_read {
+        page.text(how_read);
+    }
     if !drive.dataset.manifest.notes.is_empty() {
         page.list(&drive.dataset.manifest.notes);
     }

@@ -2,6 +2,7 @@
 
 mod datasets;
 mod export;
+mod foreign_tables;
 mod gate;
 mod pages;
 mod stored;

@@ -8,12 +8,12 @@ use proptest::test_runner::RngSeed;
 use crate::{Lab, assert_has};
 
 /// `header`, then `row` for each load of a curve that reaches 400 at load 4.
-fn table(header: &str, row: impl Fn(u32, u32) -> String) -> String {
+pub(crate) fn table(header: &str, row: impl Fn(u32, u32) -> String) -> String {
     let rows = [1, 2, 4, 8, 16, 32].map(|load| row(load, 100 * load.min(4)));
     format!("{header}\n{}\n", rows.join("\n"))
 }
 
-fn lab_with(text: &str) -> Lab {
+pub(crate) fn lab_with(text: &str) -> Lab {
     let lab = Lab::new();
     std::fs::write(lab.path("t.csv"), text).unwrap();
     lab
@@ -23,6 +23,11 @@ fn lab_with(text: &str) -> Lab {
 fn walls(text: &str) -> Vec<String> {
     let lab = lab_with(text);
     lab.run(&["t.csv"]).success();
+    listed(&lab)
+}
+
+/// Those of the curves in the lab's results that have a wall.
+pub(crate) fn listed(lab: &Lab) -> Vec<String> {
     let describe = |wall: &ssdwall_dataset::Wall| {
         let (load, rate) = (
             wall.critical_load.unwrap(),
@@ -30,7 +35,9 @@ fn walls(text: &str) -> Vec<String> {
         );
         format!("{}, {}, {load}, {rate:.0}", wall.drive, wall.workload)
     };
-    lab.walls().iter().map(describe).collect()
+    let walls = lab.walls();
+    let reached = walls.iter().filter(|wall| wall.critical_load.is_some());
+    reached.map(describe).collect()
 }
 
 #[test]

@@ -4,6 +4,9 @@ use itertools::Itertools;
 use ssdwall_dataset::{Pattern, Workload};
 use ssdwall_input::units::parse_size;
 
+/// A larger size is a drive's or a file's.
+pub(super) const MAX_REQUEST_BYTES: u64 = 64 << 20;
+
 /// What is known so far of the curve that a value belongs to.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Description {
@@ -127,7 +130,9 @@ fn terms(mut word: &str, pair: &[u8]) -> Option<Vec<Term>> {
     while !word.is_empty() {
         let after = word.trim_start_matches(|c: char| c.is_ascii_digit());
         let number = word[..word.len() - after.len()].parse::<u8>().ok();
-        let share = number.filter(|n| *n <= 100 && (after.starts_with('%') || pair.contains(n)));
+        // elbencho calls a mix with 70% reads `RWMIX70`.
+        let is_marked = after.starts_with('%') || terms.last() == Some(&Term::Direction(50));
+        let share = number.filter(|n| *n <= 100 && (is_marked || pair.contains(n)));
         let spelt = |&(names, term): &(&[&str], Term)| {
             Some((term, names.iter().find_map(|name| word.strip_prefix(name))?))
         };
@@ -145,5 +150,6 @@ fn block_size(word: &str) -> Option<u64> {
     let size = word
         .ends_with(char::is_alphabetic)
         .then(|| parse_size(word))?;
-    size.ok().filter(|size| (512..=64 << 20).contains(size))
+    size.ok()
+        .filter(|size| (512..=MAX_REQUEST_BYTES).contains(size))
 }

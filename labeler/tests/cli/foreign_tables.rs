@@ -1,0 +1,186 @@
+//! Tables that other tools wrote or that can be misread, and the flags that settle them.
+
+use itertools::Itertools;
+
+use crate::assert_has;
+use crate::tables::{lab_with, listed, table};
+
+/// Each wall of the table, and the lines on how it was read.
+fn read(text: &str, flags: &[&str]) -> (Vec<String>, String) {
+    let lab = lab_with(text);
+    let done = lab
+        .run(&[&["t.csv", "--method", "slope"], flags].concat())
+        .success();
+    (
+        listed(&lab),
+        String::from_utf8_lossy(&done.get_output().stderr).into_owned(),
+    )
+}
+
+/// The walls after the refusal's advice to give `flag` is followed, with the value that it names.
+fn follow(text: &str, flag: &str) -> Vec<String> {
+    let refusal = lab_with(text).refusal(&["t.csv"]);
+    let advice = refusal.split(&format!("{flag} ")).nth(1).expect(&refusal);
+    let value = match advice.strip_prefix('\'') {
+        Some(quoted) => quoted.split('\'').next(),
+        None => advice.split([',', ' ', '\n']).next(),
+    };
+    read(text, &[flag, value.unwrap()]).0
+}
+
+#[test]
+fn ezfios_load_is_threads_times_depth_and_its_megabytes_are_binary() {
+    let (walls, how) = read(include_str!("cases/ezfio_tests.csv"), &[]);
+    assert_eq!(
+        walls,
+        [
+            "t, random read 4 KiB, 64, 1633",
+            "t, random write 4 KiB, 4, 409"
+        ]
+    );
+    insta::assert_snapshot!("ezfio", how);
+}
+
+#[test]
+fn elbenchos_load_is_hosts_times_threads() {
+    let text = include_str!("cases/elbencho-seq.csv");
+    let (walls, how) = read(text, &[]);
+    assert_eq!(walls, ["t, sequential write 4 KiB, 64, 735"]);
+    assert_has(&how, "load from 'hosts' x 'threads' x 'IO depth'");
+    let header =
+        "threads,block size,random,operation,MiB/s [first],MiB/s [last],rwmix read MiB/s [first]";
+    let rows = |n, r| format!("{n},4096,1,MKDIRS,,,\n{n},4096,1,RWMIX75,{r},1,{}", 3 * r);
+    assert_eq!(
+        read(&table(header, rows), &[]).0,
+        ["t, random 75% read 4 KiB, 4, 1678"]
+    );
+}
+
+#[test]
+fn a_drive_called_max_is_no_total() {
+    let text = include_str!("cases/pro-and-max.csv").to_owned() + "Max,,604\n";
+    let (walls, how) = read(&text, &[]);
+    assert_eq!(
+        walls,
+        ["PRO, random read, 16, 301", "MAX, random read, 16, 602"]
+    );
+    assert_has(&how, "Left out: line 16");
+    let wide = table("QD,PRO MB/s,MAX MB/s,PRO min MB/s", |n, r| {
+        format!("{n},{r},{r},1")
+    });
+    assert_eq!(
+        read(&wide, &[]).0,
+        ["pro, random read, 4, 400", "max, random read, 4, 400"]
+    );
+}
+
+#[test]
+fn a_capacity_is_no_request_size() {
+    let text = include_str!("cases/capacity-column.csv");
+    assert_eq!(
+        follow(text, "--request-size"),
+        ["a, random read 4 KiB, 16, 308"]
+    );
+    let sized = |sizes: [&str; 2]| {
+        table("Size,QD,MB/s", |n, r| {
+            sizes.map(|size| format!("{size},{n},{r}")).join("\n")
+        })
+    };
+    assert_eq!(
+        read(&sized(["960GB", "1.92TB"]), &[]).0[1],
+        "1.92TB, random read, 4, 400"
+    );
+    assert_eq!(
+        read(&sized(["4k", "65536"]), &[]).0[1],
+        "t, random read 64 KiB, 4, 400"
+    );
+    assert_eq!(
+        follow(&sized(["512", "1024"]), "--drive-column")[1],
+        "1024, random read, 4, 400"
+    );
+    assert_eq!(
+        follow(&sized(["512", "1024"]), "--size-column")[1],
+        "t, random read 1 KiB, 4, 400"
+    );
+}
+
+#[test]
+fn columns_that_contradict_each_other_stop_it() {
+    let text = table("QD,bs,IOPS,MB/s", |n, r| format!("{n},4k,{r}000,{r}"));
+    assert_has(&lab_with(&text).refusal(&["t.csv"]), "t.csv, line 2");
+    assert_eq!(
+        follow(&text, "--value-column"),
+        ["t, random read 4 KiB, 4, 1638"]
+    );
+    assert_eq!(
+        read(&text, &["--value-column", "MB/s"]).0,
+        ["t, random read 4 KiB, 4, 400"]
+    );
+}
+
+#[test]
+fn a_column_that_tells_repeats_apart_is_not_passed_over() {
+    let text = table("Tiefe,threads,MB/s,ms", |n, r| {
+        format!("1,{n},{r},{n}\n2,{n},{},{r}", 2 * r)
+    });
+    assert_eq!(
+        follow(&text, "--drive-column"),
+        ["1, random read, 4, 400", "2, random read, 4, 800"]
+    );
+    assert_has(
+        &read(&text, &["--depth-column", "tiefe"]).1,
+        "load from 'Tiefe' x 'threads'",
+    );
+    // As repeats, they disagree too much for a wall.
+    assert!(follow(&text, "--ignore-column").is_empty());
+}
+
+#[test]
+fn flags_name_any_column_and_unit() {
+    let text = table("Platte,Tiefe,Größe,Art,Tempo,IOPS", |n, r| {
+        format!("a,{n},64,seq,{r},1")
+    });
+    let flags = "--drive-column Platte --load-column Tiefe --size-column größe --size-unit KiB \
+                 --workload-column Art --read-percent 0 --value-column Tempo --value-unit MiB/s";
+    assert_eq!(
+        read(&text, &flags.split(' ').collect_vec()).0,
+        ["a, sequential write 64 KiB, 4, 419"]
+    );
+    let ambiguous = table("QD,Mb/s", |n, r| format!("{n},{r}"));
+    assert_eq!(
+        read(&ambiguous, &["--value-unit", "Mbit/s"]).0,
+        ["t, random read, 4, 50"]
+    );
+    lab_with(&ambiguous)
+        .run(&["t.csv", "--value-unit", "Mb/s"])
+        .code(2);
+    let in_kib = table("QD,bs,MB/s", |n, r| format!("{n},4,{r}"));
+    assert_eq!(
+        follow(&in_kib, "--size-unit"),
+        ["t, random read 4 KiB, 4, 400"]
+    );
+    let twice = table("QD,depth,MB/s", |n, r| format!("{n},1,{r}"));
+    assert_eq!(
+        follow(&twice, "--ignore-column"),
+        ["t, random read, 4, 400"]
+    );
+}
+
+#[test]
+fn a_name_in_another_case_is_the_same_drive() {
+    let name = |n| {
+        if n == 2 {
+            "OLD"
+        } else if n == 8 {
+            "old."
+        } else {
+            "old"
+        }
+    };
+    let (walls, how) = read(
+        &table("drive,QD,MB/s", |n, r| format!("{},{n},{r}", name(n))),
+        &[],
+    );
+    assert_eq!(walls, ["old, random read, 4, 400"]);
+    assert_has(&how, "\"OLD\" is taken for \"old\"");
+}
