@@ -1,7 +1,9 @@
 //! Turns fio results that a lab already has into a dataset.
 
+mod blocking;
 mod job;
 mod point;
+mod unrecorded;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -10,13 +12,17 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
-use ssdwall_dataset::{Dataset, MANIFEST_FILE, Manifest, POINTS_FILE, Point, SAMPLES_FILE, Sample};
+use ssdwall_dataset::{
+    Dataset, Finding, MANIFEST_FILE, Manifest, POINTS_FILE, Point, SAMPLES_FILE, Sample,
+};
 use ssdwall_output::{Folder, Results};
 use walkdir::WalkDir;
 
-use crate::fio::output;
+use crate::fio::output::{self, Format, Output};
 use crate::store::derived_files;
+use blocking::Submission;
 use point::Imported;
+use unrecorded::Stated;
 
 /// The list of what was not imported, in the dataset's folder.
 const LEFT_OUT_FILE: &str = "left-out.csv";
@@ -28,7 +34,7 @@ const MAX_LISTED: usize = 50;
 /// The flags of `import`.
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// fio's JSON results for one drive: files, or folders to search, whatever their names
+    /// fio's results for one drive, as text, terse output or JSON: files, or folders to search, whatever their names
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// What reports call the drive
@@ -37,6 +43,8 @@ pub struct Args {
     /// The folder for the dataset; an earlier import there is replaced
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    #[command(flatten)]
+    unrecorded: unrecorded::Flags,
 }
 
 /// A file, or a group of jobs in it, that gave no point.
@@ -50,11 +58,19 @@ struct LeftOut {
 pub fn run(args: &Args) -> Result<()> {
     let out = claim(&args.out)?;
     let files = files(&args.paths, &args.out)?;
-    let outcomes: Vec<_> = files.par_iter().map(|file| read(file)).collect();
+    let lines_per_run = args.unrecorded.lines_per_run.map(usize::from);
+    let outputs: Vec<_> = (files.par_iter().map(|file| read(file, lines_per_run))).collect();
+    let groups = outputs.iter().flatten().flatten().flat_map(|o| &o.groups);
+    let without_options = groups.filter(|group| group.options.is_empty()).count();
+    let mut stated = Stated::new(&args.unrecorded, without_options)?;
     let (mut runs, mut left_out) = (Vec::new(), Vec::new());
     let mut first_seen = HashMap::new();
-    for (file, outcomes) in files.iter().zip(outcomes) {
+    for (file, outputs) in files.iter().zip(outputs) {
         let file = file.display().to_string();
+        let outcomes = outputs.into_iter().flat_map(|output| match output {
+            Ok(output) => point::from_output(output, &mut stated),
+            Err(cause) => vec![Err(cause)],
+        });
         for outcome in outcomes {
             // A copy of a file is no second measurement, and would make the drive look steady.
             let new = outcome.and_then(|run| match first_seen.get(&run.identity()) {
@@ -77,10 +93,8 @@ pub fn run(args: &Args) -> Result<()> {
     for LeftOut { file, reason } in left_out.iter().take(MAX_LISTED) {
         eprintln!("Left out {file}: {reason}");
     }
-    ensure!(
-        !runs.is_empty(),
-        "found no usable fio result; fio writes one with --output-format=json"
-    );
+    ensure!(!runs.is_empty(), "found no usable fio result");
+    describe_terse(&runs);
     let dataset = dataset(&args.drive, runs, left_out.len());
     remove_derived(&out)?;
     out.write_table::<LeftOut>(LEFT_OUT_FILE, &left_out)?;
@@ -158,8 +172,8 @@ fn files(paths: &[PathBuf], out: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// A point, or the reason for none, for each group of jobs in `file`.
-fn read(file: &Path) -> Vec<Result<Imported>> {
+/// Each invocation of fio in `file`, or the reason why it cannot be read.
+fn read(file: &Path, lines_per_run: Option<usize>) -> Vec<Result<Output>> {
     let outputs = || {
         let metadata = std::fs::metadata(file)?;
         ensure!(metadata.is_file(), "not a regular file");
@@ -167,15 +181,45 @@ fn read(file: &Path) -> Vec<Result<Imported>> {
             metadata.len() <= MAX_FILE_BYTES,
             "larger than the limit of 256 MiB"
         );
-        output::parse_all(&ssdwall_input::read_text(file)?)
+        output::parse_saved(&ssdwall_input::read_text(file)?, lines_per_run)
     };
-    match outputs() {
-        Ok(outputs) => outputs.iter().flat_map(point::from_output).collect(),
-        Err(cause) => vec![Err(cause)],
+    outputs().unwrap_or_else(|cause| vec![Err(cause)])
+}
+
+/// Terse output states neither workload nor load, so the user is shown what was taken for them.
+fn describe_terse(runs: &[Imported]) {
+    let terse = runs.iter().filter(|run| run.format == Format::Terse);
+    let loads = terse.map(|run| (run.point.workload, run.point.load));
+    for (workload, loads) in loads.into_group_map().into_iter().sorted() {
+        let loads = loads.iter().sorted().dedup().join(", ");
+        eprintln!("Read terse output as {workload} at loads {loads}");
     }
 }
 
+/// Where no run of a workload got several requests a job to the drive, those that blocked had one.
+/// Returns a sentence on each such workload.
+fn correct_blocked_loads(runs: &mut [Imported]) -> Vec<String> {
+    let mut gaps = Vec::new();
+    runs.sort_by_key(|run| run.point.workload);
+    for curve in runs.chunk_by_mut(|a, b| a.point.workload == b.point.workload) {
+        let shows = |submission| curve.iter().any(|run| run.submission == submission);
+        if shows(Submission::Blocked) && !shows(Submission::Queued) {
+            gaps.push(format!(
+                "{}: fio's jobs spent their time blocked in submission, so each had one request at \
+                 the drive whatever its iodepth. Their load is taken as the number of jobs. Use \
+                 direct I/O on a device or a filled file, or raise numjobs.",
+                curve[0].point.workload
+            ));
+            for run in curve.iter_mut().filter(|run| !run.point.is_open_loop()) {
+                run.point.load = run.point.jobs;
+            }
+        }
+    }
+    gaps
+}
+
 fn dataset(drive: &str, mut runs: Vec<Imported>, left_out: usize) -> Dataset {
+    let gaps = correct_blocked_loads(&mut runs);
     runs.sort_by_key(|run| (run.point.workload, run.point.load, run.point.jobs));
     let distinct = |read: fn(&Imported) -> Option<&String>| -> BTreeSet<_> {
         runs.iter().filter_map(read).collect()
@@ -183,7 +227,9 @@ fn dataset(drive: &str, mut runs: Vec<Imported>, left_out: usize) -> Dataset {
     let mut dataset = Dataset::default();
     let manifest = &mut dataset.manifest;
     manifest.drive.name = drive.to_owned();
-    manifest.fio_version = Some(distinct(|run| Some(&run.fio_version)).iter().join(", "));
+    manifest.gaps = gaps;
+    let versions = distinct(|run| Some(&run.fio_version).filter(|version| !version.is_empty()));
+    manifest.fio_version = (!versions.is_empty()).then(|| versions.iter().join(", "));
     manifest.notes.push(
         "Imported from fio results. Each run gives at most one sample, from fio's disk_util. How \
          the drive was preconditioned, and whether it drifted, is not known."
@@ -208,6 +254,14 @@ fn dataset(drive: &str, mut runs: Vec<Imported>, left_out: usize) -> Dataset {
                 names.iter().join(", ")
             ));
         }
+    }
+    let is_cached =
+        |run: &&Imported| run.format != Format::Json && run.point.has(Finding::BytesMissing);
+    if let cached @ 1.. = runs.iter().filter(is_cached).count() {
+        manifest.gaps.push(format!(
+            "Runs excluded because the disk statistics show under half of their requests, as with \
+             buffered I/O: {cached}. If they had direct=1, import them with --direct."
+        ));
     }
     if left_out > 0 {
         let gap = format!(

@@ -132,10 +132,7 @@ impl<'a> PointRunner<'a> {
                 point.fio_bytes_per_s = Some(run.bytes_per_s());
                 point.iops = bytes_per_s / step.workload.block_bytes as f64;
                 point.seconds = rounded(run.runtime.as_secs_f64());
-                point.latency_mean_ms = run.latency.mean_ms;
-                point.latency_p50_ms = run.latency.p50_ms;
-                point.latency_p99_ms = run.latency.p99_ms;
-                point.latency_p999_ms = run.latency.p999_ms;
+                run.latency.store_in(&mut point);
                 point.cpu_percent = Some(run.cpu_percent);
                 point.written_bytes = run.written_bytes;
             }

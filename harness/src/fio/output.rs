@@ -1,9 +1,11 @@
-//! fio's JSON output, from version 2.1 on, for live runs and for import.
+//! What fio reports: its JSON, from version 2.1 on, and for import its text and terse output too.
 
 mod document;
 mod latency;
+mod terse;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,7 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
-pub use document::Disk;
+pub use document::{Disk, Format};
 use document::{Document, Entry};
 pub use latency::Latency;
 
@@ -21,11 +23,13 @@ pub type Options = BTreeMap<String, String>;
 /// What one invocation of fio reported.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Output {
+    /// The form that it came in.
+    pub format: Format,
     /// fio's version: `fio-3.33`.
     pub version: String,
     /// When the report was made, in milliseconds since 1970.
     pub timestamp_ms: Option<u64>,
-    /// The lines of text around the JSON.
+    /// fio's messages: the lines of text around the result.
     pub diagnostics: Vec<String>,
     /// One result for each reporting group of each host. Never empty.
     pub groups: Vec<Group>,
@@ -40,7 +44,7 @@ pub struct Group {
     pub name: String,
     /// The server that ran it, in client/server mode.
     pub host: Option<String>,
-    /// The options of each job that fio listed, global ones included. Empty before fio 2.3.
+    /// The options of each job that fio listed, global ones included. Empty where it recorded none.
     pub options: Vec<Options>,
     /// How many jobs ran.
     pub jobs: u32,
@@ -56,7 +60,7 @@ pub struct Group {
     pub runtime: Duration,
     /// Whole seconds from the start of fio to the report, from fio 2.2 on.
     pub elapsed_s: Option<u64>,
-    /// The latency of reads and writes together.
+    /// The latency of its requests.
     pub latency: Latency,
     /// The CPU use of one job, in percent of a core: the busiest, where fio lists each.
     pub cpu_percent: f64,
@@ -67,8 +71,42 @@ pub fn parse(text: &str) -> Result<Output> {
     parse_all(text)?.pop().context("fio wrote no JSON")
 }
 
-/// Parses the outputs of one or more invocations that were appended to one another.
-pub fn parse_all(text: &str) -> Result<Vec<Output>> {
+/// Parses the invocations in a saved file, whatever its format. Terse output may need
+/// `lines_per_run` to tell them apart.
+pub fn parse_saved(saved: &str, lines_per_run: Option<usize>) -> Result<Vec<Result<Output>>> {
+    if saved.contains("\"fio version\"") {
+        return Ok(parse_all(saved)?.into_iter().map(Ok).collect());
+    }
+    // fio's progress line ends in a bare carriage return.
+    let lines = saved.lines().flat_map(|line| line.split('\r'));
+    let lines = lines.map(str::trim).collect_vec();
+    let messages = |lines: &[&str]| {
+        let messages = lines
+            .iter()
+            .filter_map(|line| line.get(line.find("fio: ")?..));
+        messages.map(str::to_owned).collect_vec()
+    };
+    if lines.iter().any(|line| text::is_result(line)) {
+        let output = |lines: &Vec<&str>| Output::new(text::document(lines)?, messages(lines));
+        return Ok(text::invocations(&lines).iter().map(output).collect());
+    }
+    // A message comes before the results of the invocation that it is about.
+    let mut leads = lines.split(|line| terse::is_result(line));
+    let output = |document: Document| {
+        let leads = leads.by_ref().take(document.jobs.len());
+        Output::new(document, leads.flat_map(messages).collect())
+    };
+    let outputs = terse::documents(&lines, lines_per_run)?.into_iter();
+    let outputs = outputs.map(output).collect_vec();
+    match lines.iter().find(|line| !line.is_empty()) {
+        _ if !outputs.is_empty() => Ok(outputs),
+        Some(line) => bail!("no fio result, only text that begins `{line:.80}`"),
+        None => bail!("no fio result: it is empty"),
+    }
+}
+
+/// Parses the JSON of one or more invocations that were appended to one another.
+fn parse_all(text: &str) -> Result<Vec<Output>> {
     let mut outputs: Vec<Output> = Vec::new();
     let mut rest = text;
     while let Some(start) = document_start(rest) {
@@ -115,6 +153,7 @@ impl Output {
             bail!("fio's result lists no jobs");
         }
         Ok(Self {
+            format: document.format,
             version: document.version,
             timestamp_ms: document.timestamp_ms,
             diagnostics,
@@ -181,7 +220,7 @@ impl Group {
             ios: total(|entry| entry.read.ios().saturating_add(entry.write.ios())),
             runtime: Duration::from_millis(runtime_ms),
             elapsed_s: entries.iter().filter_map(|entry| entry.elapsed).max(),
-            latency: Latency::of(directions())
+            latency: Latency::of(entries)
                 .with_context(|| format!("fio's result for job `{}`", first.jobname))?,
             cpu_percent: cpu_percents.fold(0.0, f64::max),
         })

@@ -41,9 +41,6 @@ pub(super) struct Job {
 
 /// The settings of each job that `group` lists.
 pub(super) fn jobs(group: &Group, fio_version: &str) -> Result<Vec<Job>> {
-    if group.options.is_empty() {
-        return Ok(vec![inferred(group)?]);
-    }
     let jobs = group
         .options
         .iter()
@@ -54,31 +51,6 @@ pub(super) fn jobs(group: &Group, fio_version: &str) -> Result<Vec<Job>> {
 /// The mean number of requests outstanding in each job, by Little's law.
 pub(super) fn measured_depth(group: &Group) -> Option<f64> {
     Some(group.iops() * group.latency.mean_ms? / 1e3 / f64::from(group.jobs))
-}
-
-/// fio before 2.3 echoes no options. All but the pattern follow from the results.
-fn inferred(group: &Group) -> Result<Job> {
-    let unknown =
-        "this fio does not record its options, and the job's name has neither `rand` nor `seq`";
-    let name = group.name.to_lowercase();
-    let names = [("rand", Pattern::Random), ("seq", Pattern::Sequential)];
-    let (_, pattern) = names
-        .into_iter()
-        .find(|(word, _)| name.contains(word))
-        .context(unknown)?;
-    let bytes = group.read_bytes as f64 + group.written_bytes as f64;
-    let workload = Workload {
-        pattern,
-        read_percent: (100.0 * group.read_bytes as f64 / bytes).round() as u8,
-        // Its IOPS are whole numbers, so the size is only roughly known.
-        block_bytes: (bytes / group.ios as f64).log2().round().exp2() as u64,
-    };
-    let depth = measured_depth(group).context("this fio records neither depth nor latency")?;
-    Ok(Job {
-        workload,
-        depth: (depth.round() as u32).max(1),
-        ..Job::default()
-    })
 }
 
 struct Typed<'a>(&'a Options);

@@ -5,9 +5,11 @@ use itertools::Itertools;
 use ssdwall_dataset::{Finding, Point};
 use ssdwall_kernel::Interval;
 
+use super::blocking::Submission;
 use super::job::{self, Job};
+use super::unrecorded::Stated;
 use crate::audit::BUSY_CORE_PERCENT;
-use crate::fio::output::{Disk, Group, Output};
+use crate::fio::output::{Disk, Format, Group, Output};
 
 /// The smallest pieces that a device splits a request into, as a rule.
 const SPLIT_BYTES: f64 = 65_536.0;
@@ -19,6 +21,8 @@ pub(super) struct Imported {
     pub point: Point,
     /// The kernel's counters, if they are usable.
     pub interval: Option<Interval>,
+    pub submission: Submission,
+    pub format: Format,
     pub fio_version: String,
     pub host: Option<String>,
     pub device: Option<String>,
@@ -34,26 +38,33 @@ impl Imported {
             load,
             jobs,
             bytes_per_s,
+            latency_mean_ms,
             ..
         } = self.point;
         let run = (self.timestamp_ms, self.host.clone(), self.job_name.clone());
-        (run, workload, load, jobs, bytes_per_s.to_bits())
+        let figures = [Some(bytes_per_s), latency_mean_ms].map(|figure| figure.map(f64::to_bits));
+        (run, workload, load, jobs, figures)
     }
 }
 
 /// A point for each group of `output`, or the reason why there is none.
-pub(super) fn from_output(output: &Output) -> Vec<Result<Imported>> {
+pub(super) fn from_output(mut output: Output, stated: &mut Stated) -> Vec<Result<Imported>> {
+    // Failed runs too have their places in the flags' lists.
+    let complete = |group: &mut Group| stated.complete(group, output.format);
+    let completions = output.groups.iter_mut().map(complete).collect_vec();
     if let Some(failure) = output.failure() {
         return vec![Err(anyhow!(
             "the run failed or was interrupted ({failure})"
         ))];
     }
-    let import =
-        |group: &Group| import(output, group).with_context(|| format!("job `{}`", group.name));
-    output.groups.iter().map(import).collect()
+    let import = |(group, completion): (&Group, Result<()>)| {
+        let imported = completion.and_then(|()| import(&output, group, stated));
+        imported.with_context(|| format!("job `{}`", group.name))
+    };
+    output.groups.iter().zip(completions).map(import).collect()
 }
 
-fn import(output: &Output, group: &Group) -> Result<Imported> {
+fn import(output: &Output, group: &Group, stated: &Stated) -> Result<Imported> {
     let neighbours = output
         .groups
         .iter()
@@ -67,31 +78,47 @@ fn import(output: &Output, group: &Group) -> Result<Imported> {
     );
     let jobs = job::jobs(group, &output.version)?;
     let mut point = point(group, &jobs)?;
+    let is_json = output.format == Format::Json;
+    if !is_json {
+        stated.allow_for_rate(&mut point, group)?;
+    }
     // The counters span the whole invocation, and the target is listed before the disks under it.
     let disk = output.disks.iter().find(|disk| disk.hostname == group.host);
     let own_disk = disk.filter(|_| neighbours.len() == 1);
     let seconds = point.seconds + jobs[0].ramp_s;
-    let seen_share = |disk: &Disk| {
+    let seen_requests = |disk: &Disk| -> f64 {
         let counts = [
             disk.read_ios,
             disk.write_ios,
             disk.read_merges,
             disk.write_merges,
         ];
-        counts.iter().map(|&count| count as f64).sum::<f64>() / (point.iops * seconds)
+        counts.iter().map(|&count| count as f64).sum()
     };
-    let seen_share = own_disk.map(seen_share);
+    let seen_share = own_disk.map(|disk| seen_requests(disk) / (point.iops * seconds));
     let pieces = (point.workload.block_bytes as f64 / SPLIT_BYTES).max(1.0);
     let matches_fio = seen_share.is_some_and(|share| (0.8..1.25 * pieces).contains(&share));
     // On a device, counters that stand still are the kernel's fault; under a file, they mean holes.
     let read_holes = jobs[0].is_on_file && seen_share.is_some_and(|share| share < 0.1);
-    if read_holes || (jobs[0].is_buffered && !matches_fio) {
+    // Only JSON records `direct`.
+    let all_requests: f64 = neighbours.iter().map(|g| g.ios as f64).sum();
+    let looks_cached = disk.is_some_and(|disk| seen_requests(disk) < 0.5 * all_requests);
+    let was_cached = match is_json {
+        true => jobs[0].is_buffered && !matches_fio,
+        false => looks_cached && !stated.flags.direct,
+    };
+    if read_holes || was_cached {
         point.findings.push(Finding::BytesMissing);
     }
+    let interval = (own_disk.filter(|_| matches_fio))
+        .and_then(|disk| interval(disk, group, seconds, f64::from(point.load) * pieces));
     Ok(Imported {
-        interval: own_disk
-            .filter(|_| matches_fio)
-            .and_then(|disk| interval(disk, group, seconds, f64::from(point.load) * pieces)),
+        submission: match point.is_open_loop() {
+            true => Submission::Unknown,
+            false => Submission::of(group, jobs[0].depth, interval.as_ref()),
+        },
+        interval,
+        format: output.format,
         point,
         fio_version: output.version.clone(),
         host: group.host.clone(),
@@ -144,7 +171,7 @@ fn point(group: &Group, jobs: &[Job]) -> Result<Point> {
             offered.is_some_and(|rate| group.bytes_per_s() < 0.9 * rate),
         ),
     ];
-    Ok(Point {
+    let mut point = Point {
         workload,
         load: depth.saturating_mul(clones),
         jobs: group.jobs,
@@ -152,10 +179,6 @@ fn point(group: &Group, jobs: &[Job]) -> Result<Point> {
         bytes_per_s: group.bytes_per_s(),
         iops: group.iops(),
         seconds,
-        latency_mean_ms: group.latency.mean_ms,
-        latency_p50_ms: group.latency.p50_ms,
-        latency_p99_ms: group.latency.p99_ms,
-        latency_p999_ms: group.latency.p999_ms,
         cpu_percent: Some(group.cpu_percent),
         written_bytes: group.written_bytes,
         findings: findings
@@ -163,7 +186,9 @@ fn point(group: &Group, jobs: &[Job]) -> Result<Point> {
             .filter_map(|(finding, holds)| holds.then_some(finding))
             .collect(),
         ..Point::default()
-    })
+    };
+    group.latency.store_in(&mut point);
+    Ok(point)
 }
 
 /// The counters over `seconds`, which include the ramp, unless their times cannot be right.

@@ -2,8 +2,10 @@
 //!
 //! Each table's row is a struct here; `ssdwall_table::{read, write}` move them to and from files.
 
+mod histogram;
 mod integrity;
 mod label;
+mod latency;
 mod manifest;
 mod point;
 mod workload;
@@ -14,7 +16,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
+pub use histogram::Histogram;
 pub use label::{Arrivals, Labeled, Method, Status, Wall};
+pub use latency::{Direction, LatencyStatistic, LatencyStatus, LatencyTarget, LatencyWall};
 pub use manifest::{DriveIdentity, FORMAT_VERSION, Health, Manifest, Preconditioning};
 pub use point::{Finding, KernelMeans, Point, Sample, Stop};
 pub use workload::{IoType, Pattern, Workload, size_name};
@@ -30,6 +34,8 @@ pub const POINTS_FILE: &str = "points.csv";
 pub const SAMPLES_FILE: &str = "samples.csv";
 /// The table of [`Wall`]s.
 pub const WALLS_FILE: &str = "walls.csv";
+/// The table of [`LatencyWall`]s.
+pub const LATENCY_WALLS_FILE: &str = "latency-walls.csv";
 /// The table of [`Labeled`] samples.
 pub const LABELED_FILE: &str = "labeled.csv";
 /// A classifier's or a forecaster's model.

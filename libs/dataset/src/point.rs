@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ssdwall_kernel::Interval;
 
-use crate::Workload;
+use crate::{Histogram, Workload};
 
 /// One fio run: a row of `points.csv`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +42,14 @@ pub struct Point {
     pub latency_p99_ms: Option<f64>,
     /// 99.9th percentile of latency.
     pub latency_p999_ms: Option<f64>,
+    /// The mean latency of its reads alone.
+    pub read_mean_ms: Option<f64>,
+    /// The mean latency of its writes alone.
+    pub write_mean_ms: Option<f64>,
+    /// The latencies of its reads.
+    pub read_histogram: Option<Histogram>,
+    /// The latencies of its writes.
+    pub write_histogram: Option<Histogram>,
     /// The CPU use of one job, in percent of a core.
     pub cpu_percent: Option<f64>,
     /// Bytes written.

@@ -7,14 +7,28 @@ use serde_json::Value;
 
 use super::Options;
 
-#[derive(Deserialize)]
+/// The form in which fio reported.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Format {
+    /// `--output-format=json`, the only one that echoes the options that were typed.
+    #[default]
+    Json,
+    /// The default.
+    Text,
+    /// `--minimal`.
+    Terse,
+}
+
+#[derive(Default, Deserialize)]
 pub(super) struct Document {
+    #[serde(skip)]
+    pub format: Format,
     #[serde(rename = "fio version")]
     pub version: String,
     pub timestamp_ms: Option<u64>,
     /// An object, or from some clients a list with one object for each host.
     #[serde(rename = "global options", default)]
-    global_options: Value,
+    pub global_options: Value,
     #[serde(alias = "client_stats")]
     pub jobs: Vec<Entry>,
     #[serde(default)]
@@ -24,7 +38,8 @@ pub(super) struct Document {
 impl Document {
     /// The bytes in one unit of `io_bytes`, which held KiB until `io_kbytes` was added.
     pub(super) fn io_bytes_unit(&self) -> u64 {
-        let in_bytes = self.jobs.iter().any(|e| e.read.io_kbytes.is_some());
+        let has_kbytes = self.jobs.iter().any(|e| e.read.io_kbytes.is_some());
+        let in_bytes = has_kbytes || self.format == Format::Text;
         if in_bytes { 1 } else { 1024 }
     }
 
@@ -47,14 +62,14 @@ impl Document {
 }
 
 /// One job, or with `group_reporting` one group.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct Entry {
     pub jobname: String,
     pub groupid: i64,
     pub hostname: Option<String>,
     pub error: i64,
     #[serde(rename = "job options")]
-    options: Option<Value>,
+    pub options: Option<Value>,
     pub read: Direction,
     pub write: Direction,
     /// Whole seconds since fio started.
@@ -64,19 +79,21 @@ pub(super) struct Entry {
     pub sys_cpu: f64,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct Direction {
     pub io_bytes: u64,
-    io_kbytes: Option<u64>,
-    iops: f64,
+    pub io_kbytes: Option<u64>,
+    pub iops: f64,
     /// Milliseconds.
     pub runtime: u64,
-    total_ios: Option<u64>,
+    pub total_ios: Option<u64>,
+    pub slat_ns: Option<Times>,
     pub lat_ns: Option<Times>,
     pub clat_ns: Option<Times>,
     /// Microseconds, before fio 2.99.
     pub lat: Option<Times>,
     pub clat: Option<Times>,
+    pub slat: Option<Times>,
 }
 
 impl Direction {
@@ -86,9 +103,11 @@ impl Direction {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct Times {
     pub mean: f64,
+    #[serde(default)]
+    pub max: f64,
     #[serde(default)]
     pub percentile: BTreeMap<String, f64>,
 }
