@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use itertools::{Either, Itertools};
 use rayon::prelude::*;
-use ssdwall_dataset::{Dataset, KernelMeans, Labeled, Point, Wall, Workload};
+use ssdwall_dataset::{
+    Dataset, KernelMeans, Labeled, LatencyTarget, LatencyWall, Point, Wall, Workload,
+};
 
 use crate::average::median;
 use crate::curve::LoadCurve;
@@ -25,10 +27,13 @@ pub struct TestedDrive {
     pub curves: Vec<LoadCurve>,
     /// How the table that it came from was read, in a line or two, if it is the first drive there.
     pub how_read: Option<String>,
+    /// The targets that its latency walls answer: those of its sweep's plan, unless they are replaced.
+    pub latency_targets: Vec<LatencyTarget>,
     /// What the kernel counted during each point that has samples, by the point's number.
     pub(crate) kernel: HashMap<u32, KernelMeans>,
     /// What an earlier labelling stored, which stands as it is.
     stored_walls: HashMap<Workload, Wall>,
+    pub(crate) stored_latency_walls: Vec<LatencyWall>,
     pub(crate) stored_samples: Option<Vec<Labeled>>,
 }
 
@@ -61,6 +66,7 @@ impl TestedDrive {
         curves.sort_by_key(|curve| curve.workload.listed());
         Self {
             name: dataset.manifest.drive.name.clone(),
+            latency_targets: dataset.manifest.latency_targets(),
             kernel: dataset.kernel_means(),
             dataset,
             method,

@@ -11,6 +11,8 @@ pub mod export;
 pub mod gate;
 mod input;
 mod latency_curve;
+mod latency_rows;
+mod latency_wall;
 pub mod report;
 mod summary;
 pub mod wall;
@@ -21,7 +23,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
-use ssdwall_dataset::{LABELED_FILE, Labeled, MANIFEST_FILE, MODEL_FILE, WALLS_FILE, Wall};
+use ssdwall_dataset::{
+    LABELED_FILE, LATENCY_WALLS_FILE, Labeled, LatencyWall, MANIFEST_FILE, MODEL_FILE, WALLS_FILE,
+    Wall,
+};
 use ssdwall_output::{Folder, REPORT_FILE, Results};
 use ssdwall_report::Page;
 use ssdwall_table::Writer;
@@ -29,14 +34,16 @@ use ssdwall_table::Writer;
 pub use curve::LoadCurve;
 pub use drive::TestedDrive;
 pub use input::{TableOptions, read, read_labelled, read_samples, read_with};
+pub use latency_wall::LatencyEstimate;
 pub use summary::Summary;
 use wall::Method;
 
 /// Where the report on a model goes when a page of walls takes its place.
 pub const MODEL_REPORT_FILE: &str = "model-report.html";
 /// What labelling may replace in its folder.
-pub const FILES: [&str; 5] = [
+pub const FILES: [&str; 6] = [
     WALLS_FILE,
+    LATENCY_WALLS_FILE,
     LABELED_FILE,
     compare::FILE,
     REPORT_FILE,
@@ -73,10 +80,16 @@ pub fn write(drives: Vec<TestedDrive>, out: &Folder) -> Result<Summary> {
     Ok(Summary { drives, report })
 }
 
-/// Writes `walls.csv`, `labeled.csv` and, for several drives, `comparison.csv` to `out`.
+/// Writes `walls.csv`, `labeled.csv` and, where they apply, `latency-walls.csv` and `comparison.csv` to `out`.
 pub fn write_tables(drives: &[TestedDrive], out: &Folder) -> Result<()> {
     out.write_table::<Wall>(WALLS_FILE, drives.iter().flat_map(TestedDrive::walls))?;
     out.write(LABELED_FILE, |file| write_labeled(drives, file))?;
+    if drives.iter().any(|drive| !drive.latency_targets.is_empty()) {
+        let rows = drives.iter().flat_map(TestedDrive::latency_walls);
+        out.write_table::<LatencyWall>(LATENCY_WALLS_FILE, rows)?;
+    } else {
+        out.remove(&[LATENCY_WALLS_FILE])?;
+    }
     if drives.len() > 1 {
         let differences = compare::differences(drives);
         out.write_table::<compare::Difference>(compare::FILE, differences)

@@ -5,10 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use itertools::Itertools;
 use labeler::export::{self, System};
 use labeler::gate::{Gate, JunitFile, Tolerance};
 use labeler::wall::Method;
 use labeler::{TableOptions, TestedDrive};
+use ssdwall_dataset::LatencyTarget;
 use ssdwall_output::{Folder, Results};
 
 /// The exit code of a gate that failed.
@@ -28,6 +30,10 @@ struct Args {
     /// How a wall is found: `sustained` allows for noise, and `slope` is the rule of Kim, Park and Park
     #[arg(long, default_value = "sustained", value_parser = method)]
     method: Method,
+    /// Find the most IOPS inside a latency target, such as read-p99=5ms; repeatable [default: the
+    /// targets of the sweep]
+    #[arg(long, value_name = "TARGET")]
+    latency: Vec<LatencyTarget>,
     /// Exit with 3 if a later drive is worse than the first by more than this, such as 5%
     #[arg(long, value_name = "PERCENT")]
     fail_if_worse: Option<Tolerance>,
@@ -50,9 +56,13 @@ struct Args {
 
 impl Args {
     fn drives(&self) -> Result<Vec<TestedDrive>> {
-        let drives = labeler::read_with(&self.inputs, self.method, &self.table_options)?;
+        let mut drives = labeler::read_with(&self.inputs, self.method, &self.table_options)?;
         for how_read in drives.iter().flat_map(|drive| &drive.how_read) {
             eprintln!("{how_read}");
+        }
+        let targets = self.latency.iter().copied().unique_by(ToString::to_string);
+        for drive in drives.iter_mut().filter(|_| !self.latency.is_empty()) {
+            drive.latency_targets = targets.clone().collect();
         }
         Ok(drives)
     }
@@ -65,6 +75,7 @@ fn method(name: &str) -> Result<Method, serde::de::value::Error> {
 const EXAMPLES: &str = "\
 Examples:
   ssd-labeler drive-a
+  ssd-labeler drive-a --latency read-p99=5ms
   ssd-labeler curves.csv --method slope
   ssd-labeler old-firmware new-firmware --out compared --fail-if-worse 5%
   ssd-labeler drive-a --export io.cost";

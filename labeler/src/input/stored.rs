@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use itertools::Itertools;
 use ssdwall_dataset::{
-    Dataset, LABELED_FILE, Labeled, MANIFEST_FILE, Manifest, POINTS_FILE, Point, WALLS_FILE, Wall,
+    Dataset, LABELED_FILE, LATENCY_WALLS_FILE, Labeled, LatencyWall, MANIFEST_FILE, Manifest,
+    POINTS_FILE, Point, WALLS_FILE, Wall,
 };
 
 use crate::average::mean;
@@ -19,11 +20,16 @@ pub(super) fn read(source: &Path, label: fn(Dataset) -> TestedDrive) -> Result<V
     let samples = Labeled::read(&part(LABELED_FILE).unwrap_or(source.into()))?;
     let walls = part(WALLS_FILE).map(|path| ssdwall_table::read::<Wall>(&path));
     let walls = walls.transpose()?.unwrap_or_default();
+    let latency_walls = part(LATENCY_WALLS_FILE).map(|path| ssdwall_table::read(&path));
+    let latency_walls: Vec<LatencyWall> = latency_walls.transpose()?.unwrap_or_default();
     let names = samples.iter().map(|sample| &sample.drive);
     let names = names.chain(walls.iter().map(|wall| &wall.drive));
     let names = names.unique().cloned().collect_vec();
     let mut samples = samples.into_iter().into_group_map_by(|s| s.drive.clone());
     let mut walls = walls.into_iter().into_group_map_by(|w| w.drive.clone());
+    let mut latency_walls = latency_walls
+        .into_iter()
+        .into_group_map_by(|w| w.drive.clone());
     let is_dataset = names.len() == 1 && part(MANIFEST_FILE).is_some();
     let drive = |name: String| {
         let samples = samples.remove(&name).unwrap_or_default();
@@ -36,6 +42,11 @@ pub(super) fn read(source: &Path, label: fn(Dataset) -> TestedDrive) -> Result<V
             Some(walls) => TestedDrive::with_walls(dataset, walls),
             None => label(dataset),
         };
+        if let Some(rows) = latency_walls.remove(&name) {
+            let targets = rows.iter().map(|row| row.target);
+            drive.latency_targets = targets.unique_by(ToString::to_string).collect();
+            drive.stored_latency_walls = rows;
+        }
         (drive.name, drive.stored_samples) = (name, Some(samples));
         Ok(drive)
     };

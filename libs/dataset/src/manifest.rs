@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::MANIFEST_FILE;
+use crate::{LatencyTarget, MANIFEST_FILE};
 
 /// The dataset format that this build writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -80,6 +80,11 @@ impl Manifest {
     /// Whether its sweep was stopped before its end, perhaps in the middle of a row.
     pub fn is_unfinished(&self) -> bool {
         self.gaps.iter().any(|gap| gap.starts_with(UNFINISHED))
+    }
+
+    /// The latency targets that its sweep searched for.
+    pub fn latency_targets(&self) -> Vec<LatencyTarget> {
+        Vec::deserialize(&self.plan["latency"]).unwrap_or_default()
     }
 
     /// Reads the manifest of the dataset in `dir`.
