@@ -1,6 +1,6 @@
 """ssd-forecaster beside PyTorch, statsmodels, statsforecast and Polars.
 
-Usage: python benchmarks/forecasting.py lstm|refit|search|accuracy|calibration|trace|scale
+Usage: python benchmarks/forecasting.py lstm|refit|search|accuracy|calibration|trace|pick|scale
            [--forecaster target/release/ssd-forecaster] [--data DIR]
 
 Our side is timed as a whole command, and each peer only inside its library.
@@ -301,6 +301,59 @@ def trace(bench: Bench) -> None:
     table(header, map(row, [6e8, 5e9]))
 
 
+def write_fleet(scratch: Path, disks: int, by_time: bool) -> None:
+    """A month of five-minute readings of each disk, as `fleet.csv` and `fleet.parquet`."""
+    import polars as pl
+
+    rows = np.arange(disks * 8640)
+    disk, step = (rows % disks, rows // disks) if by_time else divmod(rows, 8640)
+    fleet = pl.DataFrame(
+        {
+            "series": pl.Series([f"disk{n}" for n in range(disks)]).gather(disk),
+            "time": 1_700_000_000 + 300 * step,
+            "value": synthetic(len(rows), seed=1).round(),
+        }
+    )
+    fleet.write_csv(scratch / "fleet.csv")
+    fleet.write_parquet(scratch / "fleet.parquet")
+
+
+def polars_disk(path: Path, name: str) -> list[float]:
+    import polars as pl
+
+    fleet = pl.scan_csv(path) if path.suffix == ".csv" else pl.scan_parquet(path)
+    disk = fleet.filter(pl.col("series") == name).select("time", "value")
+    return list(disk.collect(engine="streaming")["value"])
+
+
+def pick(bench: Bench) -> None:
+    def rows(by_time: bool) -> Iterable[list[str]]:
+        write_fleet(bench.scratch, 500, by_time)
+        for name in ["fleet.csv", "fleet.parquet"]:
+            line, path = f"series {name} --series disk317", bench.scratch / name
+            found = csv.DictReader(io.StringIO(bench.run(line)))
+            if [float(row["value"]) for row in found] != polars_disk(path, "disk317"):
+                raise SystemExit("the two series differ")
+            ours = seconds(partial(bench.run, line), 7)
+            peer = seconds(partial(polars_disk, path, "disk317"), 7)
+            yield [
+                f"`{name}`, by {'time' if by_time else 'disk'}",
+                *(f"{taken:.3f} s" for taken in (ours, peer)),
+                f"{peer / ours:.1f}x",
+                bench.cost(line)[1],
+            ]
+
+    header = ["Table", "ssd-forecaster", "Polars", "Faster by", "Our peak memory"]
+    table(header, [*rows(True), *rows(False)])
+    write_fleet(bench.scratch, 1000, True)
+    lines = ["series fleet.csv", "series fleet.parquet"]
+    print()
+    table(
+        ["All of 1,000 disks", "Time", "Peak memory"],
+        ([f"`{line}`", *bench.cost(line)] for line in lines),
+    )
+
+
 def outlooks(bench: Bench, path: Path) -> Iterable[tuple[bool, float, bool]]:
     """Trains on 90% of a series, and looks 12 points ahead from origins in the rest.
 
@@ -376,7 +429,7 @@ def scale(bench: Bench) -> None:
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (lstm, refit, search, accuracy, calibration, trace, scale)
+        for part in (lstm, refit, search, accuracy, calibration, trace, pick, scale)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)

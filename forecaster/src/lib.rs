@@ -2,6 +2,7 @@
 //!
 //! The numerical work is in the `forecaster-models` crate.
 
+mod chunks;
 mod commands;
 pub mod evaluation;
 pub mod example;

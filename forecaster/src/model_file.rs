@@ -153,7 +153,7 @@ impl Trained {
             let mut values = self.history().values;
             values.resize(offset as usize, f64::NAN);
             new.values.splice(..0, values);
-            new.grid.start -= offset * self.grid.interval;
+            new.grid.start = new.grid.time_at(-offset);
             known
         } else {
             known - offset

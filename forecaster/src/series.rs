@@ -210,10 +210,14 @@ fn parse_unit(text: &str) -> anyhow::Result<ValueUnit> {
     units::refuse_ambiguous(&as_rate)?;
     let (measure, size, per_ns) = match text.to_lowercase().as_str() {
         "requests" => (Measure::Requests, 1.0, None),
+        "sectors" => (Measure::Bytes, 512.0, None),
+        "sectors/s" => (Measure::Bytes, 512.0, Some(SECOND)),
         "requests/s" | "iops" => (Measure::Requests, 1.0, Some(SECOND)),
         _ if let Some(size) = units::bytes_per_s(text) => (Measure::Bytes, size, Some(SECOND)),
         _ if let Some(size) = units::bytes_per_s(&as_rate) => (Measure::Bytes, size, None),
-        _ => anyhow::bail!("give bytes, kB, MB, GB, KiB, MiB, GiB or requests, with /s for a rate"),
+        _ => anyhow::bail!(
+            "give bytes, kB, MB, GB, KiB, MiB, GiB, sectors or requests, with /s for a rate"
+        ),
     };
     Ok(ValueUnit {
         measure,

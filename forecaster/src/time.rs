@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use ssdwall_input::dates;
 
 /// Nanoseconds in a millisecond.
 pub const MILLISECOND: i64 = 1_000_000;
@@ -13,6 +14,8 @@ pub const MILLISECOND: i64 = 1_000_000;
 pub const SECOND: i64 = 1_000 * MILLISECOND;
 /// Nanoseconds in a day.
 pub const DAY: i64 = 86_400 * SECOND;
+/// Nanoseconds in a mean month of 30.44 days, which is what `1month` means in a flag.
+pub const MONTH: i64 = 2_630_016 * SECOND;
 
 /// The unit of a time that is a plain number.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -49,6 +52,9 @@ pub fn is_date(time: i64) -> bool {
 
 /// A length of time for people, such as `5m` or `1h 30m`.
 pub fn span(nanoseconds: i64) -> String {
+    if nanoseconds >= 12 * MONTH && nanoseconds % MONTH == 0 {
+        return format!("{}months", nanoseconds / MONTH);
+    }
     humantime::format_duration(Duration::from_nanos(nanoseconds.unsigned_abs())).to_string()
 }
 
@@ -63,13 +69,13 @@ pub fn parse_interval(text: &str) -> Result<i64> {
     Ok(nanoseconds as i64)
 }
 
-/// Evenly spaced times.
+/// Evenly spaced times, or calendar months.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grid {
     /// The time of the first point.
     #[serde(rename = "start_ns")]
     pub start: i64,
-    /// The time from one point to the next.
+    /// The time from one point to the next. Between dates, a multiple of [`MONTH`] stands for calendar months.
     #[serde(rename = "interval_ns")]
     pub interval: i64,
     /// Whether times are written as dates, because they were read so.
@@ -79,8 +85,23 @@ pub struct Grid {
 impl Grid {
     /// The time of a point.
     pub fn time(&self, index: usize) -> i64 {
-        self.start
-            .saturating_add(self.interval.saturating_mul(index as i64))
+        self.time_at(index as i64)
+    }
+
+    /// The time of a point, which may lie before the first.
+    pub fn time_at(&self, index: i64) -> i64 {
+        let offset = self.interval.saturating_mul(index);
+        let by_calendar = self
+            .is_monthly()
+            .then(|| add_months(self.start, offset / MONTH));
+        by_calendar
+            .flatten()
+            .unwrap_or(self.start.saturating_add(offset))
+    }
+
+    /// Whether it steps by calendar months.
+    pub fn is_monthly(&self) -> bool {
+        self.as_dates && self.interval % MONTH == 0
     }
 
     /// The point nearest to `time`, which may lie before the first.
@@ -116,4 +137,18 @@ impl Grid {
             .map(|cycle| (cycle as f64 / self.interval as f64).round() as usize)
             .into()
     }
+}
+
+/// The last day of a month leads to the last day of another.
+fn add_months(time: i64, months: i64) -> Option<i64> {
+    let date = dates::civil(time);
+    let later = date
+        .checked_add(jiff::Span::new().try_months(months).ok()?)
+        .ok()?;
+    let is_last = date.day() == date.days_in_month();
+    dates::nanoseconds(if is_last {
+        later.last_of_month()
+    } else {
+        later
+    })
 }

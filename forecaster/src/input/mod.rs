@@ -1,15 +1,9 @@
 //! Turns any input into series: a trace, a table or an iostat log; plain or compressed.
 
-mod columns;
-mod frame;
 mod iostat;
 mod options;
-#[cfg(feature = "parquet")]
-mod parquet;
 mod regular;
-mod text;
-mod times;
-mod tracks;
+mod table;
 
 use std::path::{Path, PathBuf};
 
@@ -21,13 +15,11 @@ use crate::selection::Selection;
 use crate::series::Series;
 use crate::time::SECOND;
 use crate::trace::{self, Dialect};
-pub use options::{InputOptions, Repeats, TableOptions};
-use regular::TimedValues;
+pub use options::{InputOptions, Repeats, TableOptions, ValueKind};
+use regular::{MAX_TABLE_POINTS, TimedValues};
 
 /// Stands between a file's stem and the name of one of its series.
 const JOINER: char = ':';
-/// The most points in all the series of one file.
-const MAX_TABLE_POINTS: usize = 50_000_000;
 
 /// A series' name without its file's stem; all of it if the file held no other series.
 pub fn name_in_file(name: &str) -> &str {
@@ -80,14 +72,16 @@ impl InputOptions {
         let mut source = Source::open(path)?;
         source.fill_head()?;
         let place = source.name.clone();
-        let is_parquet = source.head().starts_with(b"PAR1");
+        let is_parquet = table::is_parquet(source.head());
         ensure!(!source.head().trim_ascii().is_empty(), "{place} is empty");
         ensure!(
             is_parquet || !source.head().contains(&0),
             "{place} is neither text nor Parquet; unpack a tar archive, and pass blktrace's own files through blkparse"
         );
         let is_iostat = iostat::is_log(source.head());
-        let names_columns = self.table.time_column.is_some() || !self.table.value_column.is_empty();
+        let names_columns = !self.table.time_column.is_empty()
+            || !self.table.value_column.is_empty()
+            || self.table.size_column.is_some();
         let dialect = match self.trace.format {
             Some(format) => Some(Dialect::of(format, source.head())),
             None if is_parquet || is_iostat || names_columns => None,
@@ -96,7 +90,8 @@ impl InputOptions {
         if let Some(dialect) = dialect {
             let interval = self.interval.unwrap_or(trace_interval);
             let series = trace::read(name, source, dialect, interval, self.time_unit, &self.trace)
-                .context(place)?;
+                .context(place.clone())?;
+            eprintln!("Read {place}: {}.", dialect.describe(self.time_unit));
             return Ok(vec![Series {
                 profile: series.profile.with(self.profile),
                 ..series
@@ -112,10 +107,8 @@ impl InputOptions {
         );
         let tracks = if is_iostat {
             iostat::read(source, self).context(place.clone())?
-        } else if is_parquet {
-            read_parquet(&place, source, self)?
         } else {
-            text::read(&place, source.into_text()?, &self.table, self.profile.unit)?.tracks(self)?
+            table::read(source, self)?
         };
         self.choose(tracks, name, &place)
     }
@@ -164,16 +157,4 @@ impl InputOptions {
         ensure!(!all.is_empty(), "{place} has no series with two values");
         Ok(all)
     }
-}
-
-#[cfg(feature = "parquet")]
-fn read_parquet(place: &str, source: Source, options: &InputOptions) -> Result<Vec<TimedValues>> {
-    parquet::read(place, source.into_bytes()?)
-        .with_context(|| format!("cannot read {place} as Parquet"))?
-        .tracks(options)
-}
-
-#[cfg(not(feature = "parquet"))]
-fn read_parquet(place: &str, _: Source, _: &InputOptions) -> Result<Vec<TimedValues>> {
-    anyhow::bail!("{place} is Parquet, and this build was made without the `parquet` feature")
 }

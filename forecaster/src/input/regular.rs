@@ -3,10 +3,14 @@
 use anyhow::{Context, Result, ensure};
 use forecaster_models::stats;
 use itertools::Itertools;
+use ssdwall_input::dates;
 
 use super::options::{InputOptions, Repeats};
 use crate::series::{LoadProfile, MAX_POINTS, Series, StoredReading};
-use crate::time::{self, DAY, Grid, MILLISECOND, SECOND};
+use crate::time::{self, DAY, Grid, MILLISECOND, MONTH, SECOND};
+
+/// The most points in all the series of one file.
+pub(super) const MAX_TABLE_POINTS: usize = 50_000_000;
 
 /// Values with their times, as they were read.
 pub(super) struct TimedValues {
@@ -57,11 +61,13 @@ impl TimedValues {
             .first()
             .zip(points.last())
             .context("it has no values")?;
-        let grid = Grid {
+        let even = Grid {
             start: first.0,
             interval,
             as_dates,
         };
+        let grid = months(&points, even).unwrap_or(even);
+        let interval = grid.interval;
         let length = grid.nearest(last.0) as usize + 1;
         ensure!(
             length <= MAX_POINTS,
@@ -81,6 +87,14 @@ impl TimedValues {
             };
         }
         let repeated = points.len() - stats::observed(&values).count();
+        let gaps = length - (points.len() - repeated);
+        ensure!(
+            options.table.repeats.is_some()
+                || repeated * 5 <= points.len()
+                || gaps * 4 <= length
+                || conflicts * 2 > repeated,
+            "its rows are not evenly spaced in time; give --size-column if each is one request, --series-column if they are several series, or else --repeats mean"
+        );
         if repeated > 0 {
             notes.push(format!(
                 "{repeated} rows repeat a time; took the {} of each",
@@ -132,30 +146,82 @@ fn usual_step(points: &[(i64, f64)]) -> Option<i64> {
     )
 }
 
+/// Calendar months, quarters or years, if the points lie as near to those as to the `even` grid.
+fn months(points: &[(i64, f64)], even: Grid) -> Option<Grid> {
+    let count = even.interval.saturating_add(MONTH / 2) / MONTH;
+    let monthly = Grid {
+        interval: count * MONTH,
+        as_dates: true,
+        ..even
+    };
+    let distance = |grid: Grid| -> u128 {
+        let off = |&(time, _): &(i64, f64)| time.abs_diff(grid.time_at(grid.nearest(time)));
+        points.iter().map(off).map(u128::from).sum()
+    };
+    let could_be = (1..=12).contains(&count) && (even.as_dates || time::is_date(even.start));
+    (could_be && distance(monthly) <= distance(even)).then_some(monthly)
+}
+
+/// The mean of each whole calendar month, or of each few, in a series of shorter intervals.
+fn monthly_means(series: &Series, interval: i64) -> Option<(Grid, Vec<f64>)> {
+    let own = series.grid;
+    let month_before = dates::civil(own.start.checked_sub(own.interval)?)
+        .first_of_month()
+        .start_of_day();
+    let start = month_before.checked_add(jiff::Span::new().months(1)).ok()?;
+    let grid = Grid {
+        start: dates::nanoseconds(start)?,
+        interval,
+        as_dates: true,
+    };
+    let first_point =
+        |month| (grid.time(month) - own.start + own.interval - 1).div_euclid(own.interval) as usize;
+    let months = (0..).map_while(|month| {
+        series
+            .values
+            .get(first_point(month)..first_point(month + 1))
+    });
+    Some((
+        grid,
+        months
+            .map(|values| stats::mean(stats::observed(values)))
+            .collect(),
+    ))
+}
+
 /// Averages, so that values keep their unit and a gap does not pass for idle time.
 fn coarsen(series: &mut Series, interval: i64) -> Result<()> {
     let own = series.grid.interval;
-    ensure!(
-        interval % own == 0,
-        "its rows are {} apart, so --interval must be a multiple of that",
-        time::span(own)
-    );
-    series.values = series
-        .values
-        .chunks_exact((interval / own) as usize)
-        .map(|values| stats::mean(stats::observed(values)))
-        .collect();
+    let is_dated = series.grid.as_dates || time::is_date(series.grid.start);
+    if is_dated && interval % MONTH == 0 && own <= 7 * DAY {
+        (series.grid, series.values) =
+            monthly_means(series, interval).context("its dates are out of range")?;
+        series
+            .notes
+            .push("each point is the mean of whole calendar months".into());
+    } else {
+        ensure!(
+            interval % own == 0,
+            "its rows are {} apart, so --interval must be a multiple of that",
+            time::span(own)
+        );
+        let rows = interval / own;
+        let chunks = series.values.chunks_exact(rows as usize);
+        series.values = chunks
+            .map(|values| stats::mean(stats::observed(values)))
+            .collect();
+        series.grid.interval = interval;
+        series
+            .notes
+            .push(format!("each point is the mean of {rows} rows"));
+    }
     ensure!(
         !series.values.is_empty(),
         "it is shorter than one --interval"
     );
-    series.grid.interval = interval;
     if let Some(unit) = &mut series.profile.unit {
         unit.per_ns.get_or_insert(own);
     }
-    series
-        .notes
-        .push(format!("each point is the mean of {} rows", interval / own));
     Ok(())
 }
 

@@ -102,6 +102,13 @@ impl<'a> Cursor<'a> {
         &self.text[start..self.at]
     }
 
+    /// As [`Self::word`], but a cell in quotes may hold the separator, as a decimal comma.
+    #[inline(always)]
+    pub(super) fn cell(&mut self, separator: u8) -> &'a [u8] {
+        let is_quoted = self.is_quoted(self.at) && !self.text[..self.at].ends_with(b"\"\"");
+        self.word(if is_quoted { b'"' } else { separator })
+    }
+
     /// A whole number of 1 to 19 digits.
     #[inline(always)]
     pub(super) fn whole(&mut self) -> Option<u64> {

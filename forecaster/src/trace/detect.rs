@@ -7,6 +7,7 @@ use itertools::{Itertools, iproduct};
 use super::cursor::Cursor;
 use super::format::{Field, Format};
 use super::parser::Parser;
+use crate::time::{self, TimeUnit};
 
 /// Titles and a header may take this many lines.
 const MAX_PREAMBLE: usize = 20;
@@ -39,11 +40,12 @@ impl Dialect {
             (Some(&dialect), _) | (None, &[dialect]) => Ok(Some(dialect)),
             (None, []) => Ok(None),
             (None, several) => {
-                let names = several
+                let flags = several
                     .iter()
-                    .map(|dialect| dialect.format.layout().name)
+                    .filter_map(|dialect| dialect.format.to_possible_value())
+                    .map(|format| format!("--format {}", format.get_name()))
                     .join(" or ");
-                bail!("the trace could be {names}, which differ in units; say which with --format")
+                bail!("the trace fits several formats, which differ in units; give {flags}")
             }
         }
     }
@@ -56,9 +58,25 @@ impl Dialect {
             separator: format.layout().separator.as_bytes()[0],
             preamble: titles.len(),
         };
-        Self::candidates(&[format], titles.len())
+        let formats = match format {
+            Format::Fio => &[Format::Fio, Format::FioBoth][..],
+            _ => &[format],
+        };
+        Self::candidates(formats, titles.len())
             .find(|dialect| dialect.reads(records))
             .unwrap_or(native)
+    }
+
+    /// What it is, with the unit of its times, for the user.
+    pub fn describe(&self, time_unit: Option<TimeUnit>) -> String {
+        let layout = self.format.layout();
+        let columns = layout.columns.iter().map(|(name, _)| name).join(", ");
+        let tick = time_unit.map(TimeUnit::nanoseconds).or(layout.tick);
+        let tick = time::span(tick.unwrap_or_default());
+        format!(
+            "a trace in the {} format ({columns}), with times in units of {tick}",
+            layout.name
+        )
     }
 
     fn candidates(formats: &[Format], preamble: usize) -> impl Iterator<Item = Self> {
@@ -79,7 +97,7 @@ impl Dialect {
         };
         let (mut cursor, mut good, mut bad) = (Cursor::new(records), 0, 0);
         while !cursor.is_done() && good + bad < SAMPLE {
-            match parser.line(&mut cursor) {
+            match parser.line_slowly(&mut cursor) {
                 Ok(record) => good += usize::from(record.is_some()),
                 Err(_) => {
                     cursor.finish_line();
@@ -90,12 +108,12 @@ impl Dialect {
         good > 4 * bad
     }
 
-    /// Any table of numbers may look like a format without words. So a header must be the format's own.
+    /// Other tables have columns of the same kinds, in other units. So a header must agree with the format's.
     fn may_follow(&self, titles: &[u8]) -> bool {
         let layout = self.format.layout();
         let titles = String::from_utf8_lossy(titles).to_lowercase();
         let Some(header) = titles
-            .lines()
+            .split(['\r', '\n'])
             .rfind(|line| line.contains(char::is_alphabetic) && !line.starts_with('#'))
         else {
             return true;
@@ -110,11 +128,19 @@ impl Dialect {
             .filter(|name| !name.trim().is_empty())
             .count()
             >= layout.columns.len();
-        let is_own = layout
-            .columns
-            .iter()
-            .all(|(name, _)| header.contains(&name.to_lowercase()));
-        layout.has(Field::Letter) || layout.has(Field::Event) || !is_header || is_own
+        let has_letters = layout.has(Field::Letter) || layout.has(Field::LetterOrNone);
+        let agrees = |(&(name, field), heading): (&(&str, Field), &str)| {
+            let heading = heading.trim_matches([' ', '"']);
+            let other_names: &[&str] = match field {
+                Field::Time => &["time", "timestamp", "ts"],
+                Field::Bytes => &["size", "length", "bytes"],
+                _ if has_letters => return true,
+                _ => &[],
+            };
+            heading.eq_ignore_ascii_case(name) || other_names.contains(&heading)
+        };
+        let mut columns = layout.columns.iter().zip(header.split(separators));
+        !is_header || layout.has(Field::Event) || columns.all(agrees)
     }
 }
 

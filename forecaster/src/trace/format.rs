@@ -15,6 +15,10 @@ pub enum Format {
     Alibaba,
     /// fio's bandwidth log
     Fio,
+    /// fio's bandwidth log, written with log_window_value=both
+    FioBoth,
+    /// SYSTOR '17, from Fujitsu's virtual desktops
+    Systor,
     /// Tencent CBS
     Tencent,
     /// DiskSim or MQSim ascii; needs --time-unit
@@ -30,7 +34,11 @@ pub(super) enum Field {
     Number,
     /// A word that is not needed.
     Word,
+    /// Anything that is not needed, or nothing.
+    Any,
     Time,
+    /// A time that blkparse printed, which wraps round if it is below zero.
+    WrappingTime,
     Unit,
     /// A unit as `major,minor`.
     Device,
@@ -38,8 +46,12 @@ pub(super) enum Field {
     Sectors,
     /// KiB/s since the entry before.
     Rate,
+    /// The highest rate since the entry before, which cannot be below the mean.
+    PeakRate,
     /// `R`, `W`, `Read` or `Write`.
     Letter,
+    /// As `Letter`, or nothing for a request that got no answer.
+    LetterOrNone,
     /// The digit `read`, the other of 0 and 1 for a write, or 2 for a trim.
     Digit {
         read: u8,
@@ -76,12 +88,16 @@ impl Format {
                 &[("device_id", Unit), ("opcode", Letter), ("offset", Number), ("length", Bytes), ("timestamp", Time)]),
             Self::Fio => layout("fio bandwidth", ", ", Some(MILLISECOND),
                 &[("time", Time), ("value", Rate), ("direction", Digit { read: 0 }), ("block size", Bytes)]),
+            Self::FioBoth => layout("fio mean and peak bandwidth", ", ", Some(MILLISECOND),
+                &[("time", Time), ("value", Rate), ("value1", PeakRate), ("direction", Digit { read: 0 }), ("block size", Bytes)]),
+            Self::Systor => layout("SYSTOR '17", ",", Some(SECOND),
+                &[("Timestamp", Time), ("Response", Any), ("IOType", LetterOrNone), ("LUN", Unit), ("Offset", Number), ("Size", Bytes)]),
             Self::Tencent => layout("Tencent CBS", ",", Some(SECOND),
                 &[("Timestamp", Time), ("Offset", Number), ("Size", Sectors), ("IOType", Digit { read: 0 }), ("VolumeID", Unit)]),
             Self::Disksim => layout("DiskSim", " ", None,
                 &[("time", Time), ("device", Unit), ("LBA", Number), ("size", Sectors), ("op", Digit { read: 1 })]),
             Self::Blkparse => layout("blkparse", " ", Some(SECOND),
-                &[("device", Device), ("cpu", Number), ("sequence", Number), ("time", Time), ("pid", Number), ("action", Event)]),
+                &[("device", Device), ("cpu", Number), ("sequence", Number), ("time", WrappingTime), ("pid", Number), ("action", Event)]),
         }
     }
 }

@@ -161,6 +161,12 @@ fn into_series(
         parser.format.layout().name,
         options.selection
     ));
+    if counts.early > 0 {
+        let early = counts.early;
+        series.notes.push(format!(
+            "left out {early} record(s) from just before time 0"
+        ));
+    }
     Ok(series)
 }
 

@@ -7,11 +7,13 @@ use crate::time::SECOND;
 
 /// No request is larger. The bound keeps sums from overflowing.
 const MAX_BYTES: u64 = 1 << 40;
+/// What blkparse prints for the minute before time 0: 2^64 ns less, with its seconds cut to 32 bits.
+const BEFORE_ZERO: std::ops::Range<i64> = 1_266_874_829_709_551_616..1_266_874_889_709_551_616;
 
 /// One line of a trace.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct TraceLine {
-    /// In nanoseconds.
+    /// In nanoseconds; below zero if the trace had not yet started.
     pub time: i64,
     pub unit: u64,
     /// `None` for what moves no data, which only shows that the trace was running.
@@ -42,10 +44,21 @@ impl Parser {
             Format::Msr => self.columns(const { Format::Msr.layout() }, cursor),
             Format::Alibaba => self.columns(const { Format::Alibaba.layout() }, cursor),
             Format::Fio => self.columns(const { Format::Fio.layout() }, cursor),
+            Format::FioBoth => self.columns(const { Format::FioBoth.layout() }, cursor),
+            Format::Systor => self.columns(const { Format::Systor.layout() }, cursor),
             Format::Tencent => self.columns(const { Format::Tencent.layout() }, cursor),
             Format::Disksim => self.columns(const { Format::Disksim.layout() }, cursor),
             Format::Blkparse => self.columns(const { Format::Blkparse.layout() }, cursor),
         }
+    }
+
+    /// As [`Self::line`], for the few lines that are looked at twice. Each copy of that takes long to compile.
+    #[inline(never)]
+    pub(super) fn line_slowly(
+        &self,
+        cursor: &mut Cursor,
+    ) -> Result<Option<TraceLine>, &'static str> {
+        self.columns(self.format.layout(), cursor)
     }
 
     #[inline(always)]
@@ -95,7 +108,12 @@ impl Parser {
         match field {
             Field::Number => _ = line.whole()?,
             Field::Word => _ = line.word(self.separator).first()?,
+            Field::Any => _ = line.cell(self.separator),
             Field::Time => record.time = self.time(epoch, line)?,
+            Field::WrappingTime => {
+                let time = self.time(epoch, line)?;
+                record.time = time - i64::from(BEFORE_ZERO.contains(&time)) * BEFORE_ZERO.end;
+            }
             Field::Unit => record.unit = line.whole()?,
             Field::Device => {
                 let major = line.whole()?;
@@ -104,7 +122,9 @@ impl Parser {
             Field::Bytes => record.bytes = size(line, 1)?,
             Field::Sectors => record.bytes = size(line, 512)?,
             Field::Rate => record.rate = size(line, 1024)?,
-            Field::Letter => {
+            Field::PeakRate => _ = size(line, 1024).filter(|&peak| peak >= record.rate)?,
+            Field::LetterOrNone if line.peek() == self.separator => {}
+            Field::Letter | Field::LetterOrNone => {
                 let (first, rest) = line.word(self.separator).split_first()?;
                 let is_read = first.eq_ignore_ascii_case(&b'r');
                 let spelled = || rest.eq_ignore_ascii_case(if is_read { b"ead" } else { b"rite" });

@@ -47,6 +47,8 @@ impl Totals {
 /// What is counted over a whole trace.
 pub(super) struct Counts {
     pub records: u64,
+    /// Those left out, since they lie before time 0.
+    pub early: u64,
     pub sizes: [u64; SIZE_CLASSES],
     /// Some of the units that the selection left out.
     pub other_units: BTreeSet<u64>,
@@ -56,6 +58,7 @@ impl Default for Counts {
     fn default() -> Self {
         Self {
             records: 0,
+            early: 0,
             sizes: [0; SIZE_CLASSES],
             other_units: BTreeSet::new(),
         }
@@ -122,6 +125,11 @@ impl Runs {
             self.latest.read_requests += u64::from(record.direction == Some(Directions::Read));
             self.add_bytes(record.bytes, record.direction);
         }
+    }
+
+    #[cold]
+    pub(super) fn leave_out_early(&mut self) {
+        self.counts.early += 1;
     }
 
     /// Spreads a fio log's mean rate over the `window` that ends with it. fio logs nothing for an idle window.
@@ -199,6 +207,7 @@ impl Tally {
         }
         let (sum, counts) = (&mut self.counts, std::mem::take(&mut runs.counts));
         sum.records += counts.records;
+        sum.early += counts.early;
         sum.sizes
             .iter_mut()
             .zip(counts.sizes)
@@ -220,7 +229,7 @@ impl Tally {
         let last = number.max(self.first + self.intervals.len() as i64 - 1);
         ensure!(
             last - number.min(self.first) <= MAX_POINTS as i64,
-            "the trace spans more than the limit of {MAX_POINTS} intervals; raise --interval, or look for a record with a wrong time"
+            "the trace spans more than the limit of {MAX_POINTS} intervals; remove that record if its time is wrong, or else raise --interval"
         );
         while number < self.first {
             self.intervals.push_front(Totals::default());

@@ -1,6 +1,8 @@
 //! `ssd-forecaster` as its users run it.
 
 mod evaluate;
+mod exports;
+mod guesses;
 mod parsers;
 mod predict;
 mod published;

@@ -72,12 +72,10 @@ fn untidy_monitoring_exports_are_read() {
         )),
         (287, 4)
     );
-    assert_eq!(
-        values(
-            &lab,
-            "traces/bitbrains-220-first-week.csv --value-column disk_write_throughput_[KB/s]"
-        )[0],
-        "197.4"
+    let bitbrains = "series data/traces/bitbrains-220-first-week.csv --value-column disk_write_throughput_[KB/s]";
+    assert!(
+        lab.run(bitbrains)
+            .starts_with("time,value\n1375308176,197.4\n1375308476,")
     );
 }
 

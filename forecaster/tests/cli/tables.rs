@@ -46,26 +46,6 @@ fn dates_are_read_however_they_are_written() {
 }
 
 #[test]
-fn a_day_that_could_be_a_month_is_asked_about() {
-    let lab = Lab::with("t", "date,value\n01/02/2024,1\n01/03/2024,2\n");
-    lab.refuses("series t", "--time-format '%d/%m/%Y'");
-    assert!(
-        lab.run("series t --time-format %m/%d/%Y")
-            .ends_with("2024-01-03T00:00:00Z,2\n")
-    );
-}
-
-#[test]
-fn a_spreadsheets_day_numbers_are_asked_about() {
-    let lab = Lab::with("t", "time,value\n45364.5,1\n45364.503472,2\n");
-    lab.refuses("series t", "--time-unit d");
-    assert_eq!(
-        lab.run("series t --time-unit d"),
-        "time,value\n2024-03-13T12:00:00Z,1\n2024-03-13T12:05:00Z,2\n"
-    );
-}
-
-#[test]
 fn a_series_of_one_row_is_left_out_with_a_warning() {
     let (series, notes) =
         Lab::with("t", "host,time,value\na,0,1\na,1,2\nnew,1,3\n").outputs("series t");
@@ -74,9 +54,10 @@ fn a_series_of_one_row_is_left_out_with_a_warning() {
 }
 
 #[test]
-fn the_size_of_a_unix_time_outranks_its_header() {
+fn the_size_of_a_unix_time_tells_a_unit_that_is_not_stated() {
     for table in [
-        "Timestamp [ms],value\n1700000000,1\n1700000300,2\n",
+        "day,value\n1700000000,1\n1700000300,2\n",
+        "Timestamp [ms];\tCPU cores;\tCPU capacity provisioned [MHZ];\tvalue\n1700000000;2;9;1\n1700000300;2;9;2\n",
         "time,value\n1700000000000,1\n1700000300000,2\n",
     ] {
         assert_eq!(
@@ -150,14 +131,14 @@ fn tables_past_the_limits_are_refused() {
         .collect();
     Lab::with("t", format!("series,time,value\n{sparse}"))
         .refuses("series t", "limit of 50000000 points");
-    let lab = Lab::with("t", "time,value\n".repeat(8_000));
+    let lab = Lab::with("t", format!("time,value\n{}", "0,1\n".repeat(20_000)));
     std::fs::File::options()
         .write(true)
         .open(lab.path("t"))
         .unwrap()
         .set_len(3 << 30)
         .unwrap();
-    lab.refuses("series t", "limit of 2 GiB");
+    lab.refuses("series t", "longer than the limit of 1024 KiB");
 }
 
 #[test]
@@ -199,7 +180,7 @@ fn a_unit_in_the_cells_or_the_heading_is_read() {
         "time,value\n0,1500000\n1,700000\n2,0\n"
     );
     lab.write("mixed.csv", "Time,sda\n0,1.5 MB/s\n1,2\n");
-    lab.refuses("series mixed.csv", "line 3: `2` has no unit");
+    lab.refuses("series mixed.csv", "line 3: column `sda`: `2` has no unit");
     lab.write(
         "t.csv",
         crate::bursty(0..100).replace("value", "Throughput (MB/s)"),
@@ -217,23 +198,11 @@ fn devices_of_one_name_are_kept_apart_by_their_hosts() {
         lab.run("series t.csv --series b/sda"),
         "time,value\n0,3\n1,4\n"
     );
-    lab.write(
-        "t.csv",
-        table.replace("b,sda", "b,sdb").replace("1,b", "1,c"),
-    );
+    lab.write("t.csv", table.replace("b,sda", "b,sdb"));
     assert_eq!(
         lab.run("series t.csv --series sdb"),
         "time,value\n0,3\n1,4\n"
     );
-}
-
-#[test]
-fn a_counter_is_not_taken_for_a_load() {
-    let rows: String = (0..50)
-        .map(|time| format!("{time},{}\n", time * time))
-        .collect();
-    Lab::with("t.csv", format!("time,written_bytes_total\n{rows}"))
-        .refuses("series t.csv", "export its rate");
 }
 
 #[test]
@@ -249,7 +218,10 @@ fn a_rate_that_could_be_bits_or_bytes_is_refused_wherever_it_stands() {
     let lab = Lab::with("heading.csv", "time,load (Mb/s)\n0,1\n1,2\n");
     lab.write("cells.csv", "time,load\n0,1 Mb/s\n1,2 Mb/s\n");
     lab.refuses("series heading.csv", "could be bits or bytes");
-    lab.refuses("series cells.csv", "line 2: `Mb/s` could be bits or bytes");
+    lab.refuses(
+        "series cells.csv",
+        "line 2: column `load`: `Mb/s` could be bits or bytes",
+    );
     let flagged = lab.command("series heading.csv --value-unit Mb/s").assert();
     assert!(String::from_utf8_lossy(&flagged.code(2).get_output().stderr).contains("bits or"));
     lab.run("series heading.csv --value-unit Mbit/s");

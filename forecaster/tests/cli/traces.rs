@@ -193,8 +193,10 @@ fn a_long_unsorted_trace_is_summed_exactly() {
 
 #[test]
 fn traces_past_the_limits_are_refused() {
-    Lab::with("t", "0,8,512,R,0.5\n0,8,512,R,4000000000\n")
-        .refuses("series t", "limit of 5000000 intervals");
+    Lab::with("t", "0,8,512,R,0.5\n0,8,512,R,4000000000\n").refuses(
+        "series t",
+        "line 2, at 4000000000 s: the trace spans more than the limit of 5000000 intervals",
+    );
     Lab::with("t", format!("{}0,{}", SPC.repeat(9), "1".repeat(1 << 20)))
         .refuses("series t", "line 37 is longer than the limit");
 }

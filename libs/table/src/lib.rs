@@ -12,12 +12,14 @@ mod encode;
 mod file;
 mod number;
 mod read;
+mod split;
 mod spreadsheet;
 mod write;
 
 pub use align::{Align, aligned};
 pub use decode::read;
 pub use file::{read_json, write_atomically, write_json};
-pub use read::{Row, Table, column_key, is_blank};
+pub use number::NumberStyle;
+pub use read::{Row, Table, column_key, is_blank, name_key};
 pub use spreadsheet::{as_text, rounded};
 pub use write::{Writer, append, write};

@@ -17,6 +17,9 @@ pub(crate) enum DecimalMark {
 impl DecimalMark {
     /// The mark that `cell` proves, if it is a number under one mark only.
     pub(crate) fn shown_by(cell: &str) -> Option<Self> {
+        // A number may carry a unit, as in `1.5 MB/s`.
+        let cell = cell.trim_end_matches(|c: char| c.is_alphabetic() || " /%".contains(c));
+        cell.bytes().find(|byte| matches!(byte, b'.' | b','))?;
         match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
             (Some(_), None) => Some(Self::Point),
             (None, Some(_)) => Some(Self::Comma),
@@ -56,8 +59,34 @@ fn ungrouped(whole: &str, grouping: char) -> Option<Cow<'_, str>> {
     grouped.then(|| whole.replace(is_mark, "").into())
 }
 
-/// Parses a finite number. Without a known `mark`, only one that reads the same under both.
-pub(crate) fn parse(cell: &str, mark: Option<DecimalMark>) -> Result<f64> {
+/// How a table writes numbers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NumberStyle {
+    pub(crate) mark: Option<DecimalMark>,
+    pub(crate) commas_separate: bool,
+}
+
+impl NumberStyle {
+    /// As programs write them.
+    pub const PLAIN: Self = Self {
+        mark: Some(DecimalMark::Point),
+        commas_separate: false,
+    };
+
+    /// Parses a finite number.
+    pub fn parse(self, text: &str) -> Result<f64> {
+        if let Ok(whole) = text.parse::<u64>() {
+            return Ok(whole as f64);
+        }
+        // With commas between the cells, nobody groups digits by points.
+        let by_separator =
+            || (self.commas_separate && text.contains('.')).then_some(DecimalMark::Point);
+        parse(text, self.mark.or_else(by_separator))
+    }
+}
+
+/// Without a known `mark`, only a number that reads the same under both.
+fn parse(cell: &str, mark: Option<DecimalMark>) -> Result<f64> {
     let value = match mark {
         Some(mark) => mark.parse(cell),
         None => match [DecimalMark::Point, DecimalMark::Comma].map(|mark| mark.parse(cell)) {
@@ -70,7 +99,9 @@ pub(crate) fn parse(cell: &str, mark: Option<DecimalMark>) -> Result<f64> {
     };
     value.ok_or_else(|| match (cell, DecimalMark::shown_by(cell)) {
         ("", _) => anyhow!("the cell is empty, where a number is needed"),
-        (_, Some(_)) => anyhow!("`{cell}` has another decimal mark than the rest of the table"),
-        (_, None) => anyhow!("`{cell:.60}` is not a number"),
+        (_, Some(shown)) if shown.parse(cell).is_some() => {
+            anyhow!("`{cell}` has another decimal mark than the rest of the table")
+        }
+        _ => anyhow!("`{cell:.60}` is not a number"),
     })
 }

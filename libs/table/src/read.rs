@@ -1,11 +1,13 @@
 //! Finds a table's separator and header, and walks its rows.
 
+use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use csv::StringRecord;
 
-use crate::number::{self, DecimalMark};
+use crate::number::{DecimalMark, NumberStyle};
+use crate::split::{Splitter, trimmed};
 use crate::spreadsheet::without_guard;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -17,6 +19,11 @@ pub fn column_key(name: &str) -> String {
     let words = name.split(|c: char| c.is_whitespace() || c == '-' || c == '_');
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     words.join("_").to_lowercase()
+}
+
+/// A drive's or a series' name without what a slip of the hand changes: `OLD` and `old.` are `old`.
+pub fn name_key(name: &str) -> String {
+    name.trim_end_matches(['.', ' ']).to_lowercase()
 }
 
 /// Whether a cell holds what people and programs write for a missing value.
@@ -37,15 +44,17 @@ pub fn is_blank(cell: &str) -> bool {
     BLANKS.iter().any(|blank| cell.eq_ignore_ascii_case(blank))
 }
 
-/// A table in memory, with its header found.
+/// A table in memory, or the start of a long one, with its header found.
 #[derive(Debug)]
 pub struct Table {
     source: String,
     text: String,
     separator: u8,
-    header: StringRecord,
+    header: Vec<String>,
+    /// 0 if the table has none.
+    header_line: usize,
     keys: Vec<String>,
-    mark: Option<DecimalMark>,
+    numbers: NumberStyle,
 }
 
 impl Table {
@@ -62,33 +71,54 @@ impl Table {
         text: String,
         header_score: impl Fn(&[String]) -> usize,
     ) -> Result<Self> {
-        let keys_of = |row: &StringRecord| row.iter().map(column_key).collect::<Vec<_>>();
         let start = &text[..text.floor_char_boundary(1 << 20)];
-        let (separator, header) = SEPARATORS
+        let (separator, (line, header)) = SEPARATORS
             .into_iter()
             .flat_map(|separator| {
-                let rows = records(start, separator).take(MAX_TITLE_ROWS);
+                let rows = split(start, separator, 1).rows().take(MAX_TITLE_ROWS);
                 rows.map(move |row| (separator, row))
             })
-            .min_by_key(|(_, row)| (std::cmp::Reverse(header_score(&keys_of(row))), offset(row)))
+            .min_by_key(|(_, (line, cells))| (Reverse(header_score(&keys_of(cells))), *line))
             .with_context(|| format!("{source} is empty"))?;
-        let mut table = Self {
+        let header = header.into_iter().map(Cow::into_owned).collect();
+        Ok(Self::new(source, text, separator, header, line))
+    }
+
+    /// A table that has no header, with `names` for its columns.
+    pub fn headless(source: &str, text: String, separator: u8, names: &[&str]) -> Self {
+        let header = names.iter().map(|&name| name.to_owned()).collect();
+        Self::new(source, text, separator, header, 0)
+    }
+
+    fn new(source: &str, text: String, separator: u8, header: Vec<String>, line: usize) -> Self {
+        let body = split(&text, separator, 1).rows().filter(|row| row.0 > line);
+        // Numbers are searched from the right, since names, which may look like one, come first.
+        let mark = body
+            .flat_map(|(_, cells)| cells.into_iter().rev())
+            .find_map(|cell| DecimalMark::shown_by(cell.trim()));
+        Self {
             source: source.to_owned(),
             keys: keys_of(&header),
             text,
             separator,
             header,
-            mark: None,
-        };
-        let shown = table.body().find_map(|row| table.mark_shown_by(&row));
-        table.mark = shown;
-        Ok(table)
+            header_line: line,
+            numbers: NumberStyle {
+                mark,
+                commas_separate: separator == b',',
+            },
+        }
     }
 
-    /// Numbers are searched from the right, since names, which may look like one, come first.
-    fn mark_shown_by(&self, row: &StringRecord) -> Option<DecimalMark> {
-        let mut cells = row.iter().rev();
-        cells.find_map(|cell| DecimalMark::shown_by(cell.trim()))
+    /// The rows above the header.
+    pub fn titles(&self) -> impl Iterator<Item = Vec<Cow<'_, str>>> {
+        let rows = split(&self.text, self.separator, 1).rows();
+        rows.map_while(|(line, cells)| (line < self.header_line).then_some(cells))
+    }
+
+    /// How it writes numbers.
+    pub fn numbers(&self) -> NumberStyle {
+        self.numbers
     }
 
     /// The [`column_key`] of each column.
@@ -119,71 +149,94 @@ impl Table {
         anyhow!("{source}: there is no column `{name}` (found: {found:.300})")
     }
 
-    fn body(&self) -> impl Iterator<Item = StringRecord> {
-        records(&self.text, self.separator)
-            .filter(|row| offset(row) > offset(&self.header) && *row != self.header)
-    }
-
     /// The rows under the header, without empty ones and repeats of the header.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row<'_>>> {
-        self.body().map(|cells| {
-            let row = Row { table: self, cells };
-            ensure!(
-                (self.keys.len()..row.cells.len()).all(|column| row.raw(column).is_empty()),
-                "{}: the row has {} cells, and the header {}; is a separator inside a value?",
-                row.place(),
-                row.cells.len(),
-                self.keys.len()
-            );
-            Ok(row)
-        })
+        let table = self;
+        let rows = split(&self.text, self.separator, 1).rows();
+        rows.map(move |(line, cells)| Row { table, cells, line })
+            .filter(Row::is_in_body)
+            .map(|row| row.check_length().map(|()| row))
+    }
+
+    /// Hands `visit` the [`Table::rows`] of `text`, which is any part of this table's file, from
+    /// `first_line` on. So a long file need not be in memory, and threads can share it.
+    pub fn visit(
+        &self,
+        text: &str,
+        first_line: usize,
+        mut visit: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
+        let mut splitter = split(text, self.separator, first_line);
+        let mut row = Row {
+            table: self,
+            cells: Vec::new(),
+            line: 0,
+        };
+        while let Some(line) = splitter.next_row(&mut row.cells) {
+            row.line = line;
+            if row.is_in_body() {
+                row.check_length()?;
+                visit(&row)?;
+            }
+        }
+        Ok(())
     }
 }
 
-/// The rows of `text` that hold something and are not `#` comments.
-fn records(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
-    let is_comment = |row: &StringRecord| row.len() == 1 && row[0].starts_with('#');
-    csv::ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes())
-        .into_records()
-        // Valid UTF-8 in memory, with rows of any length, cannot fail to parse.
-        .flatten()
-        .filter(move |row| !row.as_slice().trim().is_empty() && !is_comment(row))
+fn split(rest: &str, separator: u8, line: usize) -> Splitter<'_> {
+    Splitter {
+        rest,
+        separator,
+        line,
+    }
 }
 
-fn offset(row: &StringRecord) -> usize {
-    row.position().map_or(0, |at| at.byte() as usize)
+fn keys_of(cells: &[impl AsRef<str>]) -> Vec<String> {
+    cells.iter().map(|cell| column_key(cell.as_ref())).collect()
 }
 
 /// One row of a [`Table`].
 #[derive(Debug)]
 pub struct Row<'a> {
     table: &'a Table,
-    cells: StringRecord,
+    cells: Vec<Cow<'a, str>>,
+    line: usize,
 }
 
 impl Row<'_> {
-    /// The file and line, for error messages.
-    pub fn place(&self) -> String {
-        // The reader's own position lies before any empty lines that it skipped.
-        let text = &self.table.text;
-        let rest = text[offset(&self.cells)..].trim_start_matches(['\r', '\n']);
-        let before = &text[..text.len() - rest.len()];
-        let line = 1 + before
-            .matches('\n')
-            .count()
-            .max(before.matches('\r').count());
-        format!("{}, line {line}", self.table.source)
+    #[inline]
+    fn is_in_body(&self) -> bool {
+        self.line > self.table.header_line && self.cells != self.table.header
     }
 
+    #[inline]
+    fn check_length(&self) -> Result<()> {
+        let (cells, columns) = (self.cells.len(), self.table.keys.len());
+        ensure!(
+            (columns..cells).all(|column| self.raw(column).is_empty()),
+            "{}: the row has {cells} cells, and the header {columns}; is a separator inside a value?",
+            self.place()
+        );
+        Ok(())
+    }
+
+    /// The number of the line on which it starts.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    /// The file and line, for error messages.
+    pub fn place(&self) -> String {
+        format!("{}, line {}", self.table.source, self.line)
+    }
+
+    #[inline]
     fn raw(&self, column: usize) -> &str {
-        self.cells.get(column).unwrap_or_default().trim()
+        self.cells.get(column).map_or("", |cell| trimmed(cell))
     }
 
     /// The text of a cell, trimmed; empty where the row is short.
+    #[inline]
     pub fn text(&self, column: usize) -> &str {
         without_guard(self.raw(column))
     }
@@ -204,10 +257,7 @@ impl Row<'_> {
 
     /// Parses `text`, such as a cell without its unit, as this table writes numbers.
     pub fn parse_number(&self, text: &str) -> Result<f64> {
-        // With commas between the cells, nobody groups digits by points.
-        let by_separator = self.table.separator == b',' && text.contains('.');
-        let mark = by_separator.then_some(DecimalMark::Point);
-        number::parse(text, self.table.mark.or(mark))
+        self.table.numbers.parse(text)
     }
 
     pub(crate) fn name(&self, column: usize) -> &str {

@@ -19,6 +19,7 @@ pub fn as_text(text: &str) -> Cow<'_, str> {
     }
 }
 
+#[inline]
 pub(crate) fn without_guard(cell: &str) -> &str {
     let guarded = cell.strip_prefix('\'').filter(|text| needs_guard(text));
     guarded.unwrap_or(cell)

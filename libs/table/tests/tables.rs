@@ -120,6 +120,27 @@ proptest! {
     }
 
     #[test]
+    fn cells_are_split_as_the_csv_crate_splits_them(
+        rows in prop::collection::vec(["x[a,\" \n]{0,4}y", "([a,\";é]{1,3})?"], 1..6),
+        quotes_all: bool,
+    ) {
+        let mut writer = csv::WriterBuilder::new();
+        if quotes_all {
+            writer.quote_style(csv::QuoteStyle::Always).terminator(csv::Terminator::CRLF);
+        }
+        let mut writer = writer.from_writer(Vec::new());
+        rows.iter().for_each(|row| writer.write_record(row).unwrap());
+        let text = String::from_utf8(writer.into_inner().unwrap()).unwrap();
+        let table = ssdwall_table::Table::headless("t", text, b',', &["left", "right"]);
+        let mut line = 1;
+        prop_assert_eq!(table.rows().count(), rows.len());
+        for (row, cells) in table.rows().flatten().zip(&rows) {
+            prop_assert_eq!((row.line(), row.text(0), row.text(1)), (line, &*cells[0], &*cells[1]));
+            line += cells[0].lines().count();
+        }
+    }
+
+    #[test]
     fn any_rows_give_finite_numbers_or_an_error_with_the_file(rows in "[0-9ae,;.\"' é\n\r-]{0,40}") {
         match read(format!("drive,load,bytes_per_s\n{rows}")) {
             Ok(rows) => prop_assert!(rows.iter().all(|row| row.bytes_per_s.is_finite())),

@@ -1,0 +1,273 @@
+//! A table in Parquet, through polars' decoder.
+
+use std::io::Cursor;
+use std::sync::atomic::AtomicUsize;
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use polars_arrow::array::{Array, PrimitiveArray, Utf8ViewArray};
+use polars_arrow::bitmap::Bitmap;
+use polars_arrow::datatypes::{ArrowDataType, Field, TimeUnit};
+use polars_arrow::types::NativeType;
+use polars_buffer::Buffer;
+use polars_parquet::read::{
+    self as polars, BasicDecompressor, FileMetadata, Filter, RowGroupMetadata,
+};
+use rayon::prelude::*;
+use ssdwall_input::Source;
+
+use super::cells::Cell;
+use super::gather::{Gathered, Gatherer};
+use super::layout::Layout;
+use super::sample::{SAMPLE_ROWS, Sample};
+use crate::input::options::InputOptions;
+use crate::time::{DAY, MILLISECOND, SECOND};
+
+/// A small file can unpack to any size.
+const MAX_CELLS: usize = 100_000_000;
+
+struct File {
+    bytes: Buffer<u8>,
+    metadata: FileMetadata,
+    /// The columns that can be a time, a name or a load.
+    fields: Vec<Field>,
+}
+
+/// Some rows of one column.
+enum Column {
+    Texts(Vec<Utf8ViewArray>),
+    Cells(Vec<Cell<'static>>),
+}
+
+pub(super) fn read(source: Source, options: &InputOptions) -> Result<(Layout, Vec<Gathered>)> {
+    let name = source.name.clone();
+    let unreadable = || format!("cannot read {name} as Parquet");
+    let file = File::open(source.into_bytes()?).with_context(unreadable)?;
+    let layout = Layout::of(file.sample(&name).with_context(unreadable)?, options)?;
+    let mut next_row = 1;
+    let groups = file.metadata.row_groups.iter().map(|group| {
+        next_row += group.num_rows() as u32;
+        (next_row - group.num_rows() as u32, group)
+    });
+    let count = AtomicUsize::new(0);
+    let gather = |mut gatherer, (first_row, group)| {
+        file.gather(group, first_row, &layout, &mut gatherer)
+            .map(|()| gatherer)
+    };
+    let gathered = groups
+        .par_bridge()
+        .try_fold(|| Gatherer::new(&layout, &count), gather);
+    let gathered = gathered
+        .map(|gatherer| Ok(gatherer?.gathered))
+        .collect::<Result<_>>()?;
+    Ok((layout, gathered))
+}
+
+impl File {
+    fn open(bytes: Vec<u8>) -> Result<Self> {
+        let metadata = polars::read_metadata(&mut Cursor::new(&bytes))?;
+        let fields = polars::infer_schema(&metadata)?
+            .iter_values()
+            .filter_map(plain)
+            .collect_vec();
+        let rows: usize = metadata
+            .row_groups
+            .iter()
+            .map(RowGroupMetadata::num_rows)
+            .sum();
+        ensure!(
+            rows.saturating_mul(fields.len()) <= MAX_CELLS,
+            "it has more than the limit of {MAX_CELLS} cells"
+        );
+        Ok(Self {
+            bytes: bytes.into(),
+            metadata,
+            fields,
+        })
+    }
+
+    fn sample(&self, name: &str) -> Result<Sample> {
+        let mut rows = Vec::new();
+        if let Some(group) = self
+            .metadata
+            .row_groups
+            .iter()
+            .find(|group| group.num_rows() > 0)
+        {
+            let count = group.num_rows().min(SAMPLE_ROWS);
+            let decode = |column| self.decode(group, column, Filter::new_limited(count));
+            let columns: Vec<Column> = (0..self.fields.len()).map(decode).try_collect()?;
+            let row = |row| {
+                columns
+                    .iter()
+                    .map(|column| column.cell(row).text().into_owned())
+                    .collect()
+            };
+            rows = (0..count).map(row).collect();
+        }
+        let ticks = self
+            .fields
+            .iter()
+            .enumerate()
+            .filter_map(|(column, field)| Some((column, tick(field)?)));
+        let sample = Sample {
+            source: name.to_owned(),
+            row_word: "row",
+            headings: self
+                .fields
+                .iter()
+                .map(|field| field.name.to_string())
+                .collect(),
+            rows,
+            ticks: ticks.collect(),
+            numbers: ssdwall_table::NumberStyle::PLAIN,
+            ..Sample::default()
+        };
+        Ok(sample.completed())
+    }
+
+    /// Decodes the names of all rows in `group`, and the times and values of those that are wanted.
+    fn gather(
+        &self,
+        group: &RowGroupMetadata,
+        first_row: u32,
+        layout: &Layout,
+        gatherer: &mut Gatherer,
+    ) -> Result<()> {
+        let decode = |needed: &mut dyn Iterator<Item = &usize>, filter: Filter| {
+            let mut columns = self
+                .fields
+                .iter()
+                .map(|_| Column::Cells(Vec::new()))
+                .collect_vec();
+            for &column in needed {
+                let decoded = self.decode(group, column, filter.clone());
+                columns[column] = decoded
+                    .with_context(|| format!("cannot read {} as Parquet", layout.sample.source))?;
+            }
+            anyhow::Ok(columns)
+        };
+        let names = decode(
+            &mut layout.names.iter(),
+            Filter::new_limited(group.num_rows()),
+        )?;
+        let (mut wanted, mut mask) = (Vec::new(), vec![false; group.num_rows()]);
+        for (row, line) in (0..group.num_rows()).zip(first_row..) {
+            if let Some(position) = gatherer.group(line, &|column| names[column].cell(row))? {
+                wanted.push((position, line));
+                mask[row] = true;
+            }
+        }
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let mut needed = layout
+            .values
+            .iter()
+            .map(|column| &column.index)
+            .chain(&layout.clock.columns);
+        let columns = decode(
+            &mut needed,
+            Filter::new_masked(Bitmap::from_trusted_len_iter(mask.into_iter())),
+        )?;
+        let mut rows = wanted.into_iter().enumerate();
+        rows.try_for_each(|(row, (position, line))| {
+            gatherer.add(position, line, &|column| columns[column].cell(row))
+        })
+    }
+
+    fn decode(&self, group: &RowGroupMetadata, column: usize, filter: Filter) -> Result<Column> {
+        let field = &self.fields[column];
+        let chunk = group
+            .columns_under_root_iter(&field.name)
+            .and_then(|mut chunks| chunks.next());
+        let chunk = chunk.with_context(|| format!("column `{}` is missing", field.name))?;
+        let pages = polars::get_page_iterator(
+            chunk,
+            Cursor::new(self.bytes.clone()),
+            Vec::new(),
+            usize::MAX,
+        )?;
+        let (arrays, _) = polars::column_iter_to_arrays(
+            vec![BasicDecompressor::new(pages, Vec::new())],
+            vec![&chunk.descriptor().descriptor.primitive_type],
+            field.clone(),
+            Some(filter),
+        )?;
+        Ok(match field.dtype {
+            ArrowDataType::Utf8View => Column::Texts(
+                arrays
+                    .iter()
+                    .filter_map(|array| array.as_any().downcast_ref().cloned())
+                    .collect(),
+            ),
+            _ => Column::Cells(arrays.iter().filter_map(|array| numbers(&**array)).concat()),
+        })
+    }
+}
+
+impl Column {
+    /// An empty cell where the column was not decoded.
+    #[inline(always)]
+    fn cell(&self, mut row: usize) -> Cell<'_> {
+        match self {
+            Self::Cells(cells) => cells.get(row).copied().unwrap_or(Cell::Text("")),
+            Self::Texts(pages) => {
+                let holds = |page: &&Utf8ViewArray| {
+                    row.checked_sub(page.len())
+                        .map(|later| row = later)
+                        .is_none()
+                };
+                let page = pages.iter().find(holds);
+                Cell::Text(page.and_then(|page| page.get(row)).unwrap_or_default())
+            }
+        }
+    }
+}
+
+/// `field` as it is decoded, unless it is a list, a struct or the like.
+fn plain(field: &Field) -> Option<Field> {
+    use ArrowDataType::*;
+    let dtype = match &field.dtype {
+        Utf8View | Dictionary(..) => Utf8View,
+        Int8 | Int16 | Int32 => Int32,
+        UInt8 | UInt16 | UInt32 => UInt32,
+        Int64 | UInt64 | Float32 | Float64 | Date32 | Date64 | Timestamp(..) => field.dtype.clone(),
+        _ => return None,
+    };
+    Some(Field::new(field.name.clone(), dtype, field.is_nullable))
+}
+
+/// The nanoseconds in one count of a column of dates.
+fn tick(field: &Field) -> Option<i64> {
+    match field.dtype {
+        ArrowDataType::Date32 => Some(DAY),
+        ArrowDataType::Timestamp(TimeUnit::Second, _) => Some(SECOND),
+        ArrowDataType::Timestamp(TimeUnit::Millisecond, _) | ArrowDataType::Date64 => {
+            Some(MILLISECOND)
+        }
+        ArrowDataType::Timestamp(TimeUnit::Microsecond, _) => Some(1_000),
+        ArrowDataType::Timestamp(TimeUnit::Nanosecond, _) => Some(1),
+        _ => None,
+    }
+}
+
+fn numbers(array: &dyn Array) -> Option<Vec<Cell<'static>>> {
+    fn each<T: NativeType>(
+        array: &dyn Array,
+        cell: impl Fn(T) -> Cell<'static>,
+    ) -> Option<Vec<Cell<'static>>> {
+        let numbers = array.as_any().downcast_ref::<PrimitiveArray<T>>()?.iter();
+        Some(
+            numbers
+                .map(|number| number.map_or(Cell::Text(""), |&number| cell(number)))
+                .collect(),
+        )
+    }
+    each(array, Cell::Number)
+        .or_else(|| each(array, Cell::Whole))
+        .or_else(|| each(array, |number: f32| Cell::Number(number.into())))
+        .or_else(|| each(array, |number: i32| Cell::Whole(number.into())))
+        .or_else(|| each(array, |number: u32| Cell::Whole(number.into())))
+        .or_else(|| each(array, |number: u64| Cell::Number(number as f64)))
+}
