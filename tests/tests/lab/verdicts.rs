@@ -1,10 +1,10 @@
-//! A model from the default plan judges live load that the sweep never ran (and field reports 20 and 23).
+//! Live verdicts under load that no sweep ran (and field reports 20 and 23).
 
 use std::path::Path;
+use std::thread;
 use std::time::Duration;
 
-use duct::cmd;
-use model_drive::{ModelDrive, Settings};
+use model_drive::{ModelDrive, PoissonLoad, Settings};
 use serde_json::Value;
 
 use crate::support::Lab;
@@ -13,33 +13,44 @@ use crate::support::Lab;
 const BLOCK_BYTES: u64 = 16 << 10;
 const READ_PERCENT: u8 = 70;
 const SAMPLES: usize = 8;
+const SWEPT: &str = "--model out/model.json";
 
-/// The verdicts on Poisson arrivals at `iops`, starting `settle` after them.
-fn watched(lab: &Lab, device: &Path, iops: f64, settle: Duration) -> Vec<Value> {
-    let reads = iops * f64::from(READ_PERCENT) / 100.0;
-    let flags = format!(
-        "--name=live --thread --direct=1 --ioengine=libaio --iodepth=128 --rw=randrw --bs={BLOCK_BYTES} --time_based --runtime=60 \
-         --rate_process=poisson --rate_iops={reads:.0},{:.0} --filename={}",
-        iops - reads,
+fn mixed(iops: f64) -> PoissonLoad {
+    PoissonLoad {
+        iops,
+        block_bytes: BLOCK_BYTES,
+        read_percent: READ_PERCENT,
+        seconds: SAMPLES as f64 + 1.5,
+        depth: 128,
+        seed: 1,
+    }
+}
+
+/// The verdicts of `watch` with these `flags`, from a second into `load` to just before its end.
+fn watched(lab: &Lab, device: &Path, load: PoissonLoad, flags: &str) -> Vec<Value> {
+    let count = (load.seconds - 1.5).round();
+    let arguments = format!(
+        "watch {flags} --format json --count {count} {}",
         device.display()
     );
-    let load = cmd("fio", flags.split(' '))
-        .stdout_null()
-        .unchecked()
-        .start()
-        .unwrap();
-    std::thread::sleep(settle);
-    let flags = format!(
-        "watch --model out/model.json --format json --count {SAMPLES} {}",
-        device.display()
-    );
-    let text = lab.program("ssd-classifier", flags.split(' ')).read();
-    load.kill().unwrap();
-    load.wait().unwrap();
-    text.unwrap()
-        .lines()
-        .map(|line| serde_json::from_str(line).expect(line))
+    let text = thread::scope(|scope| {
+        scope.spawn(|| load.offer(device).unwrap());
+        thread::sleep(Duration::from_secs(1));
+        lab.program("ssd-classifier", arguments.split(' '))
+            .read()
+            .unwrap()
+    });
+    let rows = text.lines().filter(|line| !line.starts_with("warning: "));
+    rows.map(|line| serde_json::from_str(line).expect(line))
         .collect()
+}
+
+fn mean(samples: &[Value], name: &str) -> f64 {
+    samples
+        .iter()
+        .map(|sample| sample[name].as_f64().expect(name))
+        .sum::<f64>()
+        / samples.len() as f64
 }
 
 #[test]
@@ -58,17 +69,8 @@ fn bursty_load_raises_no_alarm_until_it_passes_the_wall() {
     let wall_iops = settings.wall(READ_PERCENT, BLOCK_BYTES) / BLOCK_BYTES as f64;
 
     for share in [0.3, 0.6, 0.85] {
-        let samples = watched(
-            &lab,
-            drive.path(),
-            share * wall_iops,
-            Duration::from_secs(1),
-        );
-        let headroom = samples
-            .iter()
-            .map(|sample| sample["headroom_percent"].as_f64().unwrap())
-            .sum::<f64>()
-            / SAMPLES as f64;
+        let samples = watched(&lab, drive.path(), mixed(share * wall_iops), SWEPT);
+        let headroom = mean(&samples, "headroom_percent");
         println!("{share} of the wall: {headroom:.1}% headroom");
         assert!(
             samples.iter().all(|sample| sample["saturated"] == 0),
@@ -79,9 +81,51 @@ fn bursty_load_raises_no_alarm_until_it_passes_the_wall() {
             "{share}: {samples:#?}"
         );
     }
-    let samples = watched(&lab, drive.path(), 1.3 * wall_iops, Duration::ZERO);
+    let samples = watched(&lab, drive.path(), mixed(1.3 * wall_iops), SWEPT);
     assert!(
         samples[2..].iter().all(|sample| sample["saturated"] == 1),
+        "{samples:#?}"
+    );
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_volume_out_of_credits_is_saturated_at_a_quarter_of_the_wall_that_was_learned() {
+    let settings = Settings {
+        read_ms: 2.0,
+        base_iops: Some(1000.0),
+        credit_seconds: 8.0,
+        ..Settings::default()
+    };
+    let (lab, drive) = (Lab::new(), ModelDrive::start(&settings).unwrap());
+    // Its wall is 4,000 reads a second. Each `watch` goes on from what the one before it learned.
+    let watch = |iops, seconds| {
+        let load = PoissonLoad {
+            block_bytes: 4096,
+            read_percent: 100,
+            seconds,
+            ..mixed(iops)
+        };
+        watched(&lab, drive.path(), load, "--state state.json")
+    };
+    watch(500.0, 4.5);
+    let samples = watch(6000.0, 13.5);
+    let is_slow = |sample: &Value| sample["iops"].as_f64() < Some(1200.0);
+    let (fast, slow) = samples.split_at(samples.iter().position(is_slow).unwrap());
+    assert!(
+        fast[3..]
+            .iter()
+            .chain(slow)
+            .all(|sample| sample["saturated"] == 1),
+        "{samples:#?}"
+    );
+    assert!(
+        (mean(&slow[2..], "speed_percent") - 25.0).abs() < 3.0,
+        "{samples:#?}"
+    );
+    let samples = watch(400.0, 4.5);
+    assert!(
+        (mean(&samples, "headroom_percent") - 90.0).abs() < 3.0,
         "{samples:#?}"
     );
 }
