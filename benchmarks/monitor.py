@@ -255,7 +255,9 @@ def published(folder: Path) -> None:
         samples = list(csv.DictReader(table.read_text().splitlines()))
         if not samples:
             continue
-        pairs = zip(samples, predict(table), with_saturated_hidden(samples), strict=True)
+        pairs = zip(
+            samples, predict(table), with_saturated_hidden(samples), strict=True
+        )
         for sample, row, blind in pairs:
             found = calls(row) | {"saturated hidden": calls(blind)["ssdwall"]}
             for method, call in found.items() if sample["saturated"] else []:
@@ -265,7 +267,9 @@ def published(folder: Path) -> None:
     for method in sorted({name.split("/")[0] for name in rates}):
         over, under = rates[f"{method}/0"], rates[f"{method}/1"]
         error = (over + under) / 2
-        print(f"{method:18} error {error:4.1f}%: over {over:4.1f}%, under {under:4.1f}%")
+        print(
+            f"{method:18} error {error:4.1f}%: over {over:4.1f}%, under {under:4.1f}%"
+        )
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 //! From labelled samples to a model, cross-validated beside the paper's models and the usual rules.
 
+mod allowances;
 mod anchors;
 mod best;
 pub mod corpus;

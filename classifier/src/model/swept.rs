@@ -1,8 +1,10 @@
 //! A drive that a model was trained on.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use ssdwall_limits::Allowance;
 
 use super::identity::Identity;
 use super::profile::Profile;
@@ -18,6 +20,9 @@ pub struct SweptDrive {
     pub kernel_version: Option<String>,
     /// Empty if none of its samples was saturated.
     pub(crate) limits: Profile,
+    /// How much of its wall it can use within each latency target that it was tested for.
+    #[serde(default)]
+    pub(crate) latency_targets: BTreeMap<String, Allowance>,
 }
 
 impl fmt::Display for SweptDrive {

@@ -15,6 +15,8 @@ pub(super) struct Assessment {
     /// Whether no burst of arrivals could look like this, so that no second sample need confirm it.
     pub(super) is_sure: bool,
     pub(super) probability: Option<f64>,
+    /// The share of the wall that is within the latency targets, if there are any.
+    pub(super) allowed: Option<f64>,
     pub(super) note: Option<Note>,
 }
 

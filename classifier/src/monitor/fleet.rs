@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
+use ssdwall_dataset::LatencyTarget;
 use ssdwall_limits::Learner;
 
 use super::judge::Judge;
 use super::tracker::Tracker;
-use crate::model::{Identity, Prior};
+use crate::model::{Identity, Prior, SweptDrive};
 
 /// Where devices' limits come from.
 #[derive(Clone, Debug, clap::Args)]
@@ -19,7 +20,14 @@ pub(super) struct ModelOptions {
     model: Option<PathBuf>,
     /// Judge every device as this drive of the model, whatever it says it is
     #[arg(long, value_name = "NAME", requires = "model")]
-    pub(super) drive: Option<String>,
+    drive: Option<String>,
+    /// Show the headroom to this latency target of the sweep, such as read-p99=5ms [default: the tightest of them]
+    #[arg(long, value_name = "TARGET", requires = "model", value_parser = target_name)]
+    latency: Vec<String>,
+}
+
+fn target_name(text: &str) -> Result<String> {
+    Ok(text.parse::<LatencyTarget>()?.to_string())
 }
 
 impl ModelOptions {
@@ -37,11 +45,19 @@ pub(super) struct Fleet<'a> {
     prior: &'a Prior,
     /// The position of the drive or history that `--drive` names.
     forced: Option<usize>,
+    targets: &'a [String],
     warnings: BTreeSet<String>,
 }
 
 impl<'a> Fleet<'a> {
-    pub(super) fn new(prior: &'a Prior, forced: Option<&str>) -> Result<Self> {
+    pub(super) fn new(prior: &'a Prior, options: &'a ModelOptions) -> Result<Self> {
+        for target in &options.latency {
+            let has_it = |drive: &SweptDrive| drive.latency_targets.contains_key(target);
+            ensure!(
+                matches!(prior, Prior::Swept(model) if model.drives.iter().all(has_it)),
+                "the model has no answer for {target}: run `ssd-labeler SWEEP --latency {target}` on its sweep, and then `ssd-classifier train SWEEP`"
+            );
+        }
         let names = match prior {
             Prior::Swept(model) => model.drives.iter().map(|drive| &drive.name).collect_vec(),
             Prior::Learned(model) => model
@@ -61,7 +77,8 @@ impl<'a> Fleet<'a> {
         };
         Ok(Self {
             prior,
-            forced: forced.map(find).transpose()?,
+            forced: options.drive.as_deref().map(find).transpose()?,
+            targets: &options.latency,
             warnings: BTreeSet::new(),
         })
     }
@@ -79,7 +96,12 @@ impl<'a> Fleet<'a> {
                 let drive = forced.or_else(|| model.drive_for(name, identity));
                 let is_identified =
                     identity.is_some() && drive.is_some_and(|drive| drive.identity.is_some());
-                let judge = Judge::new(model, drive, forced.is_some() || is_identified);
+                let judge = Judge::new(
+                    model,
+                    drive,
+                    forced.is_some() || is_identified,
+                    self.targets,
+                );
                 judge
                     .warning(name, kernel)
                     .into_iter()

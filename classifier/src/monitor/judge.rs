@@ -27,15 +27,23 @@ pub(super) struct Judge<'a> {
     drive: Option<&'a SweptDrive>,
     /// The samples that spoke against that; `None` once the device is known to be such a drive.
     doubts: Option<u32>,
+    /// The latency targets that count; all of the drive's if empty.
+    targets: &'a [String],
 }
 
 impl<'a> Judge<'a> {
     /// `is_certain` tells whether the device's identity, or the user, says that it is like `drive`.
-    pub(super) fn new(model: &'a Model, drive: Option<&'a SweptDrive>, is_certain: bool) -> Self {
+    pub(super) fn new(
+        model: &'a Model,
+        drive: Option<&'a SweptDrive>,
+        is_certain: bool,
+        targets: &'a [String],
+    ) -> Self {
         Self {
             model,
             drive,
             doubts: (!is_certain).then_some(0),
+            targets,
         }
     }
 
@@ -78,6 +86,7 @@ impl<'a> Judge<'a> {
             standing: Some(standing),
             is_saturated: Some(probability >= 0.5),
             probability: Some(probability),
+            allowed: self.allowed(drive, activity),
             ..Assessment::default()
         };
         let has_room = standing.used < SURELY_BELOW * BOUND_TO_WALL && probability < 0.5;
@@ -93,6 +102,18 @@ impl<'a> Judge<'a> {
                 ..Assessment::unknown(Note::NoWall)
             },
         }
+    }
+
+    /// The share of the wall that the tightest target allows, if each has an answer at this mix.
+    fn allowed(&self, drive: &SweptDrive, activity: &Activity) -> Option<f64> {
+        let counts =
+            |(name, _): &(&String, _)| self.targets.is_empty() || self.targets.contains(name);
+        let shares = drive
+            .latency_targets
+            .iter()
+            .filter(counts)
+            .map(|(_, allowance)| allowance.at(&activity.traffic));
+        shares.reduce(|a, b| Some(a?.min(b?)))?
     }
 
     /// A log does not name its drives, but their awaits under a light load tell them apart.

@@ -78,7 +78,7 @@ impl Learning {
                 && (standing.used >= CLEARLY_BELOW + 2.0 * scatter
                     || standing.wait >= 1.0 / (1.0 - CLEARLY_BELOW)),
             probability: Some(probability(log_odds)),
-            note: None,
+            ..Assessment::default()
         }
     }
 }

@@ -15,7 +15,7 @@ use super::verdict::State;
 type Gauge = (&'static str, &'static str, fn(&Line) -> Option<f64>);
 
 /// A gauge whose value is unknown is left out.
-const GAUGES: [Gauge; 12] = [
+const GAUGES: [Gauge; 13] = [
     (
         "device_up",
         "Whether the device's counters could be read.",
@@ -45,6 +45,11 @@ const GAUGES: [Gauge; 12] = [
         "headroom_high_ratio",
         "The most that the headroom may be.",
         |line| line.verdict.headroom.high,
+    ),
+    (
+        "latency_headroom_ratio",
+        "The unused share of what the drive gives within its latency targets.",
+        |line| line.verdict.latency_headroom,
     ),
     (
         "speed_ratio",

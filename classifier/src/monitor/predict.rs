@@ -57,7 +57,7 @@ pub fn run(options: &Options) -> Result<()> {
     });
     let mut job = Job {
         options,
-        fleet: Fleet::new(&prior, options.model.drive.as_deref())?,
+        fleet: Fleet::new(&prior, &options.model)?,
         trackers: Vec::new(),
         results: Vec::new(),
         printer: Printer::new(format),

@@ -1,5 +1,6 @@
 //! Verdicts on standard output.
 
+use itertools::Itertools;
 use serde::Serialize;
 use ssdwall_cli::Column::{self, Number, Text};
 use ssdwall_cli::Row;
@@ -47,6 +48,7 @@ pub(super) struct PrintedLine<'a> {
     headroom_low_percent: Option<f64>,
     headroom_high_percent: Option<f64>,
     speed_percent: Option<f64>,
+    latency_headroom_percent: Option<f64>,
 }
 
 impl<'a> PrintedLine<'a> {
@@ -77,6 +79,7 @@ impl<'a> PrintedLine<'a> {
             headroom_low_percent: percent(verdict.headroom.low),
             headroom_high_percent: percent(verdict.headroom.high),
             speed_percent: percent(verdict.speed),
+            latency_headroom_percent: percent(verdict.latency_headroom),
         }
     }
 }
@@ -104,6 +107,9 @@ impl Row for PrintedLine<'_> {
             (None, Some(low)) => format!("{}+", low.floor()),
             (likely, _) => number(likely, 0),
         };
+        let to_target = self
+            .latency_headroom_percent
+            .map(|room| format!("{room:.0}% to the latency target"));
         vec![
             self.time.to_owned(),
             self.device.to_owned(),
@@ -115,7 +121,7 @@ impl Row for PrintedLine<'_> {
             self.verdict.to_string(),
             number(self.probability, 2),
             headroom,
-            self.note.clone().unwrap_or_default(),
+            to_target.iter().chain(&self.note).join("; "),
         ]
     }
 }

@@ -87,6 +87,13 @@ impl Spell {
             } else {
                 headroom
             },
+            latency_headroom: assessment
+                .allowed
+                .zip(headroom.likely)
+                .map(|(allowed, left)| match state {
+                    State::Unsaturated if allowed > 0.0 => (1.0 - (1.0 - left) / allowed).max(0.0),
+                    _ => 0.0,
+                }),
             speed,
             limit: standing.map(|standing| (standing.limit.traffic, standing.limit.is_wall)),
             note: slowed.or(note),

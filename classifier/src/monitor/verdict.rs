@@ -122,6 +122,8 @@ pub(super) struct Verdict {
     /// The probability of saturation, going by this sample alone.
     pub(super) probability: Option<f64>,
     pub(super) headroom: Headroom,
+    /// The unused share of what the drive gives within its latency targets.
+    pub(super) latency_headroom: Option<f64>,
     /// The share of its measured wall that the drive can give now: 1, unless it has slowed.
     pub(super) speed: Option<f64>,
     /// The present mix at its measured wall, and whether that is the wall or only a lower bound.

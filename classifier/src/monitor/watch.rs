@@ -70,7 +70,7 @@ pub fn run(options: &Options) -> Result<()> {
         Some(state) => Prior::Learned(state.model.clone()),
         None => options.model.read()?,
     };
-    let mut fleet = Fleet::new(&prior, options.model.drive.as_deref())?;
+    let mut fleet = Fleet::new(&prior, &options.model)?;
     let mut followed = watch
         .devices()
         .map(|device| Followed::new(&mut fleet, device))

@@ -15,7 +15,7 @@ use super::corpus::Corpus;
 use super::evaluate::{Folded, Method};
 use super::folds::Folds;
 use super::metrics::{self, Group, Metric, Scored};
-use super::{anchors, best, report};
+use super::{allowances, anchors, best, report};
 use crate::model::{Identity, Model, SweptDrive};
 
 const METRICS_FILE: &str = "metrics.csv";
@@ -126,6 +126,7 @@ fn fit(tested: &[TestedDrive], folded: &Folded, seed: u64) -> Model {
         identity: Identity::of(&drive.dataset.manifest),
         kernel_version: drive.dataset.manifest.kernel_version.clone(),
         limits: profiles.remove(&index).unwrap_or_default(),
+        latency_targets: allowances::of(drive),
     });
     let measured = best::measured(&folded.samples, folded.unlabelled, seed);
     let general = (tested.len() > 1).then(|| best::general(&folded.samples, seed));

@@ -229,6 +229,38 @@ fn a_timeline_names_the_saturated_device_and_when_it_began() {
 }
 
 #[test]
+fn the_headroom_to_a_latency_target_is_shown_beside_that_to_the_wall() {
+    let lab = Lab::new();
+    lab.dataset("data", "Acme 1", &DRIVE.sweep(&[100], &[]));
+    let mut answers =
+        String::from("drive,pattern,read_percent,block_bytes,target,status,iops,bytes_per_s\n");
+    for (size, (target, share)) in itertools::iproduct!(
+        [4 << 10, 32 << 10, 256 << 10],
+        [("read-p99=5ms", 0.8), ("p99=2ms", 0.5)]
+    ) {
+        let Statistics {
+            iops, bytes_per_s, ..
+        } = DRIVE.at(100, size, share, 1.0);
+        answers += &format!("simulated,random,100,{size},{target},reached,{iops},{bytes_per_s}\n");
+    }
+    lab.write("data/latency-walls.csv", answers);
+    lab.run("train data --out out").success();
+    lab.write("a.log", iostat_log("6.1", &[DRIVE.at(100, 8192, 0.4, 3.3)]));
+    for (flags, room) in [("", 20.0), ("--latency READ-P99=5000us", 50.0)] {
+        let rows = printed(lab.run(&format!("{PREDICT} a.log {flags}")));
+        assert!(
+            (number(&rows[0], "latency_headroom_percent") - room).abs() < 3.0,
+            "{rows:?}"
+        );
+    }
+    says(
+        lab.run(&format!("{PREDICT} a.log --latency p99=9ms"))
+            .code(1),
+        "ssd-labeler SWEEP --latency p99=9ms",
+    );
+}
+
+#[test]
 fn a_newer_damaged_or_foreign_model_is_refused() {
     let lab = Lab::trained(&DRIVE.sweep(&[100], &[]));
     let model = lab.read("out/model.json");

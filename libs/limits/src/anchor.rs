@@ -5,6 +5,13 @@ use ssdwall_kernel::Traffic;
 
 /// Going from all reads to all writes counts as far as requests 20 times the size (e cubed).
 const SHARE_WEIGHT: f64 = 3.0;
+/// Where mixes with only a bound, or no figure, have more than this share of the weight, so has the answer.
+pub(crate) const MOST_DOUBTFUL_WEIGHT: f64 = 0.1;
+
+/// How much a measured mix counts at this squared distance from it.
+pub(crate) fn weight(squared_distance: f64) -> f64 {
+    (squared_distance + 1e-9).powi(-2)
+}
 
 /// The most that a drive was seen to deliver at one mix.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,12 +1,14 @@
 //! A drive's limits at any mix of requests, from the few mixes at which they were measured.
 
+mod allowance;
 mod anchor;
 mod history;
 mod limits;
 mod roofline;
 mod sweep;
 
+pub use allowance::Allowance;
 pub use anchor::{Anchor, Queueing};
 pub use history::{Learned, Learner, Level};
 pub use limits::{Gap, Limit, Limits};
-pub use sweep::{FioLimits, FioMix};
+pub use sweep::{FioLimits, FioMix, kernel_mix};

@@ -8,7 +8,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ssdwall_kernel::Traffic;
 
-use crate::anchor::{Anchor, Position, Queueing};
+use crate::anchor::{Anchor, MOST_DOUBTFUL_WEIGHT, Position, Queueing, weight};
 use crate::roofline::Roofline;
 
 /// Requests up to this many times smaller or larger than any measured still count as known.
@@ -20,8 +20,6 @@ const SAME_MIX: f64 = 0.01;
 /// The margin grows by this with each unit of distance from an anchor. Halfway between sizes that are
 /// eight times apart, that covers the worst error on model drives.
 const MARGIN_PER_DISTANCE: f64 = 0.06;
-/// Where lower bounds have more than this weight, the answer is a lower bound too.
-const MOST_BOUND_WEIGHT: f64 = 0.1;
 
 /// A drive's limits at any mix as the kernel counts it. It is stored as its anchors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -152,7 +150,7 @@ impl Limits {
         let (mut total, mut nearest, mut sums) = (0.0, f64::INFINITY, [0.0; 5]);
         for (anchor, correction) in self.anchors.iter().zip(&self.corrections) {
             let squared = position.squared_distance(&correction.position);
-            let weight = (squared + 1e-9).powi(-2);
+            let weight = weight(squared);
             let is_bound = f64::from(!anchor.is_wall);
             let values = [
                 correction.wall,
@@ -177,7 +175,7 @@ impl Limits {
             });
         Limit {
             traffic: at_wall,
-            is_wall: bound_weight <= MOST_BOUND_WEIGHT,
+            is_wall: bound_weight <= MOST_DOUBTFUL_WEIGHT,
             margin: margin + MARGIN_PER_DISTANCE * nearest.sqrt(),
             distance: nearest.sqrt(),
             gap: self.gap(&position),

@@ -50,17 +50,9 @@ impl FioMix {
 }
 
 impl Limits {
-    /// The limits that one drive's `walls` give; `None` if they hold no figure. Where a wall does not
-    /// tell what the kernel counted, it is taken to have counted what fio did.
+    /// The limits that one drive's `walls` give; `None` if they hold no figure.
     pub fn from_walls(walls: &[Wall]) -> Option<Self> {
-        limits(walls, |wall| {
-            let asked = FioMix::of(wall.workload);
-            Traffic::uniform(
-                wall.kernel_bytes_per_byte.unwrap_or(1.0),
-                wall.kernel_request_bytes.unwrap_or(asked.request_bytes),
-                wall.kernel_read_ratio.unwrap_or(asked.read_ratio),
-            )
-        })
+        limits(walls, kernel_mix)
     }
 
     /// As [`Self::new`], for a sweep that also ran the `unmeasured` mixes and got no figure for them.
@@ -76,6 +68,16 @@ impl Limits {
         let bounds = new.filter_map(|mix| Anchor::implied_by(known.anchors(), mix));
         Self::new(known.anchors().iter().copied().chain(bounds))
     }
+}
+
+/// What the kernel counted for each byte a second of `wall`: what fio did, if the wall does not tell.
+pub fn kernel_mix(wall: &Wall) -> Traffic {
+    let asked = FioMix::of(wall.workload);
+    Traffic::uniform(
+        wall.kernel_bytes_per_byte.unwrap_or(1.0),
+        wall.kernel_request_bytes.unwrap_or(asked.request_bytes),
+        wall.kernel_read_ratio.unwrap_or(asked.read_ratio),
+    )
 }
 
 /// `per_byte` gives the traffic for each byte a second of a wall.
