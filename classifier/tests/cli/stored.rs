@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use itertools::Itertools;
 use ssdwall_dataset::Dataset;
 
 use crate::support::{Lab, column, number, printed, rows};
@@ -23,9 +24,17 @@ fn a_dataset_of_format_1_opens_whole() {
     let lab = copied();
     let dataset = Dataset::read(Path::new(FORMAT_1)).unwrap();
     dataset.write(&lab.path("new")).unwrap();
-    for name in ["manifest.json", "points.csv", "samples.csv"] {
-        let [old, new] = ["old", "new"].map(|dir| lab.read(&format!("{dir}/{name}")));
-        assert_eq!(old, new, "{name}");
+    let both = |name: &str| ["old", "new"].map(|dir| lab.read(&format!("{dir}/{name}")));
+    let [old, new] = both("manifest.json");
+    assert_eq!(old, new);
+    // Later releases have more columns.
+    for [old, new] in ["points.csv", "samples.csv"].map(both) {
+        for (old, new) in rows(&old).iter().zip_eq(rows(&new)) {
+            assert!(
+                old.iter().all(|(name, cell)| new[name] == *cell),
+                "{old:?} {new:?}"
+            );
+        }
     }
 }
 
