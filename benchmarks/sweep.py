@@ -83,6 +83,7 @@ def compare(drive: Drive, writes: bool, with_peer: bool) -> None:
     with drive.running() as device, tempfile.TemporaryDirectory() as out:
         ours = [str(PROGRAMS / "ssd-harness"), "--out", f"{out}/ours", "--no-train"]
         ours += f"--target {device} --destroy {device} --precondition none".split()
+        ours += ["--hold", "0s"]
         ours += ["--read-percents", "0" if writes else "100"]
         print("  ssd-harness:", cost(device, [*ours, "--block-sizes", ",".join(sizes)]))
         if with_peer:

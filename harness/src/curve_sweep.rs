@@ -2,13 +2,16 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use labeler::wall::{self, Estimate, LoadRun, Method};
+use labeler::wall::{Estimate, LoadRun, Method};
 use ssdwall_dataset::{Finding, Point, Workload};
 
+use crate::jobs;
+use crate::open_loop::KnownWall;
 use crate::plan::{LoadBy, Plan};
 use crate::runner::FIO_OVERHEAD_SECONDS;
 use crate::search::{LoadSearch, SearchSpace};
-use crate::step::{ANY_BANDWIDTH, ArrivalRate, LoadMode, PointSource, Step};
+use crate::step::{ANY_BANDWIDTH, LoadMode, PointSource, Step};
+use crate::testbed::Setup;
 
 /// A drive that drifts in this many passes is left as unstable.
 const MAX_PASSES: u32 = 3;
@@ -23,24 +26,27 @@ const MAX_PROBES: usize = 60;
 
 /// One workload's points in its latest pass.
 pub(crate) struct CurveSweep<'a> {
-    plan: &'a Plan,
+    pub(crate) plan: &'a Plan,
     pub(crate) workload: Workload,
-    most_jobs: u32,
+    setup: &'a Setup,
+    /// The jobs that the drive turned out to need, though fewer had CPU to spare.
+    least_jobs: u32,
     seed: u64,
     /// How rounded the knee is: the neighbour's, until its own is known.
     pub(crate) softness: f64,
     pass: u32,
-    points: Vec<Point>,
+    pub(crate) points: Vec<Point>,
     /// Whether this pass has been checked for drift.
-    is_checked: bool,
+    pub(crate) is_checked: bool,
 }
 
 impl<'a> CurveSweep<'a> {
-    pub(crate) fn new(plan: &'a Plan, workload: Workload, cores: u32, seed: u64) -> Self {
+    pub(crate) fn new(plan: &'a Plan, workload: Workload, setup: &'a Setup, seed: u64) -> Self {
         Self {
             plan,
             workload,
-            most_jobs: plan.most_jobs(cores),
+            setup,
+            least_jobs: 1,
             seed,
             softness: 1.0,
             pass: 0,
@@ -112,7 +118,7 @@ impl<'a> CurveSweep<'a> {
         for _ in 0..MAX_PROBES {
             let space = SearchSpace {
                 highest_load,
-                jobs: self.jobs_needed(u32::MAX),
+                jobs: self.jobs_needed(self.estimate().knee.value.max(1)),
                 block_bytes: self.workload.block_bytes,
                 softness: self.softness,
             };
@@ -140,27 +146,35 @@ impl<'a> CurveSweep<'a> {
         Ok(())
     }
 
-    /// Twice the jobs that ran out of CPU at this load or below, or as many as were needed there.
-    fn jobs_needed(&self, load: u32) -> u32 {
-        if self.plan.load_by == LoadBy::Threads {
-            return 1;
-        }
-        let points = self.points.iter().filter(|point| point.load <= load);
-        let jobs = points.map(|p| p.jobs << u32::from(p.has(Finding::HostLimited)));
-        jobs.max().unwrap_or(1).min(self.most_jobs)
+    fn most_jobs(&self) -> u32 {
+        self.plan.most_jobs(self.setup.cores)
     }
 
-    fn step(&self, load: u32, mode: LoadMode) -> Step {
-        let jobs = match self.plan.load_by {
-            LoadBy::Threads => load,
-            LoadBy::Depth => self.jobs_needed(load).min(1 << load.trailing_zeros()),
-        };
+    /// What loads near this one should be a multiple of.
+    fn jobs_needed(&self, load: u32) -> u32 {
+        match self.plan.load_by {
+            LoadBy::Threads => 1,
+            LoadBy::Depth => {
+                jobs::needed(&self.points, load).clamp(self.least_jobs, self.most_jobs())
+            }
+        }
+    }
+
+    fn step(&self, load: u32) -> Step {
+        let is_first_of_search = self.points.is_empty() && load == 1;
         Step {
             workload: self.workload,
             load,
-            jobs,
+            jobs: match self.plan.load_by {
+                LoadBy::Threads => load,
+                LoadBy::Depth => jobs::sharing(load, self.jobs_needed(load)),
+            },
             pass: self.pass,
-            mode,
+            mode: self.closed_loop(),
+            top_bytes_per_s: match is_first_of_search {
+                true => f64::INFINITY,
+                false => self.estimate().top.value,
+            },
         }
     }
 
@@ -175,66 +189,105 @@ impl<'a> CurveSweep<'a> {
         let seconds = self.points.iter().filter(at_top).map(|point| point.seconds);
         LoadMode::Closed {
             min_seconds: 0.5 * seconds.fold(0.0, f64::max),
-            saturated_from: wall::SATURATED_SHARE * self.estimate().top.value,
         }
     }
 
-    /// Runs a load, adding jobs while they run out of CPU. False if no run was usable.
+    /// Runs a load, adding jobs while the host holds it back. False if no run was usable.
     fn probe(&mut self, source: &mut impl PointSource, load: u32) -> Result<bool> {
-        let mode = self.closed_loop();
-        let (mut jobs, measured) = (0, self.points.len());
-        loop {
-            let step = self.step(load, mode);
-            if step.jobs <= jobs {
-                return Ok(self.points.len() > measured);
-            }
-            jobs = step.jobs;
-            self.points.extend(source.measure(&step, ANY_BANDWIDTH)?);
-        }
+        jobs::run_with_enough(source, self.step(load), self.most_jobs(), &mut self.points)
     }
 
-    /// Repeats the earliest point at the top. One odd repeat may be chance, so it takes a second
-    /// on the same side to mark drift.
+    /// Repeats the earliest point at the top, with twice the jobs if there are cores for them. If that
+    /// differs, a repeat with the same jobs tells whether the drive has drifted or wants more jobs.
     pub(crate) fn check_for_drift(&mut self, source: &mut impl PointSource) -> Result<()> {
-        let top = self.estimate().top.value;
-        let is_at_top = |point: &&Point| point.bytes_per_s >= (1.0 - LEAST_DRIFT) * top;
-        let first = self.points.iter().find(is_at_top).or(self.points.first());
-        let at_load = self
-            .points
-            .iter()
-            .filter(|p| Some(p.load) == first.map(|first| first.load));
-        let Some(early) = at_load.min_by_key(|p| std::cmp::Reverse(p.jobs)) else {
+        let Some(early) = self.earliest_at_top().cloned() else {
             return Ok(());
         };
-        let step = Step {
+        let same = Step {
             jobs: early.jobs,
-            ..self.step(early.load, self.closed_loop())
+            ..self.step(early.load)
         };
-        let (low, high) = self.steady_range(early);
-        let Some(repeat) = source.measure(&step, ANY_BANDWIDTH)? else {
+        let (low, high) = self.steady_range(&early, source.wander());
+        let Some(repeat) =
+            source.measure(&self.with_more_jobs(same).unwrap_or(same), ANY_BANDWIDTH)?
+        else {
             return Ok(());
         };
         let on_the_other_side = match repeat.bytes_per_s {
             slow if slow < low => Some(low..=f64::INFINITY),
+            // Flash only slows under load, so a drive that has drifted and now speeds up just wanders.
+            fast if fast > high && self.pass > 0 => Some(ANY_BANDWIDTH),
             fast if fast > high => Some(0.0..=high),
             _ => None,
         };
-        self.points.push(repeat);
+        self.points.push(repeat.clone());
         self.is_checked = true;
-        if let Some(expected) = on_the_other_side {
-            let second = source.measure(&step, expected)?;
-            self.is_checked = second.is_some();
-            self.points.extend(second);
+        let Some(expected) = on_the_other_side else {
+            return Ok(());
+        };
+        let second = source.measure(&same, expected)?;
+        let gain = high / early.bytes_per_s;
+        let jobs_gained = |second: &Point| {
+            repeat.jobs > second.jobs && repeat.bytes_per_s > gain * second.bytes_per_s
+        };
+        let wants_jobs = second.as_ref().is_some_and(jobs_gained) && repeat.bytes_per_s > high;
+        self.is_checked = second.is_some();
+        self.points.extend(second);
+        if wants_jobs {
+            self.least_jobs = self.jobs_that_gain(source, &repeat, gain)?;
+            self.run_pass(source, self.pass + 1)?;
         }
         Ok(())
     }
 
-    /// Where a repeat of `early` lies if the drive held still: wider, the noisier the curve has been.
-    fn steady_range(&self, early: &Point) -> (f64, f64) {
+    fn earliest_at_top(&self) -> Option<&Point> {
+        let top = self.estimate().top.value;
+        let is_at_top = |point: &&Point| point.bytes_per_s >= (1.0 - LEAST_DRIFT) * top;
+        let first = self.points.iter().find(is_at_top).or(self.points.first())?;
+        let mut at_load = self.points.iter().filter(|point| point.load == first.load);
+        at_load
+            .find(|p| !p.has(Finding::HostLimited))
+            .or(self.points.iter().rfind(|p| p.load == first.load))
+    }
+
+    fn with_more_jobs(&self, step: Step) -> Option<Step> {
+        let jobs = jobs::sharing(step.load, (2 * step.jobs).min(self.most_jobs()));
+        (jobs > step.jobs).then_some(Step { jobs, ..step })
+    }
+
+    /// Doubles the jobs of `point` for as long as that multiplies its bandwidth by `gain`. Some drives
+    /// limit each of their queues, and a job uses only one.
+    fn jobs_that_gain(
+        &self,
+        source: &mut impl PointSource,
+        point: &Point,
+        gain: f64,
+    ) -> Result<u32> {
+        let (mut step, mut bytes_per_s) = (
+            Step {
+                jobs: point.jobs,
+                ..self.step(point.load)
+            },
+            point.bytes_per_s,
+        );
+        while let Some(more) = self.with_more_jobs(step)
+            && let Some(point) = source.measure(&more, ANY_BANDWIDTH)?
+            && point.bytes_per_s > gain * bytes_per_s
+        {
+            (step, bytes_per_s) = (more, point.bytes_per_s);
+        }
+        // The last doubling may have left a smaller gain to be had.
+        Ok(self.with_more_jobs(step).unwrap_or(step).jobs)
+    }
+
+    /// Where a repeat of `early` lies if the drive held still: wider, the noisier the curve or the hold was.
+    fn steady_range(&self, early: &Point, wander: f64) -> (f64, f64) {
         let knee = self.estimate().knee.value;
         let plateau = || self.points.iter().filter(|point| point.load >= knee);
         let change = |(a, b): (&Point, &Point)| (b.bytes_per_s / a.bytes_per_s).ln().abs();
-        let between_runs = lower_median(plateau().tuple_windows().map(change)).unwrap_or(0.0);
+        let between_runs = lower_median(plateau().tuple_windows().map(change))
+            .unwrap_or(0.0)
+            .max(wander);
         let margin = |within_run: f64| {
             early.bytes_per_s * (4.0 * between_runs.max(within_run)).clamp(LEAST_DRIFT, SURE_DRIFT)
         };
@@ -248,41 +301,20 @@ impl<'a> CurveSweep<'a> {
         )
     }
 
-    /// Offers Poisson arrivals at the plan's shares of the wall, if there is one.
-    pub(crate) fn run_open_loop(&self, source: &mut impl PointSource) -> Result<()> {
+    /// Its wall, if it has one, as the base of open-loop points.
+    pub(crate) fn known_wall(&self) -> Option<KnownWall> {
         let estimate = self.estimate();
-        let (Some(wall), Some(critical)) = (estimate.wall(), estimate.critical_load()) else {
-            return Ok(());
-        };
-        // Deep enough that, below the wall, an arrival rarely finds the queue full.
-        let depth = (8 * critical.value).max(64).next_power_of_two();
-        let load = depth.min(self.plan.highest_load(self.workload));
-        let jobs = self.jobs_needed(u32::MAX).min(1 << load.trailing_zeros());
-        for share in &self.plan.open_loop_shares {
-            let mode = LoadMode::Open {
-                rate: ArrivalRate::offering(share * wall.value, self.workload, jobs),
-                is_below_wall: *share < wall::SATURATED_SHARE,
-            };
-            let step = Step {
-                jobs,
-                ..self.step(load, mode)
-            };
-            source.measure(&step, ANY_BANDWIDTH)?;
-        }
-        Ok(())
-    }
-
-    /// What the plan wanted of the curve and did not get.
-    pub(crate) fn shortfall(&self) -> Option<String> {
-        let is_missing = |load: &&u32| self.points.iter().all(|point| point.load != **load);
-        let missing = self.plan.loads.iter().filter(is_missing).join(", ");
-        let lack = match (self.points.len(), missing.as_str()) {
-            (0, _) => "no usable point".into(),
-            (_, "") if self.is_checked => return None,
-            (_, "") => "not finished, nor checked for drift".into(),
-            (_, loads) => format!("no usable point at load {loads}"),
-        };
-        Some(format!("{}: {lack}.", self.workload))
+        let highest_load = self.plan.highest_load(self.workload);
+        let jobs = self.points.iter().map(|point| point.jobs).max()?;
+        Some(KnownWall {
+            workload: self.workload,
+            pass: self.pass,
+            bytes_per_s: estimate.wall()?.value,
+            critical_load: estimate.critical_load()?.value,
+            jobs: jobs.min(self.setup.cores),
+            highest_load,
+            target_bytes: self.setup.target_bytes,
+        })
     }
 }
 

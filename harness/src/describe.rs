@@ -11,6 +11,7 @@ use crate::precondition;
 use crate::progress::duration_name;
 use crate::safety::{Access, Target};
 use crate::sweep::Sweep;
+use crate::testbed::Setup;
 
 const QUEUE_SETTINGS: [&str; 7] = [
     "scheduler",
@@ -62,6 +63,7 @@ pub(crate) fn manifest(plan: &Plan, target: &Target, name: Option<&str>) -> Resu
 pub(crate) fn announcement(
     sweep: &Sweep,
     target: &Target,
+    setup: &Setup,
     drive: &DriveIdentity,
 ) -> Vec<(&'static str, String)> {
     let plan = sweep.plan;
@@ -87,21 +89,24 @@ pub(crate) fn announcement(
         0 => String::new(),
         count => format!("; then {count} open-loop points a curve"),
     };
-    let [quiet, noisy] = sweep.seconds().map(duration_name);
-    let or_longer = match quiet == noisy {
-        true => String::new(),
-        false => format!(" (up to {noisy} on a noisy drive)"),
-    };
-    let before = match plan.precondition {
-        Precondition::None => String::new(),
-        Precondition::Fill => format!(", after filling {size}"),
-        Precondition::Steady => {
-            let [least, most] = precondition::round_seconds(plan).map(duration_name);
-            format!(", after filling {size} twice and {least} to {most} of random writes")
-        }
+    let (swept, before) = (sweep.seconds(), precondition::seconds(plan, setup));
+    let mut duration = time_range([0, 1].map(|i| swept[i] + before[i]));
+    if plan.precondition != Precondition::None {
+        let what = match plan.precondition {
+            Precondition::Steady => "fill the target and bring it to a steady state",
+            _ => "fill the target",
+        };
+        duration += &format!(
+            ", of which {} to {what}, by the drive's speed",
+            time_range(before)
+        );
+    }
+    let holds = match plan.hold_seconds {
+        0.0 => "none, so a wall may be a burst".into(),
+        seconds => format!("{} at the wall in each direction", duration_name(seconds)),
     };
     let by_points = if plan.writes() { plan.write_limit.0 } else { 0 };
-    let written = by_points.saturating_add(precondition::most_written(plan, target.bytes));
+    let written = by_points.saturating_add(precondition::most_written(plan, setup));
     vec![
         ("Target", target_line),
         ("Drive", names.into_iter().flatten().join(", ")),
@@ -110,12 +115,17 @@ pub(crate) fn announcement(
             format!("{curves} curve{plural}: {kinds} at {sizes}"),
         ),
         ("Loads", loads(plan) + &open_loop),
-        ("Duration", format!("about {quiet}{or_longer}{before}")),
+        ("Hold", holds),
+        ("Duration", duration),
         (
             "Writes",
             format!("at most {} ({written} bytes)", size_name(written)),
         ),
     ]
+}
+
+fn time_range(seconds: [f64; 2]) -> String {
+    seconds.map(duration_name).iter().dedup().join(" to ")
 }
 
 fn loads(plan: &Plan) -> String {
@@ -130,12 +140,7 @@ fn loads(plan: &Plan) -> String {
 }
 
 /// The report's sentences on how the drive was measured. `blank_share` is of the target before.
-pub(crate) fn notes(
-    plan: &Plan,
-    target: &Target,
-    done: Preconditioning,
-    blank_share: f64,
-) -> Vec<String> {
+pub(crate) fn notes(plan: &Plan, target: &Target, blank_share: f64) -> Vec<String> {
     let size = size_name(target.bytes);
     let mut notes = vec![
         match target.access() {
@@ -150,18 +155,6 @@ pub(crate) fn notes(
             plan.sample_seconds
         ),
     ];
-    let (rounds, written) = (done.rounds, size_name(done.written_bytes));
-    let rule = "a rule modelled on SNIA's";
-    notes.push(match done {
-        Preconditioning { fills: 0, .. } => "The drive was not preconditioned.".into(),
-        Preconditioning { rounds: 0, .. } => format!("Preconditioning filled it once ({written})."),
-        Preconditioning { is_steady: true, .. } => format!(
-            "Preconditioning wrote {written}, and reached a steady state in {rounds} rounds, by {rule}."
-        ),
-        _ => format!(
-            "Preconditioning wrote {written}, but reached no steady state in {rounds} rounds, by {rule}."
-        ),
-    });
     // Real data has blank blocks too.
     if blank_share > 0.1 {
         notes.push(format!(
@@ -174,4 +167,29 @@ pub(crate) fn notes(
         notes.push("The target is a loop device, not a physical drive.".into());
     }
     notes
+}
+
+/// The report's sentence on what was written before the sweep.
+pub(crate) fn preconditioning(done: &Preconditioning) -> String {
+    let (rounds, written) = (done.rounds, size_name(done.written_bytes));
+    match done {
+        Preconditioning { fills: 0, .. } => "The drive was not preconditioned.".into(),
+        Preconditioning { rounds: 0, .. } => format!("Preconditioning filled it once ({written})."),
+        Preconditioning {
+            covers_drive: false,
+            ..
+        } => {
+            format!(
+                "Preconditioning wrote {written}, to too little of the drive to bring it to a steady state."
+            )
+        }
+        Preconditioning {
+            is_steady: true, ..
+        } => format!(
+            "Preconditioning wrote {written}: a fill, and {rounds} rounds of random writes that reached a steady state."
+        ),
+        _ => format!(
+            "Preconditioning wrote {written}: a fill, and {rounds} rounds of random writes whose speed had not settled."
+        ),
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGPIPE, SIGTERM};
 use signal_hook::flag;
 use ssdwall_cli::Interrupted;
 
@@ -24,6 +24,12 @@ pub(crate) fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     is_over.store(true, Ordering::Relaxed);
     let value = outcome?;
     pause(Duration::ZERO).map(|()| value)
+}
+
+/// Has a write to a closed pipe fail instead of ending the process, as hours of work may follow it.
+pub(crate) fn outlive_closed_pipes() -> Result<()> {
+    flag::register(SIGPIPE, Arc::default())?;
+    Ok(())
 }
 
 /// Sleeps, and then fails if a signal has come.

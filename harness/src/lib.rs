@@ -1,16 +1,23 @@
 //! Sweeps a drive with fio while sampling kernel statistics.
 //!
-//! `run` turns flags into a `plan` and a target, which `safety` checks. A `sweep` goes through the
-//! workloads; each `curve_sweep` asks `search` for loads and the `recorder` for points. The `runner`
-//! runs fio beside the `sampler` and has `audit` check the result, which is kept in the `store`.
+//! `run` turns flags into a `plan` and a target, which `safety` checks. The `lab` preconditions the
+//! drive and has a `sweep` go through the workloads. Each `curve_sweep` asks `search` for loads and the
+//! `recorder` for points. The `runner` runs a load on the [`testbed`] beside the `sampler` and has
+//! `audit` check the result, which is kept in the `store`.
 
 mod audit;
+mod burst;
 mod curve_sweep;
 mod describe;
+mod drain;
 pub mod fio;
 mod health;
+mod host;
 pub mod import;
 mod interrupt;
+mod jobs;
+mod lab;
+mod open_loop;
 mod plan;
 mod precondition;
 mod progress;
@@ -20,9 +27,14 @@ mod runner;
 mod safety;
 mod sampler;
 mod search;
+mod shortfall;
 mod step;
 mod store;
 mod sweep;
+pub mod testbed;
+mod watchdog;
+
+pub use lab::sweep_testbed;
 
 /// `PATH` with the administrator's folders, which an ordinary user's may lack.
 fn program_path() -> std::ffi::OsString {

@@ -10,6 +10,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use ssdwall_dataset::{Pattern, Workload, size_name};
 use ssdwall_input::units::parse_size;
 
+use crate::testbed::Setup;
+
 const QUICK: &str = include_str!("../../fio-jobs/quick.toml");
 const FULL: &str = include_str!("../../fio-jobs/full.toml");
 const EXPORT: &str = include_str!("../../fio-jobs/export.toml");
@@ -33,6 +35,7 @@ pub(crate) struct Plan {
     pub(crate) max_load: u32,
     pub(crate) load_by: LoadBy,
     pub(crate) curve_seconds: f64,
+    pub(crate) hold_seconds: f64,
     pub(crate) ramp_seconds: f64,
     pub(crate) sample_seconds: f64,
     pub(crate) min_seconds: f64,
@@ -63,7 +66,7 @@ pub(crate) enum Precondition {
     None,
     /// The whole target, once
     Fill,
-    /// The whole target twice, then random writes until their speed settles
+    /// The whole target, then 1.5 to 2 times the drive's capacity at random
     Steady,
 }
 
@@ -147,6 +150,7 @@ impl Plan {
         let (sample, open_sample) = (self.sample_seconds, self.open_loop_sample_seconds);
         for (key, seconds, least) in [
             ("curve_seconds", self.curve_seconds, 0.0),
+            ("hold_seconds", self.hold_seconds, 0.0),
             ("ramp_seconds", self.ramp_seconds, 0.0),
             ("sample_seconds", sample, 0.02),
             ("min_seconds", self.min_seconds, 0.0),
@@ -198,6 +202,32 @@ impl Plan {
         }
     }
 
+    /// The mixes that are held at their wall: the one with most writes, and pure reads.
+    pub(crate) fn held_read_percents(&self) -> Vec<u8> {
+        let most_writes = self.read_percents.iter().copied().min();
+        let only_reads = self.read_percents.contains(&100).then_some(100);
+        most_writes.into_iter().chain(only_reads).dedup().collect()
+    }
+
+    /// Refuses block sizes that the target cannot take.
+    pub(crate) fn check_fits(&self, setup: &Setup) -> Result<()> {
+        let sector = setup.sector_bytes;
+        let most_jobs = self.most_jobs(setup.cores).max(1 << setup.cores.ilog2());
+        for &Size(bytes) in &self.block_sizes {
+            let name = size_name(bytes);
+            ensure!(
+                bytes.is_multiple_of(sector),
+                "block size {name} is no multiple of its {sector}-byte blocks"
+            );
+            ensure!(
+                bytes * u64::from(most_jobs) <= setup.target_bytes,
+                "it offers {}: too little for {most_jobs} jobs at block size {name}",
+                size_name(setup.target_bytes)
+            );
+        }
+        Ok(())
+    }
+
     pub(crate) fn writes(&self) -> bool {
         self.read_percents.iter().any(|&percent| percent < 100)
     }
@@ -240,7 +270,7 @@ mod tests {
             ("loads = [0]", "loads: 0"),
             ("loads = [4096]\nblock_sizes = ['4m']", "4 GiB of buffers"),
             ("ramp_seconds = nan", "ramp_seconds: NaN"),
-            ("min_seconds = 5", "max_seconds: 0.8 is not from 5.0"),
+            ("min_seconds = 5", "max_seconds: 0.72 is not from 5.0"),
         ] {
             let error = checked(text).unwrap_err();
             assert!(error.contains(cause), "{error}");

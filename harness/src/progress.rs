@@ -1,6 +1,7 @@
 //! Progress on stderr: a line for each step, and on a terminal a bar as well.
 
 use std::fmt::Display;
+use std::io::Write;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -10,6 +11,11 @@ pub(crate) struct Progress {
     /// The plan's guess of the whole stage, and of all that follows it.
     planned_seconds: f64,
     later_seconds: f64,
+}
+
+/// Prints a line on stderr. A sweep goes on even if nobody reads that.
+pub(crate) fn say(line: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
 }
 
 /// A length of time as people say it.
@@ -33,8 +39,12 @@ impl Progress {
         }
     }
 
-    pub(crate) fn set_position(&self, steps: u64) {
-        self.bar.set_position(steps);
+    pub(crate) fn add(&self, steps: u64) {
+        self.bar.inc(steps);
+    }
+
+    pub(crate) fn say(&self, line: impl Display) {
+        self.bar.suspend(|| say(line));
     }
 
     /// Reports one finished step.
@@ -45,7 +55,6 @@ impl Progress {
         // Steps that a resumed sweep had already done took no time.
         let whole = (self.bar.elapsed().as_secs_f64() / share).max(self.planned_seconds);
         let left = duration_name(whole * (1.0 - share) + self.later_seconds);
-        self.bar
-            .suspend(|| eprintln!("[{done}/{steps}] {line} ({left} left)"));
+        self.say(format!("[{done}/{steps}] {line} ({left} left)"));
     }
 }

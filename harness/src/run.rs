@@ -1,7 +1,9 @@
 //! The lab job: sweep a drive, label it, and train on it.
 
+use std::fmt::Display;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use classifier::train;
@@ -9,16 +11,13 @@ use labeler::wall::Method;
 use ssdwall_dataset::{Manifest, Pattern, size_name};
 use ssdwall_output::{Folder, Results};
 
+use crate::fio::testbed::FioTestbed;
 use crate::plan::{MAX_LOAD, Plan, Precondition, Size};
-use crate::recorder::Recorder;
-use crate::runner::PointRunner;
 use crate::safety::{Access, Target};
 use crate::store::{Store, derived_files};
 use crate::sweep::Sweep;
-use crate::{describe, fio, health, interrupt, precondition};
-
-/// Stands in the manifest until a sweep has run to its end.
-const UNFINISHED: &str = "The sweep has not finished, so curves are missing or short. Run the same command again to resume it.";
+use crate::testbed::Setup;
+use crate::{describe, fio, health, host, interrupt, lab, watchdog};
 
 /// The flags of the lab job. They override the plan.
 #[derive(Debug, clap::Args)]
@@ -29,7 +28,7 @@ pub struct Args {
     /// The folder for results; an unfinished sweep there is resumed [default: ssdwall-results/TIME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// quick (2 minutes), full, paper, export, or a plan file
+    /// quick (3 minutes), full, paper, export, or a plan file
     #[arg(long, value_name = "PLAN", default_value = "quick")]
     plan: PathBuf,
     /// The seed of offsets, of the order of points, and of training
@@ -50,9 +49,12 @@ pub struct Args {
     /// Name the target file or device again, to let the sweep overwrite all of it
     #[arg(long, value_name = "PATH", requires = "target")]
     destroy: Option<PathBuf>,
-    /// What to write before the sweep [default: fill; with --destroy, the plan's]
+    /// What to write before the sweep [default: fill; with --destroy, steady]
     #[arg(long, value_name = "HOW", ignore_case = true)]
     precondition: Option<Precondition>,
+    /// How long to hold reads, and writes, at their wall to see whether it lasts; 0s skips that [default: 33s]
+    #[arg(long, value_name = "DURATION", value_parser = ssdwall_input::units::parse_duration)]
+    hold: Option<Duration>,
     /// The most that the points may write in all, such as 50GiB
     #[arg(long, value_name = "SIZE")]
     write_limit: Option<Size>,
@@ -82,6 +84,10 @@ impl Args {
         set(&mut plan.block_sizes, &self.block_sizes);
         set(&mut plan.loads, &self.loads);
         set(&mut plan.precondition, &self.precondition);
+        set(
+            &mut plan.hold_seconds,
+            &self.hold.map(|hold| hold.as_secs_f64()),
+        );
         set(&mut plan.write_limit, &self.write_limit);
         (plan.check())
             .with_context(|| format!("the plan {} with its flags", self.plan.display()))?;
@@ -119,75 +125,92 @@ impl Args {
 
 /// Runs the lab job.
 pub fn run(args: &Args) -> Result<()> {
+    interrupt::outlive_closed_pipes()?;
     let mut plan = args.plan()?;
     let fio_version = fio::process::version()?;
     let target = Target::open(&args.target, args.destroy.as_deref(), plan.scratch_size.0)?;
     args.fit(&mut plan, &target)?;
-    let runner = PointRunner::new(&plan, &target, args.seed)?;
+    let setup = host::setup(&target)?;
+    (plan.check_fits(&setup)).with_context(|| format!("cannot use {}", target.path.display()))?;
     let sweep = Sweep {
         plan: &plan,
         will_train: !args.no_train,
     };
     let manifest = Manifest {
         seed: args.seed,
-        fio_version: Some(fio_version),
+        fio_version: Some(fio_version.clone()),
         ..describe::manifest(&plan, &target, args.drive.as_deref())?
     };
     let out = args.out();
     let is_resumed = Store::stored(&out, &manifest)?.is_some();
-    for (name, value) in describe::announcement(&sweep, &target, &manifest.drive) {
-        println!("{name:9} {value}");
+    for (name, value) in describe::announcement(&sweep, &target, &setup, &manifest.drive) {
+        show(format!("{name:9} {value}"));
     }
     let resumed = if is_resumed { ", resuming" } else { "" };
-    println!("{:9} {}{resumed}", "Results", out.display());
+    show(format!("{:9} {}{resumed}", "Results", out.display()));
     if args.dry_run {
         return Ok(());
     }
 
     let mut store = Store::open(&out, manifest)?;
-    interrupt::catching(|| measure(&sweep, &runner, &mut store)).with_context(|| {
-        let (kept, out) = (store.dataset.points.len(), out.display());
-        format!("the sweep stopped with {kept} points kept; the same command with --out {out} resumes it")
-    })?;
+    let advice = format!("the same command with --out {} resumes it", out.display());
+    let measure = || measure(&sweep, &target, setup, &fio_version, &mut store);
+    let outcome = interrupt::catching(|| watchdog::guarding(&target.device, &advice, measure));
+    let kept = store.dataset.points.len();
+    outcome.with_context(|| format!("the sweep stopped with {kept} points kept; {advice}"))?;
     let written = store.dataset.written_bytes();
-    println!("\nThe points wrote {}.\n", size_name(written));
+    show(format!("\nThe points wrote {}.\n", size_name(written)));
     drop(target);
     analyse(&out, args)
 }
 
-fn measure(sweep: &Sweep, runner: &PointRunner, store: &mut Store) -> Result<()> {
-    let (plan, target) = (sweep.plan, runner.target);
+/// Prints a line on stdout. All results are in files, so a closed or full one stops nothing.
+fn show(line: impl Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}
+
+fn measure(
+    sweep: &Sweep,
+    target: &Target,
+    setup: Setup,
+    fio_version: &str,
+    store: &mut Store,
+) -> Result<()> {
     let disk = &target.device.disks[0];
     let manifest = &mut store.dataset.manifest;
-    let is_new = manifest.preconditioning.is_none();
-    if is_new {
+    if manifest.preconditioning.is_none() {
         manifest.health_before = health::read(disk);
-        manifest.gaps = vec![UNFINISHED.to_owned()];
     }
     // A scratch file is new in every run.
-    if is_new || target.access() == Access::Scratch {
-        let done = precondition::run(runner)?;
-        manifest.preconditioning = Some(done);
-        manifest.notes = describe::notes(plan, target, done, target.blank_share()?);
-        store.save_manifest()?;
+    if target.access() == Access::Scratch {
+        manifest.preconditioning = None;
     }
-
+    let is_left_as_found = sweep.plan.precondition == Precondition::None;
+    if manifest.preconditioning.is_none() {
+        let blank_share = if is_left_as_found {
+            target.blank_share()?
+        } else {
+            0.0
+        };
+        manifest.notes = describe::notes(sweep.plan, target, blank_share);
+    }
     target.flush()?;
     let points_before = store.dataset.points.len();
-    let mut recorder = Recorder::new(runner, store);
-    let mut gaps = sweep.run(&mut recorder, runner.host.cores, runner.seed)?;
-    if recorder.met_write_limit {
-        let limit = size_name(plan.write_limit.0);
-        gaps.push(format!(
-            "The write limit of {limit} cut the sweep short: raise --write-limit."
-        ));
-    }
-    gaps.iter().for_each(|gap| eprintln!("{gap}"));
+    lab::measure(
+        &mut FioTestbed::new(target, setup, fio_version)?,
+        sweep,
+        store,
+    )?;
 
-    let has_grown = store.dataset.points.len() > points_before;
     let manifest = &mut store.dataset.manifest;
-    manifest.gaps = gaps;
-    if has_grown {
+    let note = manifest
+        .preconditioning
+        .as_ref()
+        .map(describe::preconditioning);
+    manifest
+        .notes
+        .extend(note.filter(|note| !manifest.notes.contains(note)));
+    if store.dataset.points.len() > points_before {
         manifest.health_after = health::read(disk);
     }
     store.save_manifest()
@@ -196,17 +219,17 @@ fn measure(sweep: &Sweep, runner: &PointRunner, store: &mut Store) -> Result<()>
 fn analyse(out: &Path, args: &Args) -> Result<()> {
     let dataset = [out.to_owned()];
     if args.no_train {
-        println!("{}", labeler::run(&dataset, out, Method::Sustained)?);
+        show(labeler::run(&dataset, out, Method::Sustained)?);
         return Ok(());
     }
     let drives = labeler::read(&dataset, Method::Sustained)?;
     let out = Folder::claim(out, Results::Lab, &derived_files(), &dataset)?;
     labeler::write_tables(&drives, &out)?;
-    drives.iter().for_each(|drive| println!("{drive}"));
+    drives.iter().for_each(show);
     let options = train::Options {
         seed: args.seed,
         ..train::Options::default()
     };
-    println!("{}", train::run_on(&drives, &out, &options)?);
+    show(train::run_on(&drives, &out, &options)?);
     Ok(())
 }

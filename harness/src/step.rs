@@ -3,7 +3,9 @@
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
-use ssdwall_dataset::{Point, Workload};
+use ssdwall_dataset::{Point, Role, Workload};
+
+use crate::testbed::ArrivalRate;
 
 /// One point to measure.
 #[derive(Clone, Copy, Debug)]
@@ -14,44 +16,26 @@ pub(crate) struct Step {
     pub(crate) jobs: u32,
     pub(crate) pass: u32,
     pub(crate) mode: LoadMode,
+    /// The most that its curve has given, or infinity before the first point of a search.
+    pub(crate) top_bytes_per_s: f64,
 }
 
 /// How a point is run, and for how long.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum LoadMode {
-    /// A closed loop, until its bandwidth is known closely, or is plainly under `saturated_from`.
-    Closed {
-        min_seconds: f64,
-        saturated_from: f64,
-    },
-    /// Poisson arrivals. Below the wall, the drive must keep up with them.
+    /// A closed loop, until its bandwidth is known closely or is plainly under the curve's top.
+    Closed { min_seconds: f64 },
+    /// Poisson arrivals, sampled for `seconds`. A queue of `critical_load` shows a full drive.
     Open {
         rate: ArrivalRate,
-        is_below_wall: bool,
+        ramp_seconds: f64,
+        seconds: f64,
+        critical_load: u32,
     },
-}
-
-/// Arrivals per second and job. fio limits each direction on its own.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct ArrivalRate {
-    pub(crate) reads: u64,
-    pub(crate) writes: u64,
-}
-
-impl ArrivalRate {
-    /// The rate that `jobs` need to offer `bytes_per_s` of `workload`.
-    pub(crate) fn offering(bytes_per_s: f64, workload: Workload, jobs: u32) -> Self {
-        let iops = bytes_per_s / workload.block_bytes as f64 / f64::from(jobs);
-        // Zero would mean no limit at all.
-        let share = |percent: u8| match percent {
-            0 => 0,
-            _ => (iops * f64::from(percent) / 100.0).round().max(1.0) as u64,
-        };
-        Self {
-            reads: share(workload.read_percent),
-            writes: share(100 - workload.read_percent),
-        }
-    }
+    /// A moment at the wall, before the drive has tired.
+    Burst,
+    /// The plan's `hold_seconds` at the wall.
+    Hold,
 }
 
 impl Step {
@@ -63,6 +47,12 @@ impl Step {
         Some((iops * self.workload.block_bytes) as f64)
     }
 
+    /// Whether it offers less than the wall, so that the drive should keep up.
+    pub(crate) fn is_offered_below_wall(&self) -> bool {
+        self.offered_bytes_per_s()
+            .is_some_and(|offered| offered < self.top_bytes_per_s)
+    }
+
     /// Its point, before anything is measured.
     pub(crate) fn blank_point(&self) -> Point {
         Point {
@@ -71,6 +61,11 @@ impl Step {
             jobs: self.jobs,
             pass: self.pass,
             offered_bytes_per_s: self.offered_bytes_per_s(),
+            role: match self.mode {
+                LoadMode::Burst => Some(Role::Burst),
+                LoadMode::Hold => Some(Role::Hold),
+                LoadMode::Closed { .. } | LoadMode::Open { .. } => None,
+            },
             ..Point::default()
         }
     }
@@ -81,6 +76,9 @@ pub(crate) trait PointSource {
     /// A usable point, or `None` if there is none to be had. A bandwidth outside `expected` gets
     /// the finding `drift`.
     fn measure(&mut self, step: &Step, expected: RangeInclusive<f64>) -> Result<Option<Point>>;
+
+    /// How much the speed varied while the drive was held, as a share; 0 if it has not been.
+    fn wander(&self) -> f64;
 
     /// The highest pass of `workload` that it has a point of.
     fn last_pass(&self, workload: Workload) -> u32;

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use ssdwall_dataset::{Dataset, DriveIdentity, MANIFEST_FILE, Manifest, POINTS_FILE, SAMPLES_FILE};
+use ssdwall_dataset::{
+    Dataset, DriveIdentity, MANIFEST_FILE, Manifest, POINTS_FILE, Point, SAMPLES_FILE, Sample,
+};
 use ssdwall_output::{Folder, Results};
 
 use crate::runner::Measurement;
@@ -97,10 +99,25 @@ impl Store {
             .unwrap_or(1)
     }
 
-    pub(crate) fn add(&mut self, mut measurement: Measurement) -> Result<()> {
+    /// A drain has no samples, and fio's output of it is not kept.
+    pub(crate) fn add_drain(&mut self, drain: Point) -> Result<()> {
+        self.append(
+            Point {
+                source: "none".into(),
+                ..drain
+            },
+            Vec::new(),
+        )
+    }
+
+    fn append(&mut self, point: Point, samples: Vec<Sample>) -> Result<()> {
         if std::mem::take(&mut self.is_as_found) {
             self.dataset.write(&self.dir)?;
         }
+        self.dataset.append(&self.dir, point, samples)
+    }
+
+    pub(crate) fn add(&mut self, mut measurement: Measurement) -> Result<()> {
         let point = &mut measurement.point;
         point.source = format!("{RAW_FOLDER}/{:05}.json", point.point);
         // What fio printed before its JSON is kept beside it, so that the JSON opens anywhere.
@@ -112,7 +129,7 @@ impl Store {
             let write = |out: &mut dyn std::io::Write| Ok(out.write_all(messages.as_bytes())?);
             ssdwall_table::write_atomically(&path.with_extension("log"), write)?;
         }
-        (self.dataset).append(&self.dir, measurement.point, measurement.samples)
+        self.append(measurement.point, measurement.samples)
     }
 
     pub(crate) fn save_manifest(&self) -> Result<()> {

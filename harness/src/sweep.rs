@@ -1,13 +1,17 @@
-//! The order of a sweep: every curve, a look back for drift, then the open-loop points.
+//! The order of a sweep: each hold and the curves that it bears on, a look back for drift, then the open-loop points.
 
 use anyhow::Result;
+use itertools::Itertools;
+use labeler::Hold;
 use ssdwall_report::bandwidth;
 
 use crate::curve_sweep::{CurveSweep, MAX_TIME_RATIO};
+use crate::open_loop::LEAST_RAMP_SECONDS;
 use crate::plan::Plan;
-use crate::progress::Progress;
-use crate::runner::{FIO_OVERHEAD_SECONDS, OPEN_LOOP_RAMP_SECONDS};
-use crate::step::PointSource;
+use crate::progress::{Progress, duration_name, say};
+use crate::runner::{BURST_RULE, FIO_OVERHEAD_SECONDS};
+use crate::step::{ANY_BANDWIDTH, PointSource, Step};
+use crate::testbed::Setup;
 
 /// A search on a quiet drive runs about this many points.
 const SEARCH_POINTS: f64 = 8.0;
@@ -19,7 +23,7 @@ pub(crate) struct Sweep<'a> {
     pub(crate) will_train: bool,
 }
 
-impl Sweep<'_> {
+impl<'a> Sweep<'a> {
     pub(crate) fn open_loop_points(&self) -> usize {
         let is_wanted = self.will_train || !self.plan.open_loop_only_to_train;
         usize::from(is_wanted) * self.plan.open_loop_shares.len()
@@ -39,31 +43,48 @@ impl Sweep<'_> {
     }
 
     fn open_loop_seconds(&self) -> f64 {
-        let ramp = self.plan.ramp_seconds + OPEN_LOOP_RAMP_SECONDS;
+        let ramp = self.plan.ramp_seconds.max(LEAST_RAMP_SECONDS);
         self.open_loop_points() as f64 * (FIO_OVERHEAD_SECONDS + ramp + self.plan.open_loop_seconds)
     }
 
     /// How long it takes on a quiet drive and on a noisy one, unless the drive drifts.
     pub(crate) fn seconds(&self) -> [f64; 2] {
         let curves = self.plan.workloads().len() as f64;
-        (self.closed_loop_seconds()).map(|closed| curves * (closed + self.open_loop_seconds()))
+        let burst = FIO_OVERHEAD_SECONDS + BURST_RULE.ramp_seconds + BURST_RULE.max_seconds;
+        let held = match self.plan.hold_seconds {
+            0.0 => 0.0,
+            seconds => curves * burst + self.plan.held_read_percents().len() as f64 * seconds,
+        };
+        (self.closed_loop_seconds())
+            .map(|closed| held + curves * (closed + self.open_loop_seconds()))
     }
 
-    /// Runs it, and returns a sentence for each part of the plan that gave no result.
+    /// Runs `holds` and every curve, and returns the curves.
     pub(crate) fn run(
         &self,
         source: &mut impl PointSource,
-        cores: u32,
+        mut holds: Vec<Step>,
+        setup: &'a Setup,
         seed: u64,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<CurveSweep<'a>>> {
         let workloads = self.plan.workloads();
         let count = workloads.len();
         let open_loop_seconds = count as f64 * self.open_loop_seconds();
-        let closed_loop_seconds = count as f64 * self.closed_loop_seconds()[0];
-        let progress = Progress::new(count as u64, closed_loop_seconds, open_loop_seconds);
+        let progress = Progress::new(
+            count as u64,
+            self.seconds()[0] - open_loop_seconds,
+            open_loop_seconds,
+        );
         let mut curves: Vec<CurveSweep> = Vec::new();
         for (number, workload) in (0..).zip(workloads) {
-            let mut curve = CurveSweep::new(self.plan, workload, cores, seed.wrapping_add(number));
+            for hold in holds.extract_if(.., |hold| {
+                Hold::of_workload_bears_on(hold.workload, workload)
+            }) {
+                let time = duration_name(self.plan.hold_seconds);
+                progress.say(format!("Holding {} at its wall for {time}", hold.workload));
+                source.measure(&hold, ANY_BANDWIDTH)?;
+            }
+            let mut curve = CurveSweep::new(self.plan, workload, setup, seed.wrapping_add(number));
             curve.softness = curves.last().map_or(1.0, |neighbour| neighbour.softness);
             curve.measure(source)?;
             progress.advance(outcome(&curve));
@@ -78,13 +99,37 @@ impl Sweep<'_> {
             .iter_mut()
             .try_for_each(|curve| curve.catch_up(source))?;
         if self.open_loop_points() > 0 {
-            let progress = Progress::new(count as u64, open_loop_seconds, 0.0);
-            for curve in &curves {
-                curve.run_open_loop(source)?;
-                progress.advance(format!("{}: open loop", curve.workload));
-            }
+            self.run_open_loops(&curves, source)?;
         }
-        Ok(curves.iter().filter_map(CurveSweep::shortfall).collect())
+        Ok(curves)
+    }
+
+    /// The highest shares come first, as the lower ones let a tired drive recover.
+    fn run_open_loops(&self, curves: &[CurveSweep], source: &mut impl PointSource) -> Result<()> {
+        let walls = curves
+            .iter()
+            .filter_map(CurveSweep::known_wall)
+            .collect_vec();
+        let shares = self
+            .plan
+            .open_loop_shares
+            .iter()
+            .sorted_by(|a, b| b.total_cmp(a));
+        let progress = Progress::new(
+            shares.len() as u64,
+            walls.len() as f64 * self.open_loop_seconds(),
+            0.0,
+        );
+        for share in shares.filter(|_| !walls.is_empty()) {
+            for wall in &walls {
+                source.measure(
+                    &wall.offering(*share, self.plan.open_loop_seconds),
+                    ANY_BANDWIDTH,
+                )?;
+            }
+            progress.advance(format!("open loop at {:.0}% of each wall", 100.0 * share));
+        }
+        Ok(())
     }
 }
 
@@ -98,7 +143,7 @@ pub(crate) fn look_back(curves: &mut [CurveSweep], source: &mut impl PointSource
                 break;
             }
             curve.measure(source)?;
-            eprintln!("The drive has changed since: {}", outcome(curve));
+            say(format!("The drive has changed since: {}", outcome(curve)));
         }
     }
     Ok(())
@@ -114,8 +159,7 @@ fn outcome(curve: &CurveSweep) -> String {
                 load.value
             )
         }
-        None => curve
-            .shortfall()
-            .unwrap_or(format!("{workload}: {}", estimate.status)),
+        None if curve.points.is_empty() => format!("{workload}: no usable point"),
+        None => format!("{workload}: {}", estimate.status),
     }
 }

@@ -33,7 +33,7 @@ fn is_empty(dir: impl AsRef<Path>) -> bool {
 #[test]
 fn a_short_sweep_reports_its_curve_says_why_it_has_no_model_and_leaves_no_scratch_file() {
     let dir = scratch();
-    let plan = "scratch_size = '32m'\nblock_sizes = ['4k']\nread_percents = [100]\nloads = [1]";
+    let plan = "scratch_size = '64m'\nhold_seconds = 0\nblock_sizes = ['4k']\nread_percents = [100]\nloads = [1]";
     fs::write(dir.path().join("plan.toml"), plan).unwrap();
     let run = harness(&dir, "--plan plan.toml --out out").assert();
     assert_says(run.success(), "No model was trained");
@@ -61,6 +61,16 @@ fn a_dry_run_prints_the_plan_and_makes_nothing() {
         );
     }
     assert!(is_empty(&dir));
+}
+
+#[test]
+fn a_scratch_file_that_would_fit_in_a_drives_memory_is_refused() {
+    let dir = scratch();
+    fs::write(dir.path().join("plan.toml"), "scratch_size = '2m'").unwrap();
+    assert_says(
+        harness(&dir, "--plan plan.toml").assert().code(1),
+        "needs at least 64 MiB",
+    );
 }
 
 #[test]
@@ -100,6 +110,7 @@ fn wrong_flags_are_named() {
         ("--patterns zigzag", 2, "`random` or `sequential`"),
         ("--block-sizes 4q", 2, "`4q` is not a size"),
         ("--block-sizes 1000", 1, "no multiple"),
+        ("--hold soon", 2, "--hold"),
         ("--loads 0", 2, "--loads"),
         ("--plan fast", 1, "quick, full, paper"),
         (

@@ -5,6 +5,9 @@ use ssdwall_dataset::{Finding, Point, Status, Wall, Workload};
 
 use crate::wall::{self, Bounded, Estimate, Level, LoadRun, Method, SATURATED_SHARE};
 
+/// A drive that kept up with this share of its usual wall had room, even if its speed wanders.
+const KEPT_UP_SHARE: f64 = 0.9;
+
 /// A workload's bandwidth against load, and what that shows.
 #[derive(Clone, Debug)]
 pub struct LoadCurve {
@@ -79,9 +82,12 @@ impl LoadCurve {
     pub fn label(&self, point: &Point) -> Option<bool> {
         let Estimate { status, top, knee } = self.estimate;
         let (is_under, is_over) = match point.offered_bytes_per_s {
+            // Whatever its wall was at that moment, the drive was at it.
+            Some(_) if point.has(Finding::FellBehind) => (false, true),
             Some(offered) => (
-                offered < SATURATED_SHARE * top.low,
-                offered >= SATURATED_SHARE * top.high,
+                point.bytes_per_s < (SATURATED_SHARE * top.low).max(KEPT_UP_SHARE * top.value)
+                    && offered < SATURATED_SHARE * top.value,
+                offered.max(point.bytes_per_s) >= SATURATED_SHARE * top.high,
             ),
             None => (point.load < knee.low, point.load >= knee.high),
         };

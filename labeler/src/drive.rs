@@ -5,14 +5,18 @@ use std::collections::HashMap;
 use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use ssdwall_dataset::{
-    Dataset, KernelMeans, Labeled, LatencyTarget, LatencyWall, Point, Wall, Workload,
+    Dataset, IoType, KernelMeans, Labeled, LatencyTarget, LatencyWall, Point, Wall, Workload,
 };
 
 use crate::average::median;
 use crate::curve::LoadCurve;
+use crate::hold::{Endurance, Hold};
 use crate::latency_curve::{self, LatencyCurve};
 use crate::wall::Method;
 use crate::wander;
+
+/// Imported runs that were shorter than this may have seen nothing but a buffer or a cache.
+const BRIEF_RUN_SECONDS: f64 = 5.0;
 
 /// One drive's measurements, walls and labels.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +33,8 @@ pub struct TestedDrive {
     pub how_read: Option<String>,
     /// The targets that its latency walls answer: those of its sweep's plan, unless they are replaced.
     pub latency_targets: Vec<LatencyTarget>,
+    /// What the drive did when it was held at its wall.
+    pub holds: Vec<Hold>,
     /// What the kernel counted during each point that has samples, by the point's number.
     pub(crate) kernel: HashMap<u32, KernelMeans>,
     /// What an earlier labelling stored, which stands as it is.
@@ -40,8 +46,7 @@ pub struct TestedDrive {
 impl TestedDrive {
     /// Finds the walls in `dataset`.
     pub fn new(dataset: Dataset, method: Method) -> Self {
-        let by_workload = dataset.points.iter().into_group_map_by(|p| p.workload);
-        let mut curves: Vec<_> = (by_workload.into_par_iter())
+        let mut curves: Vec<_> = (by_workload(&dataset).into_par_iter())
             .map(|(workload, points)| LoadCurve::new(workload, &points, method))
             .collect();
         wander::allow_for(&mut curves);
@@ -50,7 +55,7 @@ impl TestedDrive {
 
     /// The curves in `dataset`, with the `walls` that were found in it before. It finds none itself.
     pub fn with_walls(dataset: Dataset, walls: Vec<Wall>) -> Self {
-        let mut points = dataset.points.iter().into_group_map_by(|p| p.workload);
+        let mut points = by_workload(&dataset);
         let curve = |wall: &Wall| {
             LoadCurve::with_wall(wall, &points.remove(&wall.workload).unwrap_or_default())
         };
@@ -67,6 +72,7 @@ impl TestedDrive {
         Self {
             name: dataset.manifest.drive.name.clone(),
             latency_targets: dataset.manifest.latency_targets(),
+            holds: Hold::all(&dataset),
             kernel: dataset.kernel_means(),
             dataset,
             method,
@@ -111,6 +117,12 @@ impl TestedDrive {
         let (unloaded, latencies) = (latency_curve::unloaded(curve), LatencyCurve::best(curve));
         let latency = |share, which| latencies.at(share, which).filter(|_| wall.is_some());
         let size = curve.workload.block_bytes as f64;
+        let endurance = Endurance::of(
+            curve.workload,
+            curve.estimate.top.high,
+            &self.holds,
+            &self.dataset,
+        );
         Wall {
             drive: String::new(),
             workload: curve.workload,
@@ -134,7 +146,25 @@ impl TestedDrive {
             at_90_mean_ms: latency(0.9, |rate| rate.mean),
             at_90_p99_ms: latency(0.9, |rate| rate.p99),
             arrivals: wall.filter(|_| size > 0.0).map(|_| latencies.arrivals),
+            burst_bytes_per_s: endurance.burst_bytes_per_s,
+            burst_bytes: endurance.burst_bytes,
+            held_seconds: endurance.held_seconds,
+            upper_bound: wall.is_some() && self.may_not_last(curve),
         }
+    }
+
+    /// Whether `curve` was measured in a way that flatters flash.
+    fn may_not_last(&self, curve: &LoadCurve) -> bool {
+        let manifest = &self.dataset.manifest;
+        if manifest.plan.is_object() {
+            return curve.workload.io_type() != IoType::Read && !manifest.is_conditioned();
+        }
+        // A table of curves gives no times.
+        let at_wall = curve
+            .closed_loop()
+            .filter(|p| p.load >= curve.estimate.knee.value);
+        let seconds = median(at_wall.map(|point| point.seconds));
+        seconds > 0.0 && seconds < BRIEF_RUN_SECONDS
     }
 
     /// Its rows of `labeled.csv`: the samples of every point that says something of the drive.
@@ -159,4 +189,9 @@ impl TestedDrive {
             })
         }))
     }
+}
+
+fn by_workload(dataset: &Dataset) -> HashMap<Workload, Vec<&Point>> {
+    let points = dataset.points.iter().filter(|point| point.role.is_none());
+    points.into_group_map_by(|point| point.workload)
 }

@@ -9,6 +9,7 @@ mod curve;
 mod drive;
 pub mod export;
 pub mod gate;
+mod hold;
 mod input;
 mod latency_curve;
 mod latency_rows;
@@ -33,6 +34,7 @@ use ssdwall_table::Writer;
 
 pub use curve::LoadCurve;
 pub use drive::TestedDrive;
+pub use hold::Hold;
 pub use input::{TableOptions, read, read_labelled, read_samples, read_with};
 pub use latency_wall::LatencyEstimate;
 pub use summary::Summary;

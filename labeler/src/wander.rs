@@ -14,14 +14,17 @@ const LEAST_REPEATED: usize = 4;
 /// The median standard deviation of two or three normal values, as a share of the true one.
 const MEDIAN_SHARE: f64 = 0.7;
 /// A drive whose repeats scatter by more than this share has no walls.
-const MOST_WANDER: f64 = 0.1;
+const MOST_WANDER: f64 = 0.25;
 
 /// The scatter between repeats beyond their own errors, as a share of bandwidth. It is taken from
 /// medians over the whole drive, so that one disturbed point does not count.
 pub(crate) fn of(curves: &[LoadCurve]) -> f64 {
     let points = curves.iter().flat_map(LoadCurve::closed_loop);
-    let steady = points.filter(|p| !p.has(Finding::Drift) && p.bytes_per_s > 0.0);
-    let mut loads = steady.into_group_map_by(|p| (p.workload, p.load, p.jobs));
+    let steady = points
+        .filter(|p| !p.has(Finding::Drift) && !p.has(Finding::HostLimited) && p.bytes_per_s > 0.0);
+    // The harness repeats a load with more jobs, and gives it those anyway if they gain.
+    let mut loads =
+        steady.into_group_map_by(|p| (p.workload, p.load, p.stop.map_or(p.jobs, |_| 0)));
     loads.retain(|_, repeats| repeats.len() > 1);
     if loads.len() < LEAST_REPEATED {
         return 0.0;

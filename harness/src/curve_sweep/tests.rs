@@ -1,6 +1,7 @@
 //! The search and the drift checks, on drives that are only a formula.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -21,6 +22,8 @@ struct FormulaDrive<F> {
     share: F,
     /// The most that one job can drive, as a share of the wall.
     job_limit: f64,
+    /// Whether a job at its limit shows as short of CPU.
+    shows_job_limit: bool,
     /// The run whose samples scatter widely, if there is one.
     uneven_run: Option<usize>,
     runs: usize,
@@ -31,6 +34,7 @@ fn drive<F: Fn(f64, usize) -> f64>(share: F) -> FormulaDrive<F> {
     FormulaDrive {
         share,
         job_limit: f64::INFINITY,
+        shows_job_limit: true,
         uneven_run: None,
         runs: 0,
         rng: fastrand::Rng::with_seed(1),
@@ -38,6 +42,10 @@ fn drive<F: Fn(f64, usize) -> f64>(share: F) -> FormulaDrive<F> {
 }
 
 impl<F: Fn(f64, usize) -> f64> PointSource for FormulaDrive<F> {
+    fn wander(&self) -> f64 {
+        0.0
+    }
+
     fn last_pass(&self, _: Workload) -> u32 {
         0
     }
@@ -53,13 +61,14 @@ impl<F: Fn(f64, usize) -> f64> PointSource for FormulaDrive<F> {
         };
         self.runs += 1;
         let findings = [
-            (by_host < by_drive).then_some(Finding::HostLimited),
+            (by_host < by_drive && self.shows_job_limit).then_some(Finding::HostLimited),
             (!expected.contains(&bytes_per_s)).then_some(Finding::Drift),
         ];
         Ok(Some(Point {
             bytes_per_s,
             error_bytes_per_s: Some(error * bytes_per_s),
-            seconds: 0.35,
+            iops: bytes_per_s / 4096.0,
+            seconds: 0.28,
             findings: findings.into_iter().flatten().collect(),
             ..step.blank_point()
         }))
@@ -71,7 +80,11 @@ fn plan() -> Plan {
 }
 
 fn measured<'a>(plan: &'a Plan, source: &mut impl PointSource) -> CurveSweep<'a> {
-    let mut curve = CurveSweep::new(plan, WORKLOAD, 4, 0);
+    static SETUP: LazyLock<Setup> = LazyLock::new(|| Setup {
+        cores: 4,
+        ..Setup::default()
+    });
+    let mut curve = CurveSweep::new(plan, WORKLOAD, &SETUP, 0);
     curve.measure(source).unwrap();
     curve
 }
@@ -153,6 +166,13 @@ fn jobs_are_added_when_one_runs_out_of_cpu() {
         measured(&plan, &mut source).estimate().status,
         Status::HostLimited
     );
+}
+
+#[test]
+fn a_top_that_more_jobs_would_raise_is_not_the_wall() {
+    let (plan, mut source) = (plan(), drive(|load, _| (load / 64.0).min(1.0)));
+    (source.job_limit, source.shows_job_limit) = (0.3, false);
+    assert_finds(&measured(&plan, &mut source), 1.0, 61.0);
 }
 
 #[test]

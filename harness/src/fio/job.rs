@@ -1,77 +1,127 @@
-//! The job files of `fio-jobs/`, and the values of their variables.
+//! The job files of `fio-jobs/`, with their variables filled in. None gets users' text.
 
-use std::time::Duration;
+use std::path::Path;
 
 use ssdwall_dataset::{IoType, Pattern};
 
-use crate::plan::LoadBy;
-use crate::step::{LoadMode, Step};
+use crate::safety::Target;
+use crate::testbed::{FioLoad, WriteBatch};
 
-/// A job file with its variables. None holds users' text.
-pub(crate) struct JobFile {
-    pub(super) file: &'static str,
-    pub(super) variables: Vec<(&'static str, String)>,
+/// How fio submits requests.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Engine {
+    Psync,
+    Libaio,
+    Uring,
 }
 
-impl JobFile {
-    /// Writes the first `bytes` of the target once.
-    pub(crate) fn fill(bytes: u64, seed: u64) -> Self {
-        Self {
-            file: include_str!("../../../fio-jobs/fill.fio"),
-            variables: vec![("SIZE_BYTES", bytes.to_string()), ("SEED", fio_seed(seed))],
-        }
-    }
-
-    /// Runs `step` on the first `bytes` of the target, for at most `runtime`.
-    pub(crate) fn point(step: &Step, by: LoadBy, bytes: u64, runtime: Duration, seed: u64) -> Self {
-        let workload = step.workload;
-        let direction = match workload.io_type() {
-            IoType::Read => "read",
-            IoType::Write => "write",
-            IoType::Mixed => "rw",
-        };
-        let blocks = bytes / workload.block_bytes;
-        let (prefix, [offset, slice, size]) = match workload.pattern {
-            Pattern::Random => ("rand", [0, 0, blocks]),
-            // Each run starts elsewhere in its slice, where the drive has nothing cached.
-            Pattern::Sequential => {
-                let slice = blocks / u64::from(step.jobs);
-                let offset = fastrand::Rng::with_seed(seed).u64(..=slice / 2);
-                ("", [offset, slice, slice - offset])
-            }
-        };
-        let in_bytes = |blocks: u64| (blocks * workload.block_bytes).to_string();
-        let (engine, rate) = match (step.mode, by) {
-            (LoadMode::Open { rate, .. }, _) => (
-                "libaio",
-                format!("{},{}", fio_rate(rate.reads), fio_rate(rate.writes)),
-            ),
-            (_, LoadBy::Depth) => ("libaio", "0".into()),
-            (_, LoadBy::Threads) => ("psync", "0".into()),
-        };
-        Self {
-            file: include_str!("../../../fio-jobs/point.fio"),
-            variables: vec![
-                ("RW", format!("{prefix}{direction}")),
-                ("READ_PERCENT", workload.read_percent.to_string()),
-                ("BLOCK_BYTES", in_bytes(1)),
-                ("ENGINE", engine.into()),
-                ("DEPTH", (step.load / step.jobs).to_string()),
-                ("JOBS", step.jobs.to_string()),
-                ("OFFSET", in_bytes(offset)),
-                ("SLICE_BYTES", in_bytes(slice)),
-                ("SIZE_BYTES", in_bytes(size)),
-                ("RATE_IOPS", rate),
-                ("SEED", fio_seed(seed)),
-                ("RUNTIME_MS", runtime.as_millis().to_string()),
-            ],
-        }
-    }
+fn filled_in(template: &str, target: &Target, variables: &[(&str, String)]) -> String {
+    let target = ("TARGET", target.fio_path().display().to_string());
+    let fill =
+        |text: String, (name, value): &(&str, String)| text.replace(&format!("${{{name}}}"), value);
+    variables
+        .iter()
+        .chain([&target])
+        .fold(template.to_owned(), fill)
 }
 
-/// fio cuts each gap between arrivals down to whole microseconds, which would raise a high rate.
-fn fio_rate(iops: u64) -> f64 {
-    (1.0 / (1.0 / iops as f64 + 0.5e-6)).round()
+/// One read that shows whether fio has io_uring, and whether the kernel allows it.
+pub(super) fn uring_probe(target: &Target) -> String {
+    filled_in(include_str!("../../../fio-jobs/probe.fio"), target, &[])
+}
+
+pub(super) fn write_batch(batch: &WriteBatch, target: &Target) -> String {
+    let rw = match batch.pattern {
+        Pattern::Sequential => "write",
+        Pattern::Random => "randwrite",
+    };
+    let variables = [
+        ("RW", rw.into()),
+        ("BLOCK_BYTES", batch.block_bytes.to_string()),
+        ("DEPTH", batch.depth.to_string()),
+        ("JOBS", batch.jobs.to_string()),
+        ("OFFSET", batch.region.start.to_string()),
+        (
+            "SIZE_BYTES",
+            (batch.region.end - batch.region.start).to_string(),
+        ),
+        (
+            "JOB_BYTES",
+            (batch.bytes / u64::from(batch.jobs)).to_string(),
+        ),
+        ("SEED", fio_seed(batch.seed)),
+    ];
+    filled_in(
+        include_str!("../../../fio-jobs/fill.fio"),
+        target,
+        &variables,
+    )
+}
+
+/// Runs `load`, and logs each request's latency in `log_dir` if there is one.
+pub(super) fn point(
+    load: &FioLoad,
+    engine: Engine,
+    target: &Target,
+    log_dir: Option<&Path>,
+) -> String {
+    let workload = load.workload;
+    let rw = match (workload.pattern, workload.io_type()) {
+        (Pattern::Random, IoType::Read) => "randread",
+        (Pattern::Random, IoType::Write) => "randwrite",
+        (Pattern::Random, IoType::Mixed) => "randrw",
+        (Pattern::Sequential, IoType::Read) => "read",
+        (Pattern::Sequential, IoType::Write) => "write",
+        // With plain `rw`, reads follow the writes over the same blocks and find them in the drive's
+        // buffer. This sends one direction elsewhere at the start, and keeps both in order after that.
+        (Pattern::Sequential, IoType::Mixed) => "randrw:1000000",
+    };
+    let engine = match engine {
+        Engine::Psync => "psync",
+        Engine::Libaio => "libaio",
+        Engine::Uring => "io_uring",
+    };
+    let [offset, slice, size] = regions(load, target.bytes).map(|bytes| bytes.to_string());
+    let rate = load
+        .arrivals
+        .map(|rate| format!("{},{}", rate.reads, rate.writes));
+    // The harness ends the run. fio's own limit is for when the counters stand still.
+    let runtime_ms = (1200.0 * load.max_seconds) as u64 + 1000;
+    let variables = [
+        ("RW", rw.into()),
+        ("READ_PERCENT", workload.read_percent.to_string()),
+        ("BLOCK_BYTES", workload.block_bytes.to_string()),
+        ("ENGINE", engine.into()),
+        ("DEPTH", load.depth.to_string()),
+        ("JOBS", load.jobs.to_string()),
+        ("OFFSET", offset),
+        ("SLICE_BYTES", slice),
+        ("SIZE_BYTES", size),
+        ("RATE_IOPS", rate.unwrap_or("0".into())),
+        ("SEED", fio_seed(load.seed)),
+        ("RUNTIME_MS", runtime_ms.to_string()),
+    ];
+    let log = log_dir.map(|dir| format!("write_lat_log={}/requests\n", dir.display()));
+    filled_in(
+        include_str!("../../../fio-jobs/point.fio"),
+        target,
+        &variables,
+    ) + &log.unwrap_or_default()
+}
+
+/// Where the first job starts, how far apart the jobs are, and how much each covers, in bytes.
+fn regions(load: &FioLoad, target_bytes: u64) -> [u64; 3] {
+    let blocks = target_bytes / load.workload.block_bytes;
+    let in_blocks = match load.workload.pattern {
+        Pattern::Random => [0, 0, blocks],
+        // Each run starts elsewhere in its slice, where the drive has nothing cached.
+        Pattern::Sequential => {
+            let slice = blocks / u64::from(load.jobs);
+            let offset = fastrand::Rng::with_seed(load.seed).u64(..=slice / 2);
+            [offset, slice, slice - offset]
+        }
+    };
+    in_blocks.map(|blocks| blocks * load.workload.block_bytes)
 }
 
 fn fio_seed(seed: u64) -> String {
@@ -99,12 +149,8 @@ mod tests {
         ) {
             let pattern = Pattern::Sequential;
             let workload = Workload { pattern, read_percent: 100, block_bytes: sectors * 512 };
-            let step = Step { workload, load: jobs, jobs, pass: 0, mode: LoadMode::Closed { min_seconds: 0.0, saturated_from: 0.0 } };
-            let job = JobFile::point(&step, LoadBy::Depth, mib << 20, Duration::ZERO, seed);
-            let [offset, slice, size] = ["OFFSET", "SLICE_BYTES", "SIZE_BYTES"].map(|name| {
-                let (_, value) = job.variables.iter().find(|v| v.0 == name).unwrap();
-                value.parse::<u64>().unwrap()
-            });
+            let load = FioLoad { workload, jobs, seed, ..FioLoad::default() };
+            let [offset, slice, size] = regions(&load, mib << 20);
             prop_assert!(size >= workload.block_bytes && offset + size <= slice);
             prop_assert!(slice * u64::from(jobs) <= mib << 20);
         }

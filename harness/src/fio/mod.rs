@@ -1,5 +1,7 @@
 //! Running fio, and reading what it reports.
 
-pub(crate) mod job;
+mod job;
+mod latency_log;
 pub mod output;
 pub(crate) mod process;
+pub(crate) mod testbed;

@@ -1,6 +1,7 @@
 //! One fio process, which never outlives the harness.
 
-use std::io::ErrorKind;
+use std::fs;
+use std::io::{ErrorKind, PipeWriter, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -9,8 +10,8 @@ use anyhow::{Context, Result, bail};
 use duct::cmd;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process};
+use rustix::thread::{CpuSet, sched_setaffinity};
 
-use super::job::JobFile;
 use super::output::{self, Group};
 use crate::interrupt::pause;
 use crate::safety::{Access, Target};
@@ -19,6 +20,9 @@ use crate::safety::{Access, Target};
 const STOP_TIMEOUT: Duration = Duration::from_secs(20);
 /// fio's exit status after the signal that stops it.
 const STOPPED: i32 = 128;
+
+/// glibc's signal for changing a thread's user. Its handler ignores those from other processes.
+const GLIBC_SETXID: i32 = 33;
 
 /// The installed fio's version.
 pub(crate) fn version() -> Result<String> {
@@ -35,23 +39,29 @@ pub(crate) fn version() -> Result<String> {
 pub(crate) struct FioProcess {
     handle: duct::Handle,
     guardian: Child,
+    /// Where it waits for its job file.
+    input: Option<PipeWriter>,
     /// The process that does the I/O. `fio` on the `PATH` may be a script around it.
     worker: Option<Pid>,
     was_stopped: bool,
 }
 
 impl FioProcess {
-    pub(crate) fn start(job: &JobFile, target: &Target) -> Result<Self> {
+    /// Starts a fio that gets ready, and then waits to be given a job.
+    pub(crate) fn spawn(target: &Target) -> Result<Self> {
         let guardian = start_guardian().context("cannot start /bin/sh")?;
         let group = guardian.id() as i32;
         let read_only = (target.access() == Access::ReadOnly).then_some("--readonly");
-        let arguments = ["--output-format=json", "--eta=never", "-"];
-        let mut fio = cmd("fio", read_only.into_iter().chain(arguments));
-        for (name, value) in &job.variables {
-            fio = fio.env(name, value);
-        }
-        let handle = (fio.env("TARGET", target.fio_path()))
-            .stdin_bytes(job.file)
+        // fio calibrates its clock when it meets that option, which is most of its start-up.
+        let arguments = [
+            "--output-format=json",
+            "--eta=never",
+            "--clocksource=clock_gettime",
+            "-",
+        ];
+        let (job_file, input) = std::io::pipe()?;
+        let handle = cmd("fio", read_only.into_iter().chain(arguments))
+            .stdin_file(job_file)
             .stderr_to_stdout()
             .stdout_capture()
             .unchecked()
@@ -64,17 +74,74 @@ impl FioProcess {
         Ok(Self {
             handle,
             guardian,
+            input: Some(input),
             worker: None,
             was_stopped: false,
         })
     }
 
-    /// Whether fio has got as far as opening `target` for its I/O.
-    pub(crate) fn has_opened(&mut self, target: &Target) -> bool {
-        let mut family = with_descendants(self.handle.pids()[0]).into_iter();
-        let worker = family.find(|&process| target.is_open_in(process));
-        self.worker = worker.and_then(|id| Pid::from_raw(id as i32));
+    /// Waits until it has started up, and sleeps.
+    pub(crate) fn await_ready(&self) -> Result<()> {
+        let is_busy =
+            |process| status(process, "State").is_some_and(|state| state.starts_with(['R', 'D']));
+        while self.family().into_iter().any(is_busy) && !self.has_ended()? {
+            pause(Duration::from_millis(1))?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the jobs that it has yet to start on these CPUs.
+    pub(crate) fn confine_to(&self, cpus: &CpuSet) -> Result<()> {
+        match sched_setaffinity(Pid::from_raw(self.handle.pids()[0] as i32), cpus) {
+            // A fio that has ended tells why in its output.
+            Ok(()) | Err(Errno::SRCH) => Ok(()),
+            Err(error) => Err(error).context("cannot keep fio on the drive's NUMA node"),
+        }
+    }
+
+    pub(crate) fn give(&mut self, job_file: &str) {
+        // A fio that has ended tells why in its output.
+        let _ = (self.input.take()).map(|mut input| input.write_all(job_file.as_bytes()));
+    }
+
+    /// fio sleeps for 100 ms before it lets its jobs go, while the drive rests. This ends that sleep.
+    pub(crate) fn hurry(&self) {
+        self.family()
+            .into_iter()
+            .for_each(|process| wake(process, [process]));
+    }
+
+    /// Ends the sleep of jobs that wait for their next arrival, and so have not seen that they are to stop.
+    fn hurry_jobs(&self) {
+        let Some(process) = self.worker.map(|worker| worker.as_raw_pid() as u32) else {
+            return;
+        };
+        let threads = fs::read_dir(format!("/proc/{process}/task"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let threads = threads.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        // The second thread is fio's helper, which takes a signal for an error.
+        wake(process, threads.skip(2));
+    }
+
+    /// Whether its `jobs` have started, and have got as far as opening `target`.
+    pub(crate) fn has_opened(&mut self, target: &Target, jobs: u32) -> bool {
+        // Before it starts their threads, fio opens the target to learn its size.
+        let has_jobs =
+            |process| status(process, "Threads").and_then(|n| n.parse().ok()) >= Some(jobs + 2);
+        let worker = self
+            .family()
+            .into_iter()
+            .find(|&process| has_jobs(process) && target.is_open_in(process));
+        self.worker = worker
+            .and_then(|id| Pid::from_raw(id as i32))
+            .or(self.worker);
         self.worker.is_some()
+    }
+
+    fn family(&self) -> Vec<u32> {
+        with_descendants(self.handle.pids()[0])
     }
 
     pub(crate) fn has_ended(&self) -> Result<bool> {
@@ -88,6 +155,9 @@ impl FioProcess {
 
     /// Tells fio to finish the requests under way and to report.
     pub(crate) fn stop(&mut self) -> Result<()> {
+        if self.has_ended()? {
+            return Ok(());
+        }
         self.was_stopped = true;
         match self.worker.map(|worker| kill_process(worker, Signal::TERM)) {
             // It may have ended by itself just now.
@@ -98,10 +168,16 @@ impl FioProcess {
     }
 
     /// All that a fio printed once it has ended or was told to stop, and its result if that is sound.
-    pub(crate) fn finish(mut self) -> Result<(String, Result<Group>)> {
+    /// `are_jobs_asleep` is for an open loop.
+    pub(crate) fn finish(mut self, are_jobs_asleep: bool) -> Result<(String, Result<Group>)> {
         let deadline = Instant::now() + STOP_TIMEOUT;
         while !self.has_ended()? && Instant::now() < deadline {
+            self.hurry();
             pause(Duration::from_millis(1))?;
+            if are_jobs_asleep {
+                pause(Duration::from_millis(4))?;
+                self.hurry_jobs();
+            }
         }
         self.kill()?;
         let output = self.handle.wait()?;
@@ -133,8 +209,28 @@ fn start_guardian() -> std::io::Result<Child> {
     shell.stdin(Stdio::piped()).process_group(0).spawn()
 }
 
+/// Any signal that a process handles ends a thread's sleep, and this is one that does nothing else.
+fn wake(process: u32, threads: impl IntoIterator<Item = u32>) {
+    let caught = status(process, "SigCgt").and_then(|mask| u64::from_str_radix(&mask, 16).ok());
+    if caught.is_some_and(|mask| mask >> (GLIBC_SETXID - 1) & 1 == 1) {
+        for thread in threads {
+            // SAFETY: the call touches no memory.
+            unsafe { libc::syscall(libc::SYS_tgkill, process, thread, GLIBC_SETXID) };
+        }
+    }
+}
+
+/// One field of a process's status in `/proc`.
+fn status(process: u32, field: &str) -> Option<String> {
+    let text = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let value = text
+        .lines()
+        .find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))?;
+    Some(value.trim().to_owned())
+}
+
 fn with_descendants(process: u32) -> Vec<u32> {
-    let children = std::fs::read_to_string(format!("/proc/{process}/task/{process}/children"));
+    let children = fs::read_to_string(format!("/proc/{process}/task/{process}/children"));
     let children = children.unwrap_or_default();
     let children = children.split_whitespace().flat_map(str::parse);
     [process]

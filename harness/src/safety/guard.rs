@@ -35,7 +35,6 @@ pub(super) fn claim(file: File, device: &Device) -> Result<File> {
     }
     found.extend(swap_use(&metadata)?);
     found.extend(loops_over(&metadata));
-    found.extend(signatures(&file)?);
     ensure!(found.is_empty(), found.join("; "));
 
     let claimed = claimed.context("it cannot be opened for exclusive writing")?;
@@ -60,6 +59,8 @@ pub(super) fn claim(file: File, device: &Device) -> Result<File> {
     if is_device && device.disks == [device.dir.clone()] {
         retry_until("something is reading or writing it", || is_idle(device))?;
     }
+    // Last, since its advice on erasing would be dangerous for anything that is in use.
+    ensure_no_signature(&claimed)?;
     Ok(claimed)
 }
 
@@ -171,7 +172,7 @@ fn processes_holding(target: &Metadata) -> Vec<String> {
     entries("/proc").filter_map(holder).collect()
 }
 
-fn signatures(file: &File) -> Result<Option<String>> {
+fn ensure_no_signature(file: &File) -> Result<()> {
     // Without --all or --offset, wipefs only lists.
     let listing = cmd!(
         "wipefs",
@@ -185,5 +186,9 @@ fn signatures(file: &File) -> Result<Option<String>> {
     .context("it cannot be checked for signatures with wipefs (from util-linux)")?;
     let kinds = listing.split_whitespace().unique().join(", ");
     let advice = "if it holds nothing that you need, erase that with `wipefs --all`";
-    Ok((!kinds.is_empty()).then(|| format!("it carries a signature ({kinds}): {advice}")))
+    ensure!(
+        kinds.is_empty(),
+        "it carries a signature ({kinds}): {advice}"
+    );
+    Ok(())
 }

@@ -5,4 +5,5 @@ mod guard;
 mod mounts;
 mod target;
 
+pub(crate) use descriptor::descriptor_path;
 pub(crate) use target::{Access, Target};

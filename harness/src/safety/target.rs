@@ -18,6 +18,9 @@ use super::mounts::Mount;
 /// Targets are used in whole multiples of this.
 const SIZE_MULTIPLE_BYTES: u64 = 1 << 20;
 
+/// A smaller scratch file than this would fit in a drive's own memory.
+const LEAST_SCRATCH_BYTES: u64 = 64 << 20;
+
 /// What may be done to a target.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -94,6 +97,14 @@ impl Target {
             "it offers only {} to test on",
             size_name(bytes)
         );
+        let least = LEAST_SCRATCH_BYTES.min(device.disk_bytes().iter().sum::<u64>() / 4);
+        ensure!(
+            access != Access::Scratch || bytes >= least,
+            "a scratch file of {} would measure only the drive's cache. It needs at least {}, and takes \
+             the plan's scratch_size or half of the free space, whichever is less",
+            size_name(bytes),
+            size_name(least)
+        );
         device.ensure_counted()?;
         Ok(Self {
             file,
@@ -112,6 +123,10 @@ impl Target {
     /// replaces files by name. This one has none of those, and leads only to what was checked.
     pub(crate) fn fio_path(&self) -> PathBuf {
         descriptor_path(&self.file)
+    }
+
+    pub(crate) fn is_device(&self) -> Result<bool> {
+        Ok(self.file.metadata()?.file_type().is_block_device())
     }
 
     /// Which part of its drive it is, if not all of it or a scratch file.

@@ -49,8 +49,9 @@ impl Dataset {
         let disagrees = |point: &&&Point| {
             let slack = BYTE_TOLERANCE + 2.0 * point.relative_error();
             let excess = seen(point).map_or(0.0, |seen| seen / point.bytes_per_s - 1.0);
+            let other = point.other_bytes_per_s.unwrap_or(0.0) / point.bytes_per_s;
             // An array's members write more than fio did.
-            excess < -slack || (excess > slack && point.workload.read_percent == 100)
+            excess < -slack || (excess > slack + 2.0 * other && point.workload.read_percent == 100)
         };
         let odd: Vec<_> = used.iter().filter(disagrees).collect();
         if 5 * odd.len() > kernel.len() {

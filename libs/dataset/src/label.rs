@@ -100,6 +100,15 @@ pub struct Wall {
     pub at_90_p99_ms: Option<f64>,
     /// The kind of points that the latencies at 50% and 90% come from.
     pub arrivals: Option<Arrivals>,
+    /// What the workload gave before the drive's speed fell, if that was more.
+    pub burst_bytes_per_s: Option<f64>,
+    /// How much the drive moved before its speed fell, if a hold saw the fall.
+    pub burst_bytes: Option<f64>,
+    /// How long the drive was held at its wall before the curve. Only the harness's sweeps tell.
+    pub held_seconds: Option<f64>,
+    /// Whether the wall that lasts may be lower than this one, for how it was measured.
+    #[serde(default)]
+    pub upper_bound: bool,
 }
 
 /// A sample with its label: a row of `labeled.csv`.

@@ -19,8 +19,8 @@ use itertools::Itertools;
 pub use histogram::Histogram;
 pub use label::{Arrivals, Labeled, Method, Status, Wall};
 pub use latency::{Direction, LatencyStatistic, LatencyStatus, LatencyTarget, LatencyWall};
-pub use manifest::{DriveIdentity, FORMAT_VERSION, Health, Manifest, Preconditioning};
-pub use point::{Finding, KernelMeans, Point, Sample, Stop};
+pub use manifest::{DriveIdentity, FORMAT_VERSION, Health, Manifest, Preconditioning, Round};
+pub use point::{Finding, KernelMeans, Point, Role, Sample, Stop};
 pub use workload::{IoType, Pattern, Workload, size_name};
 
 /// A drive is saturated from this share of its wall on.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{LatencyTarget, MANIFEST_FILE};
 
 /// The dataset format that this build writes.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// How one of a manifest's gaps begins until its sweep has run to its end.
 const UNFINISHED: &str = "The sweep has not finished";
@@ -38,7 +38,7 @@ pub struct Manifest {
     pub plan: serde_json::Value,
     /// The seed of offsets and of the order of points.
     pub seed: u64,
-    /// What was written before the sweep, once that is done.
+    /// What was written before the sweep, so far.
     pub preconditioning: Option<Preconditioning>,
     /// Sentences for the report: how it was measured, and what to keep in mind.
     pub notes: Vec<String>,
@@ -87,6 +87,12 @@ impl Manifest {
         Vec::deserialize(&self.plan["latency"]).unwrap_or_default()
     }
 
+    /// Whether the whole drive was in a steady state. A scratch file leaves the rest of it as it was.
+    pub fn is_conditioned(&self) -> bool {
+        let is_steady = |done: &Preconditioning| done.is_steady && done.covers_drive;
+        self.preconditioning.as_ref().is_some_and(is_steady) && self.plan["access"] != "scratch"
+    }
+
     /// Reads the manifest of the dataset in `dir`.
     pub fn read(dir: &Path) -> Result<Self> {
         ssdwall_table::read_json(&dir.join(MANIFEST_FILE), FORMAT_VERSION)
@@ -132,7 +138,7 @@ pub struct Health {
 }
 
 /// What was written to a drive before its sweep.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Preconditioning {
     /// How often the whole target was written.
     pub fills: u32,
@@ -142,4 +148,19 @@ pub struct Preconditioning {
     pub is_steady: bool,
     /// All that this wrote.
     pub written_bytes: u64,
+    /// Each round, with the one under way.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub random_writes: Vec<Round>,
+    /// Whether the rounds went by the capacity of the whole drive, and not of a small part.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub covers_drive: bool,
+}
+
+/// One round of random writes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Round {
+    /// What it has written.
+    pub bytes: u64,
+    /// How long that took.
+    pub seconds: f64,
 }

@@ -30,6 +30,8 @@ pub struct Point {
     pub error_bytes_per_s: Option<f64>,
     /// fio's own figure, which includes the ramp. Only the harness's points have both.
     pub fio_bytes_per_s: Option<f64>,
+    /// What the kernel counted beyond fio's requests: a trickle, unless the point is excluded.
+    pub other_bytes_per_s: Option<f64>,
     /// Requests completed per second.
     pub iops: f64,
     /// How long fio ran.
@@ -57,6 +59,8 @@ pub struct Point {
     pub written_bytes: u64,
     /// The drive's temperature afterwards.
     pub temperature_c: Option<f64>,
+    /// What it was run for, if neither for a curve nor as an open loop.
+    pub role: Option<Role>,
     /// Why the run ended.
     pub stop: Option<Stop>,
     /// What the checks found.
@@ -87,6 +91,23 @@ impl Point {
     pub fn is_open_loop(&self) -> bool {
         self.offered_bytes_per_s.is_some()
     }
+
+    /// Whether it was run to find its workload's bandwidth at its load.
+    pub fn is_on_curve(&self) -> bool {
+        self.role.is_none() && !self.is_open_loop()
+    }
+}
+
+/// The part that a run at the wall plays in finding the wall that lasts. Such runs get no labels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// It shows what the drive gave before it was held.
+    Burst,
+    /// It ran without a pause, to spend a cache or credits.
+    Hold,
+    /// It spent what the drive had won back since, just before the next point.
+    Drain,
 }
 
 /// Why a run ended.
@@ -102,7 +123,7 @@ pub enum Stop {
 }
 
 /// Something that a check of a point found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finding {
     /// fio reported an error, or crashed.
@@ -115,12 +136,20 @@ pub enum Finding {
     OtherIo,
     /// The kernel's queue was much shorter than the load.
     LoadNotReached,
-    /// An open-loop point did not get the rate that it was to offer.
+    /// An open-loop point did not get the rate that it was to offer, and the drive was not the cause.
     RateNotReached,
+    /// An open-loop point got more than the rate that it was to offer.
+    RateExceeded,
+    /// The drive had a full queue, and did not keep up with an open-loop point.
+    FellBehind,
     /// The device's counters restarted.
     CounterReset,
-    /// The host ran out of CPU.
+    /// The host held requests back: for lack of CPU, unless one of the next two says otherwise.
     HostLimited,
+    /// It ran at its cgroup's limit on I/O.
+    Throttled,
+    /// Much of its load was not in the kernel's queue.
+    QueueShort,
     /// A repeat of an earlier point gave another bandwidth.
     Drift,
 }
@@ -128,7 +157,15 @@ pub enum Finding {
 impl Finding {
     /// Whether a point with this finding says nothing of the drive.
     fn excludes(self) -> bool {
-        !matches!(self, Self::HostLimited | Self::Drift)
+        !matches!(
+            self,
+            Self::RateExceeded
+                | Self::FellBehind
+                | Self::HostLimited
+                | Self::Throttled
+                | Self::QueueShort
+                | Self::Drift
+        )
     }
 }
 
@@ -142,7 +179,11 @@ impl fmt::Display for Finding {
             Self::LoadNotReached => "the kernel saw a much shorter queue than the load",
             Self::RateNotReached => "fio did not keep to the offered rate",
             Self::CounterReset => "the device's counters restarted",
-            Self::HostLimited => "the host ran out of CPU",
+            Self::RateExceeded => "fio went faster than the offered rate",
+            Self::FellBehind => "the drive did not keep up with the offered rate",
+            Self::HostLimited => "the host held requests back",
+            Self::Throttled => "a cgroup limited the I/O",
+            Self::QueueShort => "much of the load was not in the kernel's queue",
             Self::Drift => "the drive's speed changed during the curve (a full cache, or heat)",
         })
     }

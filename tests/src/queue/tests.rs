@@ -149,7 +149,7 @@ fn garbage_collection_drops_overshoots_and_settles() {
         .map(|_| drive.bandwidth(0, 4096, 32, 4096))
         .collect();
     let share = |eighth: usize| speeds[eighth] / speeds[31];
-    let (lowest, overshoot) = ((2..5).map(share), (5..10).map(share));
+    let (lowest, overshoot) = ((2..5).map(share), (4..8).map(share));
     assert!(share(0) > 2.0, "{speeds:?}");
     assert!(lowest.fold(1.0, f64::min) < 0.9, "{speeds:?}");
     assert!(overshoot.fold(1.0, f64::max) > 1.02, "{speeds:?}");

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 
 use duct::cmd;
 use model_drive::{ModelDrive, Settings};
-use ssdwall_dataset::{Finding, Point};
+use ssdwall_dataset::{Finding, Point, Status};
 
 use crate::support::{Lab, ONE_CURVE, Transcript};
 
@@ -50,18 +50,18 @@ fn reading_never_written_space_is_said_in_the_report() {
 
 #[test]
 #[ignore = "needs root"]
-fn a_depth_that_the_kernel_never_sees_is_excluded_and_reported_missing() {
-    let (transcript, mut points, lab) = tampered("export ENGINE=psync", "1,16");
-    transcript.succeeded().saying("no usable point at load 16");
+fn a_depth_that_the_kernel_never_sees_gives_no_wall() {
+    let (transcript, mut points, lab) = tampered("option ioengine psync; option iodepth 1", "1,16");
+    transcript.succeeded().saying("the host, and not the drive");
     points.retain(|point| point.load == 16);
-    assert!(all_have(&points, Finding::LoadNotReached));
-    assert!(lab.report().contains(&Finding::LoadNotReached.to_string()));
+    assert!(points.iter().all(|point| point.has(Finding::QueueShort)));
+    assert_eq!(lab.walls()[0].status, Status::HostLimited);
 }
 
 #[test]
 #[ignore = "needs root"]
 fn a_job_out_of_cpu_is_flagged_and_gets_company() {
-    let spin = r#"exec $FIO "$@" <<< "$(cat; echo iodepth_batch_complete_min=0)""#;
+    let spin = "option iodepth_batch_complete_min 0";
     let (transcript, points, _) = tampered(spin, "16");
     transcript.succeeded();
     assert_eq!(
@@ -74,7 +74,7 @@ fn a_job_out_of_cpu_is_flagged_and_gets_company() {
 #[test]
 #[ignore = "needs root"]
 fn a_run_that_ends_early_is_rejected() {
-    let (transcript, points, _) = tampered("export RUNTIME_MS=200", "4");
+    let (transcript, points, _) = tampered("option runtime 150ms", "4");
     transcript.failed().saying("ended early");
     assert!(all_have(&points, Finding::EndedEarly));
 }
@@ -82,8 +82,10 @@ fn a_run_that_ends_early_is_rejected() {
 #[test]
 #[ignore = "needs root"]
 fn a_script_around_fio_and_its_messages_do_no_harm() {
-    let (transcript, points, lab) =
-        tampered(r#"echo 'note: {braces} and all'; $FIO "$@"; exit"#, "4");
+    let (transcript, points, lab) = tampered(
+        r#"echo 'note: {braces} and all'; $FIO "$@" <<< "$JOB"; exit"#,
+        "4",
+    );
     transcript.succeeded();
     assert_eq!(points[0].findings, []);
     let log = lab
@@ -96,7 +98,7 @@ fn a_script_around_fio_and_its_messages_do_no_harm() {
 #[test]
 #[ignore = "needs root"]
 fn a_crashed_fio_is_recorded_and_retried() {
-    let crash_once = "ulimit -c 0; mkdir crashed 2>/dev/null && (sleep 0.35; kill -SEGV $$) &";
+    let crash_once = "ulimit -c 0; mkdir crashed 2>/dev/null && (sleep 0.2; kill -SEGV $$) &";
     let (transcript, points, _) = tampered(crash_once, "4");
     transcript.succeeded().saying("Excluded point 1");
     assert!(all_have(&points[..1], Finding::FioFailed));
@@ -114,7 +116,7 @@ fn a_failure_that_fio_exits_zero_on_is_still_a_failure() {
 #[test]
 #[ignore = "needs root"]
 fn output_without_latencies_stops_the_sweep_at_its_first_point() {
-    let renamed = r#"$FIO "$@" | sed s/lat_ns/lat_ps/; exit"#;
+    let renamed = r#"$FIO "$@" <<< "$JOB" | sed s/lat_ns/lat_ps/; exit"#;
     let (transcript, points, _) = tampered(renamed, "1,2,4");
     transcript.failed().saying("lat");
     assert!(all_have(&points, Finding::FioFailed) && points.iter().all(|p| p.load == 4));
@@ -125,7 +127,7 @@ fn output_without_latencies_stops_the_sweep_at_its_first_point() {
 fn counters_that_stand_still_stop_the_sweep() {
     let (lab, drive) = (Lab::new(), drive());
     let elsewhere = lab.loop_device("disk", 128);
-    lab.before_each_point(&format!("export TARGET={}", elsewhere.path().display()));
+    lab.before_each_point(&format!("option filename {}", elsewhere.path().display()));
     lab.sweep(drive.path(), ONE_CURVE)
         .failed()
         .saying("counts its I/O on another device");
@@ -149,7 +151,7 @@ fn points_are_excluded_while_someone_else_uses_the_drive() {
     let other = other.start().unwrap();
     let transcript = lab.sweep(drive.path(), &format!("{ONE_CURVE} --loads 4"));
     other.kill().and(other.wait()).unwrap();
-    transcript.saying("something else was using the drive");
+    transcript.saying("no usable point, as something else was using the drive");
     assert!(all_have(&lab.dataset().points, Finding::OtherIo));
 }
 

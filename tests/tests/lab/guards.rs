@@ -10,7 +10,7 @@ use model_drive::LoopDevice;
 
 use crate::support::{Lab, ONE_CURVE, Transcript, data};
 
-const WRITES: &str = "--block-sizes 4k --read-percents 0 --loads 2 --no-train";
+const WRITES: &str = "--block-sizes 4k --read-percents 0 --loads 2 --hold 0s --no-train";
 
 /// Asks to overwrite `target`, which must be refused before anything is made.
 #[track_caller]
@@ -62,6 +62,16 @@ fn an_unmounted_filesystem_or_partition_table_is_refused_and_left_whole() {
 
 #[test]
 #[ignore = "needs root"]
+fn the_refusal_of_a_mounted_device_does_not_suggest_wiping_it() {
+    let lab = Lab::new();
+    let disk = lab.loop_device("disk", 16);
+    let _mounted = lab.ext4_on(disk.path());
+    let transcript = refusal(&lab, disk.path());
+    assert!(!transcript.saying("is mounted on").text.contains("wipefs"));
+}
+
+#[test]
+#[ignore = "needs root"]
 fn active_swap_is_refused() {
     let lab = Lab::new();
     let disk = lab.loop_device("disk", 16);
@@ -101,7 +111,10 @@ fn a_blank_device_that_is_held_is_refused() {
 fn without_destroy_a_device_is_only_read() {
     let lab = Lab::new();
     let disk = LoopDevice::over(&lab.write("disk", data(16))).unwrap();
-    let transcript = lab.sweep(disk.path(), "--block-sizes 4k --loads 2 --no-train");
+    let transcript = lab.sweep(
+        disk.path(),
+        "--block-sizes 4k --loads 2 --hold 0s --no-train",
+    );
     transcript
         .succeeded()
         .saying("write workloads are left out");
@@ -162,8 +175,7 @@ fn a_scratch_file_is_filled_keeps_to_the_write_limit_and_is_gone_afterwards() {
     let lab = Lab::new();
     let disk = lab.loop_device("disk", 64);
     let mounted = lab.ext4_on(disk.path());
-    let flags =
-        "--block-sizes 4k,64k --read-percents 100,0 --loads 1,4 --write-limit 200m --no-train";
+    let flags = "--block-sizes 4k,64k --read-percents 100,0 --loads 1,4 --hold 1s --write-limit 200m --no-train";
     lab.sweep(&mounted.0, flags)
         .succeeded()
         .saying("write limit of 200 MiB cut the sweep short");
@@ -184,8 +196,11 @@ fn btrfs_is_traced_to_its_device() {
         .run()
         .unwrap();
     let mounted = lab.mount("btrfs", "-o compress", disk.path());
-    lab.sweep(&mounted.0, "--block-sizes 4k --loads 1,4 --no-train")
-        .succeeded();
+    lab.sweep(
+        &mounted.0,
+        "--block-sizes 4k --loads 1,4 --hold 0s --no-train",
+    )
+    .succeeded();
     let dataset = lab.dataset();
     assert!(
         disk.path()
@@ -206,7 +221,7 @@ fn a_filesystem_without_a_drive_or_direct_io_is_named() {
 
 #[test]
 #[ignore = "needs root"]
-fn a_destroyed_device_is_filled_to_its_last_block_by_default() {
+fn a_destroyed_device_is_filled_to_its_last_block_and_made_steady_by_default() {
     let lab = Lab::new();
     let disk = lab.loop_device("disk", 32);
     lab.sweep(
@@ -214,14 +229,9 @@ fn a_destroyed_device_is_filled_to_its_last_block_by_default() {
         &format!("--destroy {{}} --loads 1 {ONE_CURVE}"),
     )
     .succeeded();
-    assert_eq!(
-        lab.dataset()
-            .manifest
-            .preconditioning
-            .unwrap()
-            .written_bytes,
-        32 << 20
-    );
+    let done = lab.dataset().manifest.preconditioning.unwrap();
+    assert!((6..=8).contains(&done.rounds), "{done:?}");
+    assert_eq!(done.written_bytes, (32 + 8 * u64::from(done.rounds)) << 20);
     let contents = fs::read(lab.path("disk")).unwrap();
     assert!(contents.chunks(4096).all(|block| block != [0; 4096]));
 }

@@ -4,6 +4,8 @@
 
 mod checks;
 mod guards;
+mod hosts;
+mod open_loop;
 mod resuming;
 mod support;
 mod verdicts;

@@ -60,11 +60,13 @@ fn a_signal_loses_no_point_and_leaves_no_fio() {
     ] {
         let (lab, drive) = (Lab::new(), ModelDrive::start(&Settings::default()).unwrap());
         // Left alone, this fio would run for a minute, and it is not the harness's own child.
-        lab.before_each_point(r#"RUNTIME_MS=60000 $FIO "$@" <&0 & echo $! >> pids; wait $!; exit"#);
+        lab.before_each_point(
+            r#"option runtime 60; $FIO "$@" <<< "$JOB" & echo $! >> pids; wait $!; exit"#,
+        );
         let pids = || fs::read_to_string(lab.path("pids")).unwrap_or_default();
         let sweep = lab.harness(drive.path(), &flags()).start().unwrap();
         wait_until(|| pids().lines().count() == 3);
-        sleep(Duration::from_millis(350));
+        sleep(Duration::from_millis(250));
         kill_process(Pid::from_raw(sweep.pids()[0] as i32).unwrap(), signal).unwrap();
         assert_eq!(Transcript::of(sweep.wait().unwrap()).code, code);
         // A zombie has no program.
@@ -78,7 +80,7 @@ fn a_signal_loses_no_point_and_leaves_no_fio() {
 #[ignore = "needs root"]
 fn a_full_disk_loses_no_point() {
     let (lab, drive) = (Lab::new(), ModelDrive::start(&Settings::default()).unwrap());
-    let small = lab.mount("out", "-t tmpfs -o size=56k", "none");
+    let small = lab.mount("out", "-t tmpfs -o size=60k", "none");
     lab.sweep(drive.path(), &flags())
         .failed()
         .saying("No space left")
@@ -93,7 +95,7 @@ fn a_full_disk_loses_no_point() {
 #[ignore = "needs root"]
 fn a_finished_search_is_not_run_again_and_its_folder_takes_nothing_else() {
     let (lab, drive) = (Lab::new(), ModelDrive::start(&Settings::default()).unwrap());
-    let flags = "--block-sizes 4k,64k --no-train";
+    let flags = "--block-sizes 4k,64k --hold 2s --no-train";
     lab.sweep(drive.path(), flags).succeeded();
     let (Dataset { points, .. }, report) = (lab.dataset(), lab.report());
     lab.sweep(drive.path(), flags).succeeded();

@@ -11,7 +11,7 @@ use ssdwall_dataset::{Dataset, WALLS_FILE, Wall};
 use tempfile::TempDir;
 
 /// Flags for one short curve of reads.
-pub(crate) const ONE_CURVE: &str = "--block-sizes 4k --read-percents 100 --no-train";
+pub(crate) const ONE_CURVE: &str = "--block-sizes 4k --read-percents 100 --hold 0s --no-train";
 
 pub(crate) struct Lab(TempDir);
 
@@ -113,11 +113,21 @@ impl Lab {
         self.path(name)
     }
 
-    /// Has each point run these shell lines before the real fio, which is `$FIO`.
+    /// Has each point run these shell lines before the real fio, which is `$FIO`. They may change its
+    /// job file `$JOB` with `option NAME VALUE`.
     pub(crate) fn before_each_point(&self, lines: &str) {
         let real = cmd!("sh", "-c", "command -v fio").read().unwrap();
         let script = format!(
-            "#!/bin/bash\nFIO={real}\nif [ \"$RW\" ]; then\n{lines}\nfi\nexec $FIO \"$@\"\n"
+            r#"#!/bin/bash
+FIO={real}
+[ "$1" = --version ] && exec $FIO "$@"
+JOB=$(cat)
+option() {{ JOB=$(sed "/^$1=/d" <<< "$JOB"; echo "$1=$2"); }}
+if [[ $JOB = *'[point]'* ]]; then
+{lines}
+fi
+exec $FIO "$@" <<< "$JOB"
+"#
         );
         fs::create_dir_all(self.path("bin")).unwrap();
         let wrapper = self.write("bin/fio", script);

@@ -19,8 +19,11 @@ fn settings() -> Settings {
 
 fn swept(settings: &Settings, flags: &str) -> Lab {
     let (lab, drive) = (Lab::new(), ModelDrive::start(settings).unwrap());
-    lab.sweep(drive.path(), &format!("--destroy {{}} {flags}"))
-        .succeeded();
+    lab.sweep(
+        drive.path(),
+        &format!("--destroy {{}} --precondition none {flags}"),
+    )
+    .succeeded();
     lab
 }
 
@@ -45,7 +48,7 @@ fn check(wall: &Wall, settings: &Settings) -> (u32, u32) {
 fn a_search_finds_each_wall_and_critical_load() {
     let lab = swept(
         &settings(),
-        "--block-sizes 4k,64k,256k --read-percents 100,0 --no-train",
+        "--block-sizes 4k,64k,256k --read-percents 100,0 --hold 0s --no-train",
     );
     assert_eq!(lab.walls().len(), 6);
     for wall in lab.walls() {
@@ -58,7 +61,8 @@ fn a_search_finds_each_wall_and_critical_load() {
 #[ignore = "needs root"]
 fn a_grid_finds_each_wall_within_one_step() {
     let grid = [1, 2, 4, 8, 16, 32, 64];
-    let flags = "--patterns sequential --block-sizes 8k,128k --loads 1,2,4,8,16,32,64 --no-train";
+    let flags =
+        "--patterns sequential --block-sizes 8k,128k --loads 1,2,4,8,16,32,64 --hold 0s --no-train";
     let walls = swept(&settings(), flags).walls();
     assert_eq!(walls.len(), 6);
     for wall in walls {
@@ -81,21 +85,21 @@ fn a_false_first_plateau_is_not_the_wall() {
 
 #[test]
 #[ignore = "needs root"]
-fn a_write_cache_that_runs_out_is_not_taken_for_a_wall() {
+fn a_write_cache_that_runs_out_after_the_hold_is_not_taken_for_a_wall() {
     let past_the_cliff = Settings {
         write_ms: 15.0,
         bus_mb_per_s: 50.0,
         ..settings()
     };
     // Within the first curve, and within the second.
-    for cliff_mb in [25.0, 100.0] {
+    for cliff_mb in [20.0, 75.0] {
         let settings = Settings {
             cliff_mb: Some(cliff_mb),
             ..settings()
         };
         let lab = swept(
             &settings,
-            "--block-sizes 8k,16k --read-percents 0 --precondition none --no-train",
+            "--block-sizes 8k,16k --read-percents 0 --hold 0s --no-train",
         );
         assert!(
             lab.dataset()
@@ -111,38 +115,41 @@ fn a_write_cache_that_runs_out_is_not_taken_for_a_wall() {
 
 #[test]
 #[ignore = "needs root"]
-fn preconditioning_goes_on_until_the_cliff_has_left_its_window() {
-    // Two fills write 67 MB, and each round before the cliff about 5 MB.
+fn a_hold_finds_the_wall_that_lasts_and_the_burst_before_it() {
     let settings = Settings {
-        cliff_mb: Some(80.0),
+        cliff_mb: Some(450.0),
+        cliff_factor: 4.0,
+        recover_mb_per_s: 150.0,
         ..settings()
     };
-    let (lab, drive) = (Lab::new(), ModelDrive::start(&settings).unwrap());
-    lab.write(
-        "plan.toml",
-        "precondition = 'steady'\nsteady_round_seconds = 0.5",
+    let lab = swept(
+        &settings,
+        "--block-sizes 64k --read-percents 0 --hold 5s --no-train",
     );
-    let flags = format!("--destroy {{}} --plan plan.toml --loads 1 {ONE_CURVE}");
-    lab.sweep(drive.path(), &flags).succeeded();
-    let dataset = lab.dataset();
-    let done = dataset.manifest.preconditioning.unwrap();
+    let wall = &lab.walls()[0];
+    let [lasting, burst, cached] = [
+        wall.wall_bytes_per_s.unwrap() / settings.lasting_wall(0, 65_536),
+        wall.burst_bytes_per_s.unwrap() / settings.wall(0, 65_536),
+        wall.burst_bytes.unwrap() / 450e6,
+    ]
+    .map(|share| (share - 1.0).abs());
+    assert!(lasting < 0.05 && burst < 0.1 && cached < 0.15, "{wall:?}");
     assert!(
-        done.is_steady && done.fills == 2 && (7..=12).contains(&done.rounds),
-        "{done:?}"
+        wall.upper_bound && wall.held_seconds >= Some(5.0),
+        "{wall:?}"
     );
-    assert!(dataset.points.iter().all(|point| point.stop.is_some()));
-    assert!(lab.report().contains("modelled on SNIA"));
 }
 
 #[test]
 #[ignore = "needs root"]
 fn the_full_plan_offers_poisson_load_below_and_above_the_wall() {
-    let flags = "--plan full --patterns random --read-percents 70 --block-sizes 16k --precondition none --no-train";
+    let flags =
+        "--plan full --patterns random --read-percents 70 --block-sizes 16k --hold 0s --no-train";
     let lab = swept(&settings(), flags);
     let (mut points, wall) = (lab.dataset().points, settings().wall(70, 16384));
     points.retain(|point| point.is_open_loop() && !point.is_excluded());
     let offered = |index: usize| points[index].offered_bytes_per_s.unwrap();
-    assert!(points.len() == 6 && offered(0) < 0.3 * wall && offered(5) > 1.2 * wall);
+    assert!(points.len() == 6 && offered(5) < 0.3 * wall && offered(0) > 1.2 * wall);
     for (index, point) in points.iter().enumerate() {
         assert!(
             (point.bytes_per_s / offered(index).min(wall) - 1.0).abs() < 0.08,

@@ -1,0 +1,69 @@
+//! fio offers the load that the harness claims.
+
+use model_drive::{ModelDrive, PoissonLoad, Settings, percentile};
+
+use crate::support::Lab;
+
+#[test]
+#[ignore = "needs root"]
+fn open_loop_points_have_the_rate_and_latency_of_true_poisson_arrivals() {
+    // Slow enough that a late timer is a small part of a request.
+    let settings = Settings {
+        slots: 16,
+        read_ms: 4.0,
+        jitter: 0.5,
+        ..Settings::default()
+    };
+    let (lab, drive) = (Lab::new(), ModelDrive::start(&settings).unwrap());
+    lab.write(
+        "plan.toml",
+        "open_loop_shares = [0.75]\nopen_loop_seconds = 6\nopen_loop_only_to_train = false",
+    );
+    lab.sweep(
+        drive.path(),
+        "--plan plan.toml --block-sizes 4k --hold 0s --no-train",
+    )
+    .succeeded();
+    let point = lab.dataset().points.pop().unwrap();
+    let iops = point.offered_bytes_per_s.unwrap() / 4096.0;
+    let load = PoissonLoad {
+        iops,
+        block_bytes: 4096,
+        read_percent: 100,
+        seconds: 6.0,
+        depth: 128,
+        seed: 1,
+    };
+    let truth = load.offer(drive.path()).unwrap().reads_ms;
+    assert!((point.iops / iops - 1.0).abs() < 0.03, "{point:?}");
+    for (percent, found) in [(50.0, point.latency_p50_ms), (99.0, point.latency_p99_ms)] {
+        let wanted = percentile(&truth, percent).unwrap();
+        assert!(
+            (found.unwrap() / wanted - 1.0).abs() < 0.15,
+            "p{percent} is {wanted}: {point:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn the_reads_of_a_sequential_mix_are_in_order_and_far_from_its_writes() {
+    let (lab, drive) = (Lab::new(), ModelDrive::start(&Settings::default()).unwrap());
+    lab.before_each_point("option write_iolog requests-$$.log; echo requests-$$.log > last");
+    let flags = "--destroy {} --precondition none --patterns sequential --read-percents 50 --block-sizes 4k";
+    lab.sweep(
+        drive.path(),
+        &format!("{flags} --loads 1 --hold 0s --no-train"),
+    )
+    .succeeded();
+    let read = |name: &str| std::fs::read_to_string(lab.path(name)).unwrap();
+    let log = read(read("last").trim());
+    let [reads, writes] = [" read ", " write "].map(|action| {
+        let offset = |line: &str| line.split_once(action)?.1.split(' ').next()?.parse().ok();
+        log.lines().filter_map(offset).collect::<Vec<u64>>()
+    });
+    for offsets in [&reads, &writes] {
+        assert!(offsets.len() > 20 && offsets.windows(2).all(|pair| pair[1] == pair[0] + 4096));
+    }
+    assert!(reads.iter().all(|offset| !writes.contains(offset)));
+}
