@@ -144,16 +144,17 @@ impl Dialect {
     }
 }
 
-/// Every record starts with a digit.
+/// Every record starts with a digit. A line that is mostly digits is a damaged one, and no title.
 fn split_preamble(head: &[u8]) -> (&[u8], &[u8]) {
     let mut cursor = Cursor::new(head);
     for _ in 0..MAX_PREAMBLE {
         let start = cursor.at;
         cursor.skip_padding();
-        if cursor.peek().is_ascii_digit() {
+        let (first, line) = (cursor.peek(), cursor.finish_line());
+        let digits = line.iter().filter(|byte| byte.is_ascii_digit()).count();
+        if first.is_ascii_digit() || (first != b'#' && 3 * digits > 2 * line.len()) {
             return head.split_at(start);
         }
-        cursor.finish_line();
         if cursor.is_done() {
             break;
         }

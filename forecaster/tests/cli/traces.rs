@@ -160,6 +160,8 @@ fn a_bad_line_is_named_wherever_it_lies() {
         SPC.repeat(20_000)
     );
     Lab::with("t", trace).refuses("series t", "t: line 80001: the column `Size`");
+    Lab::with("t", format!(",20941264,8192,R,0.000774\n{}", SPC.repeat(2)))
+        .refuses("series t", "line 1: the column `ASU`");
 }
 
 #[test]

@@ -94,6 +94,11 @@ impl LoadParser {
         let (number, suffix) = split(text);
         if !self.suffixes.contains_key(suffix) {
             units::refuse_ambiguous(suffix)?;
+            // Grafana means bits by these.
+            ensure!(
+                !["b/s", "kb/s"].contains(&suffix),
+                "`{suffix}` could be bits or bytes: write bit/s or B/s"
+            );
             let known = meaning(suffix).filter(|_| !number.is_empty());
             let known = known.with_context(|| format!("`{text:.60}` is not a number"))?;
             self.suffixes.insert(suffix.to_owned(), known);

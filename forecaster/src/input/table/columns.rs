@@ -86,8 +86,10 @@ pub(super) fn rate(heading: &str) -> Option<ValueUnit> {
     let heading = heading.replace("_per_", "/").replace(" per ", "/");
     let mut words = heading.rsplit(|c: char| " _()[],:".contains(c));
     let last = words.find(|word| !word.is_empty())?;
-    let lower = last.to_lowercase();
-    cells::rate(last).filter(|_| lower.contains('/') || lower.ends_with("ps"))
+    // `bps` and `mbps` could be bits, and so state nothing.
+    cells::rate(last).filter(|_| {
+        last.contains('/') || last.ends_with("Bps") || last.eq_ignore_ascii_case("iops")
+    })
 }
 
 /// The amount that a name such as `sectors_read` or `size_kib` states.

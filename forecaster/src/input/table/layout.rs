@@ -104,8 +104,11 @@ impl Layout {
 
     /// Whether the rows that have `name` in the first column of names could belong to a wanted series.
     pub(super) fn may_want(&self, name: &str) -> bool {
-        let name = format!("/{}/", name_key(name));
-        let holds = |wanted: &String| format!("/{wanted}/").replace("./", "/").contains(&name);
+        let name = name_key(name);
+        let holds = |wanted: &String| {
+            let parts = format!("/{wanted}/").replace("./", "/");
+            parts.contains(&format!("/{name}/")) || name.ends_with(&format!(":{wanted}"))
+        };
         self.wanted.is_empty() || self.names.is_empty() || self.wanted.iter().any(holds)
     }
 }

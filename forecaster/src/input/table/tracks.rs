@@ -14,6 +14,9 @@ use crate::input::regular::TimedValues;
 use crate::series::{LoadProfile, ValueUnit};
 use crate::time::SECOND;
 
+/// How many names that `--series` leaves out are kept, to suggest.
+const SUGGESTED: usize = 100;
+
 /// A column that gives series.
 struct Loads {
     index: usize,
@@ -55,8 +58,11 @@ pub(super) fn of(
         .unwrap_or_default();
 
     let mut tracks = Vec::new();
-    for Group { name, rows, .. } in groups {
-        for column in &columns {
+    for (number, Group { name, rows, .. }) in groups.into_iter().enumerate() {
+        if rows.is_none() && number >= SUGGESTED {
+            continue;
+        }
+        for (order, column) in columns.iter().enumerate() {
             let key = &sample.keys[column.index];
             let mut track = TimedValues {
                 label: match (layout.names.len(), columns.len()) {
@@ -72,7 +78,11 @@ pub(super) fn of(
                     ..LoadProfile::default()
                 },
             };
-            let is_wanted = options.series.is_empty() || options.series.contains(&track.label);
+            let is_wanted = options.series.is_empty()
+                || options
+                    .series
+                    .iter()
+                    .any(|name| track.label.ends_with(name));
             if let (true, Some(rows), Some(position)) = (is_wanted, &rows, column.position) {
                 track.points = rows.times(0).zip(rows.values(position)).collect();
                 drop_signs(&mut track, rows, &mut remarks).map_err(|(line, cause)| {
@@ -84,13 +94,13 @@ pub(super) fn of(
                 };
                 outcome.with_context(|| sample.source.clone())?;
             }
-            tracks.push((column.index, track));
+            tracks.push((order, track));
         }
     }
-    tracks.sort_by_key(|(index, _)| columns.iter().position(|column| column.index == *index));
+    tracks.sort_by_key(|&(order, _)| order);
     let read = tracks.iter().filter(|(_, track)| !track.points.is_empty());
     let read = read
-        .map(|(index, track)| (*index, track.profile.unit))
+        .map(|(order, track)| (columns[*order].index, track.profile.unit))
         .dedup_by(|a, b| a.0 == b.0)
         .collect_vec();
     let account = account::of(layout, timeline.format, &read, &passed_over) + &remarks.to_string();
@@ -162,7 +172,7 @@ fn drop_signs(
     if let Some(row) = points.iter().position(|point| point.1 < 0.0) {
         if points.iter().any(|point| point.1 > 0.0) {
             let cause = format!(
-                "{} cannot be a load beside positive ones; leave the cell empty if it stands for a gap",
+                "{} cannot be a load beside positive ones; leave the cell empty if it stands for a gap, or give --ignore-column if the column holds no load",
                 points[row].1
             );
             return Err((rows.lines[row], cause));
