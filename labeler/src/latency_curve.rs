@@ -74,6 +74,8 @@ pub(crate) struct LatencyCurve {
     pub arrivals: Arrivals,
     pub rates: Vec<Latencies>,
     top: f64,
+    /// Whether the first rate is that of queue depth 1, whose latency holds at every lower rate too.
+    starts_unloaded: bool,
 }
 
 impl LatencyCurve {
@@ -96,6 +98,7 @@ impl LatencyCurve {
             arrivals,
             rates,
             top,
+            starts_unloaded: arrivals == Arrivals::ClosedLoop && curve.levels.first().is_some_and(|level| level.load == 1),
         }
     }
 
@@ -110,7 +113,7 @@ impl LatencyCurve {
         let known = self.rates.iter().filter_map(known).collect_vec();
         let (first, last) = (*known.first()?, *known.last()?);
         if share <= first.0 {
-            return (self.arrivals == Arrivals::ClosedLoop || share + REACH >= first.0)
+            return (self.starts_unloaded || share + REACH >= first.0)
                 .then_some(first.1);
         }
         // Past the last rate, the line comes from one well below it, which noise tilts least.

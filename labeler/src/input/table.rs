@@ -7,6 +7,7 @@ mod description;
 mod heading;
 mod options;
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -41,6 +42,7 @@ pub(super) fn read(path: &Path, options: &TableOptions) -> Result<(Vec<Dataset>,
         measured: Vec::new(),
         cautions: BTreeSet::new(),
     };
+    let first_cells = LazyCell::new(|| table.rows().flatten().counts_by(|row| row.text(0).to_owned()));
     let (mut first_left_out, mut rows_left_out) = (None, 0);
     for (index, row) in table.rows().enumerate() {
         ensure!(
@@ -48,10 +50,9 @@ pub(super) fn read(path: &Path, options: &TableOptions) -> Result<(Vec<Dataset>,
             "{source}: more than the limit of {MAX_ROWS} rows"
         );
         let (row, keys) = (&row?, table.columns());
-        if !reader
-            .add(index, &Cells { row, keys })
-            .with_context(|| row.place())?
-        {
+        let cells = Cells { row, keys };
+        let is_total = cells.is_total(columns, |first| first_cells[first] > 1);
+        if is_total || !reader.add(index, &cells).with_context(|| row.place())? {
             first_left_out
                 .get_or_insert_with(|| row.place().replacen(&format!("{source}, "), "", 1));
             rows_left_out += 1;
@@ -133,9 +134,6 @@ impl Reader<'_> {
     /// Takes in a row's results, and says whether it had any.
     fn add(&mut self, index: usize, cells: &Cells) -> Result<bool> {
         let (columns, before) = (self.columns, self.measured.len());
-        if cells.is_total(columns) {
-            return Ok(false);
-        }
         for ((at, _), text) in columns.settings.iter().zip(&mut self.carried) {
             if !cells.row.text(*at).is_empty() {
                 cells.row.text(*at).clone_into(text);

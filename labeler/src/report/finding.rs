@@ -56,6 +56,7 @@ fn missing_walls(drives: &[TestedDrive]) -> Option<String> {
     let reasons = curves.iter().flat_map(|curve| match curve.estimate.status {
         Status::Reached => None,
         _ if curve.levels.is_empty() => Some("had no usable point"),
+        Status::NotReached if curve.levels.len() == 1 => Some("had only one queue depth"),
         Status::NotReached => Some("had not levelled off by the highest queue depth"),
         Status::HostLimited => Some("ran out of CPU first"),
         Status::Unstable => Some("varied too much to tell"),

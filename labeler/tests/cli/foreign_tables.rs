@@ -58,13 +58,13 @@ fn elbenchos_load_is_hosts_times_threads() {
 
 #[test]
 fn a_drive_called_max_is_no_total() {
-    let text = include_str!("cases/pro-and-max.csv").to_owned() + "Max,,604\n";
+    let text = include_str!("cases/pro-and-max.csv").to_owned() + "Max,64,604\nTotal,254,4093\n";
     let (walls, how) = read(&text, &[]);
     assert_eq!(
         walls,
         ["PRO, random read, 16, 301", "MAX, random read, 16, 602"]
     );
-    assert_has(&how, "Left out: line 16");
+    assert_has(&how, "Left out: 2 rows that are totals or have no result, from line 16");
     let wide = table("QD,PRO MB/s,MAX MB/s,PRO min MB/s", |n, r| {
         format!("{n},{r},{r},1")
     });

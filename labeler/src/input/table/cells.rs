@@ -42,15 +42,14 @@ impl Cells<'_> {
         Ok(number as u32)
     }
 
-    /// Whether it sums up other rows. A drive may be called `MAX` too, but its rows have a load.
-    pub(super) fn is_total(&self, columns: &Columns) -> bool {
-        let words = [
-            "total", "sum", "average", "avg", "mean", "median", "min", "max",
-        ];
-        words
-            .iter()
-            .any(|word| self.row.text(0).eq_ignore_ascii_case(word))
-            && self.load_and_jobs(columns).is_err()
+    /// Whether it sums up other rows. A drive may be called `MAX` too, but then several rows start
+    /// with that, and each has a load.
+    pub(super) fn is_total(&self, columns: &Columns, starts_several: impl FnOnce(&str) -> bool) -> bool {
+        let first = self.row.text(0);
+        let is_any = |words: &[&str]| words.iter().any(|word| first.eq_ignore_ascii_case(word));
+        is_any(&["total", "sum"])
+            || is_any(&["average", "avg", "mean", "median", "min", "max"])
+                && (self.load_and_jobs(columns).is_err() || !starts_several(first))
     }
 
     pub(super) fn load_and_jobs(&self, columns: &Columns) -> Result<(u32, u32)> {
@@ -89,11 +88,14 @@ impl Cells<'_> {
                 }
                 Role::ReadPercent => read_percent = Some(percent()? as u8),
                 Role::WritePercent => read_percent = Some(100 - percent()? as u8),
-                Role::Randomness => match text.to_lowercase().trim_end_matches('%') {
-                    "0" | "no" | "false" => description.pattern = Some(Pattern::Sequential),
-                    "1" | "100" | "yes" | "true" => description.pattern = Some(Pattern::Random),
-                    _ => description.name.push(format!("{}% random", percent()?)),
-                },
+                Role::Randomness => {
+                    let truth = ["no", "yes", "false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word));
+                    match truth.map_or_else(percent, |at| Ok(at as u32 % 2))? {
+                        0 => description.pattern = Some(Pattern::Sequential),
+                        1 | 100 => description.pattern = Some(Pattern::Random),
+                        share => description.name.push(format!("{share}% random")),
+                    }
+                }
                 Role::FioMode => {
                     description.pattern.get_or_insert(Pattern::Sequential);
                     description.add(Description::of(text));
