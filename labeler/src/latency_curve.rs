@@ -98,7 +98,8 @@ impl LatencyCurve {
             arrivals,
             rates,
             top,
-            starts_unloaded: arrivals == Arrivals::ClosedLoop && curve.levels.first().is_some_and(|level| level.load == 1),
+            starts_unloaded: arrivals == Arrivals::ClosedLoop
+                && curve.levels.first().is_some_and(|level| level.load == 1),
         }
     }
 
@@ -113,8 +114,7 @@ impl LatencyCurve {
         let known = self.rates.iter().filter_map(known).collect_vec();
         let (first, last) = (*known.first()?, *known.last()?);
         if share <= first.0 {
-            return (self.starts_unloaded || share + REACH >= first.0)
-                .then_some(first.1);
+            return (self.starts_unloaded || share + REACH >= first.0).then_some(first.1);
         }
         // Past the last rate, the line comes from one well below it, which noise tilts least.
         let above = known.iter().find(|(at, _)| *at >= share);

@@ -42,7 +42,12 @@ pub(super) fn read(path: &Path, options: &TableOptions) -> Result<(Vec<Dataset>,
         measured: Vec::new(),
         cautions: BTreeSet::new(),
     };
-    let first_cells = LazyCell::new(|| table.rows().flatten().counts_by(|row| row.text(0).to_owned()));
+    let first_cells = LazyCell::new(|| {
+        table
+            .rows()
+            .flatten()
+            .counts_by(|row| row.text(0).to_owned())
+    });
     let (mut first_left_out, mut rows_left_out) = (None, 0);
     for (index, row) in table.rows().enumerate() {
         ensure!(

@@ -25,13 +25,13 @@ fn change(difference: &Difference) -> Option<String> {
 
 pub(super) fn add(page: &mut Page, drives: &[TestedDrive]) {
     let differences = &compare::differences(drives);
-    page.heading("Side by side");
     if drives.len() <= FEW {
-        add_few(page, drives, differences);
+        add_few(page.heading("Side by side"), drives, differences);
+        add_clear_differences(page, drives, differences);
     } else {
-        add_batch(page, drives);
+        add_clear_differences(page, drives, differences);
+        add_batch(page.heading("Side by side"), drives);
     }
-    add_clear_differences(page, drives, differences);
     let workloads = compare::workloads(drives).into_iter().take(MAX_CHARTS);
     let overlays = workloads.filter_map(|workload| {
         let curves = drives.iter().map(|drive| drive.curve(workload));

@@ -20,6 +20,8 @@ const STALL_STEP: f64 = 0.06;
 const FALL_STEPS: [f64; 2] = [0.15, 0.005];
 /// A smaller rise after a plateau is noise, and makes no stall of that plateau.
 const LEAST_JUMP: f64 = 0.08;
+/// For speed, a jump, peak or spike that is smaller than this is not tried.
+const LEAST_HINT: f64 = 0.02;
 /// A level is a peak only if it lies this far above the plateau that follows.
 const LEAST_PEAK: f64 = 0.04;
 
@@ -110,13 +112,15 @@ fn spike(rates: &[f64], sign: f64) -> Vec<usize> {
     clearest(1, first..first + rates.len() - 1, size)
 }
 
-/// Up to `count` of `levels` with the highest positive scores.
+/// Up to `count` of `levels` with the highest scores.
 fn clearest(
     count: usize,
     levels: impl Iterator<Item = usize>,
     score: impl Fn(usize) -> f64,
 ) -> Vec<usize> {
-    let scored = levels.map(|at| (at, score(at))).filter(|pair| pair.1 > 0.0);
+    let scored = levels
+        .map(|at| (at, score(at)))
+        .filter(|pair| pair.1 > LEAST_HINT);
     let best = scored.k_largest_by(count, |a, b| a.1.total_cmp(&b.1));
     best.map(|(at, _)| at).collect()
 }

@@ -66,8 +66,9 @@ impl Shape {
     }
 }
 
-/// Every shape worth trying on `loads`, which rise.
-pub(super) fn shapes(loads: &[f64]) -> Vec<Shape> {
+/// Every shape worth trying on `loads`, which rise. For speed, stalls and declines are tried only on
+/// a curve that hints at them.
+pub(super) fn shapes(loads: &[f64], may_stall: bool, may_decline: bool) -> Vec<Shape> {
     let highest = loads[loads.len() - 1];
     let mut shapes = Vec::new();
     for (knee, share) in knees(loads) {
@@ -92,12 +93,16 @@ pub(super) fn shapes(loads: &[f64]) -> Vec<Shape> {
             add(1.0, &|past| bend(past.min(0.0) + cut, sharpness));
         }
         let declines = iproduct!([CORNER, ROUNDED], DECLINE_STARTS, DECLINE_SLOPES);
-        for (sharpness, start, slope) in declines.filter(|d| knee + d.1 + KNEE_STEP < highest) {
+        for (sharpness, start, slope) in
+            declines.filter(|d| may_decline && knee + d.1 + KNEE_STEP < highest)
+        {
             let gap = |past: f64| bend(past, sharpness) + slope * (past - start).max(0.0);
             add(VARIANT_ODDS, &gap);
         }
         // A stall whose jump lies past the last load cannot be told from a wall, so it is not tried.
-        for (depth, span) in iproduct!(STALL_DEPTHS, STALL_SPANS).filter(|_| knee <= highest) {
+        for (depth, span) in
+            iproduct!(STALL_DEPTHS, STALL_SPANS).filter(|_| may_stall && knee <= highest)
+        {
             let gap = |past: f64| (-past).max(0.0) - (-past - depth).clamp(0.0, span);
             add(VARIANT_ODDS, &gap);
         }

@@ -27,7 +27,9 @@ const MOST_NOISE: f64 = 0.17;
 pub(super) fn estimate(levels: &[Level]) -> Estimate {
     let observed = Observed::new(levels);
     let splits = segments::candidates(&observed.loads, &observed.rates);
-    let shapes = shape::shapes(&observed.loads);
+    let may_stall = splits.iter().any(|split| split.smooth.start > 0);
+    let may_decline = splits.iter().any(|split| split.fall.is_some());
+    let shapes = shape::shapes(&observed.loads, may_stall, may_decline);
     let fits = fits(&observed, &shapes, &splits);
     let mut normals = NORMALS.iter().copied().cycle();
     let mut normal = || normals.next().unwrap_or_default();

@@ -64,7 +64,10 @@ fn a_drive_called_max_is_no_total() {
         walls,
         ["PRO, random read, 16, 301", "MAX, random read, 16, 602"]
     );
-    assert_has(&how, "Left out: 2 rows that are totals or have no result, from line 16");
+    assert_has(
+        &how,
+        "Left out: 2 rows that are totals or have no result, from line 16",
+    );
     let wide = table("QD,PRO MB/s,MAX MB/s,PRO min MB/s", |n, r| {
         format!("{n},{r},{r},1")
     });

@@ -44,7 +44,11 @@ impl Cells<'_> {
 
     /// Whether it sums up other rows. A drive may be called `MAX` too, but then several rows start
     /// with that, and each has a load.
-    pub(super) fn is_total(&self, columns: &Columns, starts_several: impl FnOnce(&str) -> bool) -> bool {
+    pub(super) fn is_total(
+        &self,
+        columns: &Columns,
+        starts_several: impl FnOnce(&str) -> bool,
+    ) -> bool {
         let first = self.row.text(0);
         let is_any = |words: &[&str]| words.iter().any(|word| first.eq_ignore_ascii_case(word));
         is_any(&["total", "sum"])
@@ -89,7 +93,9 @@ impl Cells<'_> {
                 Role::ReadPercent => read_percent = Some(percent()? as u8),
                 Role::WritePercent => read_percent = Some(100 - percent()? as u8),
                 Role::Randomness => {
-                    let truth = ["no", "yes", "false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word));
+                    let truth = ["no", "yes", "false", "true"]
+                        .iter()
+                        .position(|word| text.eq_ignore_ascii_case(word));
                     match truth.map_or_else(percent, |at| Ok(at as u32 % 2))? {
                         0 => description.pattern = Some(Pattern::Sequential),
                         1 | 100 => description.pattern = Some(Pattern::Random),
