@@ -17,7 +17,7 @@ NEW = {
     "8% slower": "--read-ms 1.087 --write-ms 2.174 --jitter 0.3",
     "twice the p99": "--read-ms 1 --write-ms 2 --jitter 0.88",
 }
-PLAN = "--block-sizes 4k --read-percents 100 --precondition none --hold 0s"
+PLAN = "--block-sizes 4k --read-percents 100 --precondition none --hold 0s --no-train"
 FAILED = 3
 
 
