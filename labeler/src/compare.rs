@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use serde::Serialize;
-use ssdwall_dataset::{Status, Workload};
+use ssdwall_dataset::{LatencyStatus, LatencyTarget, LatencyWall, Status, Workload};
 
 use crate::curve::LoadCurve;
 use crate::drive::TestedDrive;
+use crate::wall::Bounded;
 
 /// The table of [`Difference`]s.
 pub(crate) const FILE: &str = "comparison.csv";
@@ -87,6 +88,28 @@ pub(crate) fn is_faster(curve: &LoadCurve, other: &LoadCurve) -> bool {
 /// How much more `curve` gave than `other`, as a share.
 pub(crate) fn gain(curve: &LoadCurve, other: &LoadCurve) -> f64 {
     curve.estimate.top.value / other.estimate.top.value - 1.0
+}
+
+/// The IOPS that a drive gives inside a latency target, if that is known. Where the target was never
+/// met, they are somewhere below the lowest rate that was run.
+pub(crate) fn inside_target(wall: &LatencyWall) -> Option<Bounded<f64>> {
+    let high = wall.iops_high.unwrap_or(f64::INFINITY);
+    match wall.status {
+        LatencyStatus::NeverMet => Some(Bounded {
+            value: wall.iops_high?,
+            low: 0.0,
+            high,
+        }),
+        _ => Some(Bounded::around(wall.iops?, wall.iops_low, Some(high))),
+    }
+}
+
+/// The latency targets of any of `drives`.
+pub(crate) fn targets<'a>(drives: impl IntoIterator<Item = &'a TestedDrive>) -> Vec<LatencyTarget> {
+    let targets = drives
+        .into_iter()
+        .flat_map(|drive| drive.latency_targets.iter().copied());
+    targets.unique_by(LatencyTarget::to_string).collect()
 }
 
 /// Every workload of any of `drives`.

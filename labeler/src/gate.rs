@@ -8,9 +8,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
-use itertools::Itertools;
+use itertools::{Itertools, chain, iproduct};
 use ssdwall_report::TextTable;
 
+use crate::compare;
 use crate::drive::TestedDrive;
 use check::{Check, Verdict};
 
@@ -78,7 +79,13 @@ impl Gate {
                 .clone()
                 .map(|(old, new)| check::wall(old, new, tolerance.0));
             let both = pairs.filter_map(|(old, new)| Some((old, new?)));
-            let checks = walls.chain(tail::checks(both, tolerance.0)).collect_vec();
+            let targets = iproduct!(compare::targets([old, new]), &old.curves);
+            let latency_walls = targets.filter_map(|(target, curve)| {
+                let [old, new] = [old, new].map(|drive| drive.latency_wall(curve.workload, target));
+                Some(check::latency_wall(&old?, &new?, tolerance.0))
+            });
+            let checks =
+                chain!(walls, latency_walls, tail::checks(both, tolerance.0)).collect_vec();
             ensure!(
                 checks.iter().any(|check| check.verdict != Verdict::Skipped),
                 "{} and {} have nothing that can be compared: {0} has no wall",

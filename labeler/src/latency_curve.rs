@@ -9,6 +9,8 @@ use crate::wall::{Bounded, Level};
 
 /// Latency is read this share of the wall beyond the measured rates, and no further.
 const REACH: f64 = 0.08;
+/// Open-loop runs count as repeats within steps of this share of the wall.
+const RATE_STEP: f64 = 0.05;
 /// Two runs of one drive never give percentiles that agree better than this share.
 pub(crate) const LEAST_ERROR: f64 = 0.03;
 
@@ -91,7 +93,10 @@ impl LatencyCurve {
     pub(crate) fn new(curve: &LoadCurve, arrivals: Arrivals) -> Self {
         let top = curve.estimate.top.value;
         let rates = match arrivals {
-            Arrivals::OpenLoop => open_loop(curve, top),
+            Arrivals::OpenLoop => open_loop_runs(curve)
+                .iter()
+                .map(|runs| Latencies::of(runs))
+                .collect(),
             Arrivals::ClosedLoop => closed_loop(curve),
         };
         Self {
@@ -126,15 +131,20 @@ impl LatencyCurve {
     }
 }
 
-/// An overloaded point's latency tells only how long it ran.
-fn open_loop(curve: &LoadCurve, top: f64) -> Vec<Latencies> {
+/// The open-loop runs at each rate, from the lowest. An overloaded one tells only how long it ran.
+pub(crate) fn open_loop_runs(curve: &LoadCurve) -> Vec<Vec<&Point>> {
+    let top = curve.estimate.top.value;
     let is_below = |rate: f64| rate > 0.0 && rate < SATURATED_SHARE * top;
     let offered = |point: &&Point| point.offered_bytes_per_s.is_some_and(is_below);
     let points = curve.points.iter().filter(offered);
-    let rates = points.map(|point| Latencies::of(&[point]));
-    let rates = rates.filter(|rate| is_below(rate.bytes_per_s));
-    rates
-        .sorted_by(|a, b| a.bytes_per_s.total_cmp(&b.bytes_per_s))
+    let step = |point: &&Point| (point.bytes_per_s / top / RATE_STEP).round() as u32;
+    let steps = points
+        .filter(|point| is_below(point.bytes_per_s))
+        .into_group_map_by(step);
+    steps
+        .into_iter()
+        .sorted_by_key(|(step, _)| *step)
+        .map(|(_, runs)| runs)
         .collect()
 }
 

@@ -12,7 +12,7 @@ use ssdwall_report::Page;
 use crate::drive::TestedDrive;
 use crate::wall::Method;
 
-pub(crate) use datasheet::Datasheet;
+pub(crate) use datasheet::{Datasheet, latency_wall_cell};
 pub use finding::finding;
 
 /// Adds what a report opens with: one drive's datasheet, or several drives side by side.

@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
+use ssdwall_dataset::{Direction, LatencyStatistic};
 use ssdwall_kernel::Sysfs;
 
 use super::formula::Maxima;
+use crate::compare::inside_target;
 use crate::drive::TestedDrive;
 
 /// sysfs cuts the model of a SATA or SAS drive to this length, and udev does not.
@@ -19,7 +21,7 @@ pub(super) fn lines(
     device: Option<&Path>,
     notes: &mut Vec<String>,
 ) -> Result<String> {
-    let (model, qos) = parameters(drive, maxima)?;
+    let (model, qos) = parameters(drive, maxima, notes)?;
     notes.push(
         "Write the first line to /sys/fs/cgroup/io.cost.model, and the second to io.cost.qos."
             .to_owned(),
@@ -42,7 +44,7 @@ pub(super) fn hwdb(
     maxima: [Maxima; 2],
     notes: &mut Vec<String>,
 ) -> Result<String> {
-    let (model, qos) = parameters(drive, maxima)?;
+    let (model, qos) = parameters(drive, maxima, notes)?;
     let identity = &drive.dataset.manifest.drive;
     let name = identity.model.as_ref().unwrap_or_else(|| {
         notes.push(
@@ -78,7 +80,11 @@ pub(super) fn hwdb(
 }
 
 /// The parameters of the model and of the quality of service.
-fn parameters(drive: &TestedDrive, [read, write]: [Maxima; 2]) -> Result<(String, String)> {
+fn parameters(
+    drive: &TestedDrive,
+    [read, write]: [Maxima; 2],
+    notes: &mut Vec<String>,
+) -> Result<(String, String)> {
     let disks = drive.dataset.manifest.drive.disk_bytes.len();
     ensure!(
         disks <= 1,
@@ -96,9 +102,51 @@ fn parameters(drive: &TestedDrive, [read, write]: [Maxima; 2]) -> Result<(String
         )
     };
     let model = format!("{} {}", direction('r', read), direction('w', write));
-    // Without a latency target, the kernel keeps to the model's rate.
-    let qos = "rpct=0.00 rlat=0 wpct=0.00 wlat=0 min=100.00 max=100.00".to_owned();
-    Ok((model, qos))
+    Ok((model, quality_of_service(drive, notes)))
+}
+
+/// While a percentile is over its limit, the kernel lowers the model's rate, down to `min` percent.
+fn quality_of_service(drive: &TestedDrive, notes: &mut Vec<String>) -> String {
+    /// The share of the model's rate that is kept where no latency wall was found, and at the least.
+    const LEAST_SHARE: f64 = 0.1;
+    let mut used = Vec::new();
+    let limits = [('r', Direction::Read), ('w', Direction::Write)].map(|(letter, direction)| {
+        let mut targets = drive
+            .latency_targets
+            .iter()
+            .filter(|t| t.direction.is_none_or(|own| own == direction));
+        let limit = targets.find_map(|&target| match target.statistic {
+            LatencyStatistic::Percentile(percent) => Some((target, percent)),
+            LatencyStatistic::Mean => None,
+        });
+        used.extend(limit.map(|(target, _)| target));
+        let (percent, micros) = limit.map_or((0.0, 0.0), |(target, percent)| {
+            (percent, (1e3 * target.limit_ms).max(1.0))
+        });
+        format!("{letter}pct={percent:.2} {letter}lat={micros:.0}")
+    });
+    for target in drive
+        .latency_targets
+        .iter()
+        .filter(|target| !used.contains(target))
+    {
+        notes.push(format!(
+            "io.cost takes one percentile for each direction, so {target} is left out."
+        ));
+    }
+    let shares = iproduct!(&used, &drive.curves).filter_map(|(&target, curve)| {
+        let inside = inside_target(&drive.latency_wall(curve.workload, target)?)?;
+        Some(inside.low * curve.workload.block_bytes as f64 / curve.estimate.wall()?.value)
+    });
+    let least = match shares.reduce(f64::min) {
+        _ if used.is_empty() => 1.0,
+        share => share.unwrap_or(0.0).clamp(LEAST_SHARE, 1.0),
+    };
+    format!(
+        "{} min={:.2} max=100.00",
+        limits.join(" "),
+        (100.0 * least).floor()
+    )
 }
 
 /// `MAJ:MIN` as given, or that of the whole disk under a device of this machine.

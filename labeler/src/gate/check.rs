@@ -2,11 +2,12 @@
 
 use std::cmp::Ordering;
 
-use ssdwall_dataset::{Status, Workload};
+use ssdwall_dataset::{LatencyWall, Status, Workload};
 use ssdwall_report::bandwidth;
 
-use crate::compare::had_its_chance;
+use crate::compare::{had_its_chance, inside_target};
 use crate::curve::LoadCurve;
+use crate::report::latency_wall_cell;
 use crate::wall::Bounded;
 
 /// The gate asks only whether a figure is worse, so 95% sure is this many standard deviations.
@@ -106,5 +107,24 @@ pub(super) fn wall(old: &LoadCurve, new: Option<&LoadCurve>, tolerance: f64) -> 
         ratio: ratio.filter(|_| verdict != Verdict::Skipped),
         worse_by,
         verdict,
+    }
+}
+
+/// The IOPS inside a latency target, against the old drive's.
+pub(super) fn latency_wall(old: &LatencyWall, new: &LatencyWall, tolerance: f64) -> Check {
+    let rates = inside_target(new).zip(inside_target(old).filter(|_| old.iops.is_some()));
+    let ratio = rates.map(|(new, old)| ratio(new, old));
+    let worse_by = ratio.map_or(0.0, |ratio| 1.0 - ratio.high);
+    Check {
+        workload: old.workload,
+        measure: format!("{} IOPS", old.target),
+        figures: [old, new].map(latency_wall_cell),
+        ratio: ratio.filter(|_| new.iops.is_some()),
+        worse_by,
+        verdict: match (old.iops, new.iops) {
+            (None, _) => Verdict::Skipped,
+            (_, Some(_)) if worse_by <= tolerance => Verdict::Passed,
+            _ => Verdict::Failed,
+        },
     }
 }

@@ -1,13 +1,15 @@
 //! Charts of one drive's curves.
 
 use itertools::Itertools;
-use ssdwall_dataset::{Arrivals, Point, Status, Workload, size_name};
+use ssdwall_dataset::{
+    Arrivals, Direction, LatencyStatistic, LatencyTarget, Point, Status, Workload, size_name,
+};
 use ssdwall_report::{Axis, Cell, Chart, Series, bandwidth};
 
 use crate::average::{highest, mean};
 use crate::curve::LoadCurve;
 use crate::drive::TestedDrive;
-use crate::latency_curve::{Latencies, LatencyCurve};
+use crate::latency_curve::{Latencies, LatencyCurve, open_loop_runs};
 use crate::wall::Level;
 
 /// A page draws about this many curves at most, which makes it some 5 MB.
@@ -68,16 +70,91 @@ impl<'a> Panel<'a> {
     }
 
     /// `None` if no latency was measured.
-    pub(super) fn latency(&self) -> Option<Chart> {
+    pub(super) fn latency(&self, drive: &TestedDrive) -> Option<Chart> {
         let mut series = Vec::new();
         for &(curve, colour) in &self.curves {
             let lines = latency_series(curve).into_iter().flatten();
             series.extend(lines.map(|series| series.colour(colour)));
         }
-        let title = format!("Latency, {}", self.title);
-        let chart = Chart::new(title, Axis::from_zero("IOPS"), Axis::log10("Latency (ms)"));
+        let is_drawn = |target: &&LatencyTarget| {
+            matches!(target.statistic, LatencyStatistic::Percentile(50.0 | 99.0))
+        };
+        let limits = drive.latency_targets.iter().filter(is_drawn).map(limit);
+        (!series.is_empty()).then(|| {
+            latency_chart(format!("Latency, {}", self.title))
+                .with_all(series)
+                .with_all(limits)
+        })
+    }
+
+    /// What `target` limits, against rate, with a ring at each latency wall. `None` if that was not measured.
+    pub(super) fn against(&self, target: LatencyTarget, drive: &TestedDrive) -> Option<Chart> {
+        let mut series = Vec::new();
+        for &(curve, colour) in &self.curves {
+            let at_rate = |runs: &Vec<&Point>| {
+                let latencies: Option<Vec<_>> =
+                    runs.iter().map(|run| limited_ms(run, target)).collect();
+                Some((
+                    mean(&runs.iter().map(|run| run.iops).collect_vec()),
+                    mean(&latencies?),
+                ))
+            };
+            let line = open_loop_runs(curve)
+                .iter()
+                .filter_map(at_rate)
+                .collect_vec();
+            if let Some(wall) = drive
+                .latency_wall(curve.workload, target)
+                .filter(|_| !line.is_empty())
+            {
+                let at_limit = |iops: f64| (iops, target.limit_ms);
+                let ends = wall
+                    .iops_low
+                    .zip(wall.iops_high)
+                    .map(|(low, high)| [low, high].map(at_limit));
+                let drawn = [
+                    Series::line(line).dotted().label(mix_name(curve.workload)),
+                    Series::line(ends.into_iter().flatten()),
+                    Series::rings(wall.iops.map(at_limit)),
+                ];
+                series.extend(drawn.map(|series| series.colour(colour)));
+            }
+        }
+        let chart = latency_chart(format!("{target}, {}", self.title)).with(limit(&target));
         (!series.is_empty()).then(|| chart.with_all(series))
     }
+}
+
+fn latency_chart(title: String) -> Chart {
+    Chart::new(title, Axis::from_zero("IOPS"), Axis::log10("Latency (ms)"))
+}
+
+fn limit(target: &LatencyTarget) -> Series {
+    Series::level(target.limit_ms)
+        .grey()
+        .dashed()
+        .label(target.to_string())
+}
+
+/// The statistic that `target` limits, of the slower of the directions that it applies to.
+fn limited_ms(run: &Point, target: LatencyTarget) -> Option<f64> {
+    let of = |direction| {
+        let (mean_ms, histogram) = match direction {
+            Direction::Read => (run.read_mean_ms, &run.read_histogram),
+            Direction::Write => (run.write_mean_ms, &run.write_histogram),
+        };
+        match target.statistic {
+            LatencyStatistic::Mean => mean_ms,
+            LatencyStatistic::Percentile(percent) => {
+                Some(histogram.as_ref()?.percentile_ms(percent))
+            }
+        }
+    };
+    target
+        .directions(run.workload)
+        .into_iter()
+        .filter_map(of)
+        .reduce(f64::max)
 }
 
 /// The 99th percentile with its interval, and the median. A table of curves has neither.

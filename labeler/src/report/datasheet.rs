@@ -1,7 +1,7 @@
 //! The figures that go into a purchase request: one row for each workload.
 
 use itertools::Itertools;
-use ssdwall_dataset::{Arrivals, Wall};
+use ssdwall_dataset::{Arrivals, LatencyStatus, LatencyWall, Wall};
 use ssdwall_report::{Page, TextTable, bandwidth, count, significant};
 
 use crate::drive::TestedDrive;
@@ -38,17 +38,26 @@ pub(crate) struct Datasheet {
 impl Datasheet {
     pub(crate) fn new(drive: &TestedDrive) -> Self {
         let walls = drive.walls().collect_vec();
-        let is_used = |(_, cell): &&Column| walls.iter().any(|wall| cell(wall).is_some());
-        let columns = COLUMNS.iter().filter(is_used).collect_vec();
-        let row = |wall| {
-            columns
-                .iter()
-                .map(|(_, cell)| cell(wall).unwrap_or_default())
-                .collect()
-        };
-        let header = columns.iter().map(|(heading, _)| heading);
+        let fixed = COLUMNS
+            .map(|(heading, cell)| (heading.to_owned(), walls.iter().map(cell).collect_vec()));
+        let inside = drive.latency_targets.iter().map(|&target| {
+            let cell = |wall: &Wall| {
+                Some(latency_wall_cell(
+                    &drive.latency_wall(wall.workload, target)?,
+                ))
+            };
+            (
+                format!("IOPS in {target}"),
+                walls.iter().map(cell).collect(),
+            )
+        });
+        let mut columns = fixed.to_vec();
+        columns.splice(1..1, inside);
+        columns.retain(|(_, cells)| cells.iter().any(Option::is_some));
+        let cells = |row: usize| columns.iter().map(move |(_, cells)| cells[row].clone());
+        let rows = (0..walls.len()).map(|row| cells(row).map(Option::unwrap_or_default).collect());
         Self {
-            table: TextTable::new(header, walls.iter().map(row)),
+            table: TextTable::new(columns.iter().map(|(heading, _)| heading), rows),
             latency_note: latency_note(&walls),
         }
     }
@@ -72,6 +81,17 @@ fn rate(wall: &Wall, show: impl Fn(f64) -> String) -> Option<String> {
 fn iops(wall: &Wall) -> Option<String> {
     let size = wall.workload.block_bytes as f64;
     rate(wall, |bytes_per_s| count(bytes_per_s / size)).filter(|_| size > 0.0)
+}
+
+/// The IOPS inside a target with their interval, or why there are none.
+pub(crate) fn latency_wall_cell(wall: &LatencyWall) -> String {
+    match (wall.iops.map(count), wall.iops_low.zip(wall.iops_high)) {
+        (Some(iops), _) if wall.status == LatencyStatus::AlwaysMet => {
+            format!("{iops} (always met)")
+        }
+        (Some(iops), Some((low, high))) => format!("{iops} ({} to {})", count(low), count(high)),
+        (iops, _) => iops.unwrap_or(wall.status.to_string().replace('_', " ")),
+    }
 }
 
 fn interval(wall: &Wall) -> Option<String> {

@@ -57,7 +57,10 @@ pub(super) fn add(
         page.text("Dashed lines are %util, on the right axis. It nears 100% as soon as any request is always outstanding, which can be long before the wall.");
     }
     page.charts(panels.iter().map(|panel| panel.bandwidth(drive)));
-    let latencies = panels.iter().filter_map(Panel::latency).collect_vec();
+    let latencies = panels
+        .iter()
+        .filter_map(|panel| panel.latency(drive))
+        .collect_vec();
     if !latencies.is_empty() {
         heading(page, "Latency against rate").text(
             "Solid lines are the 99th percentile, in a band that is its 95% interval, and dashed ones \
@@ -65,6 +68,17 @@ pub(super) fn add(
              closed loop: that is from fixed queue depths, where requests wait less.",
         );
         page.charts(latencies);
+    }
+    let targets = itertools::iproduct!(&drive.latency_targets, &panels);
+    let targets = targets
+        .filter_map(|(&target, panel)| panel.against(target, drive))
+        .collect_vec();
+    if !targets.is_empty() {
+        heading(page, "Latency against its target").text(
+            "A ring marks the highest rate up to which the target holds, and the bar through it that \
+             rate's 95% interval.",
+        );
+        page.charts(targets);
     }
     add_findings(heading(page, "Excluded points"), drive);
 }

@@ -3,29 +3,59 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use ssdwall_dataset::Workload;
+use ssdwall_dataset::{LatencyTarget, Workload};
 
-use crate::average::{highest, median};
+use crate::average::{highest, mean};
 use crate::compare::{self, FEW};
 use crate::curve::LoadCurve;
 use crate::drive::TestedDrive;
+use crate::wall::Bounded;
 
 /// More workloads than this are counted, and not named.
 const MAX_NAMED: usize = 3;
 
-/// The sentences on two or more `drives`.
+/// The sentences on two or more `drives`. Those on a latency target come first.
 pub(super) fn finding(drives: &[TestedDrive]) -> String {
-    let ranked = by_speed(drives);
+    let inside = compare::targets(drives).into_iter().filter_map(|target| {
+        let ranked = by_speed(drives, Some(target));
+        let rival = if drives.len() <= FEW {
+            1
+        } else {
+            drives.len() - 1
+        };
+        let sentence = between(ranked[0], ranked[rival], Some(target))?;
+        Some(format!("Inside {target}, {sentence}"))
+    });
+    let inside = inside.collect_vec();
+    let walls = at_the_walls(drives);
+    match inside.is_empty() {
+        true => walls,
+        false => format!("{} With no target: {walls}", inside.join(" ")),
+    }
+}
+
+fn at_the_walls(drives: &[TestedDrive]) -> String {
+    let ranked = by_speed(drives, None);
     let (best, last) = (ranked[0], ranked[ranked.len() - 1]);
+    let between = |one: &TestedDrive, other: &TestedDrive| {
+        let nothing = || {
+            format!(
+                "{} and {} have no wall of the same workload to compare.",
+                one.name, other.name
+            )
+        };
+        between(one, other, None).unwrap_or_else(nothing)
+    };
     let mut sentences = match drives.len() {
         2 => vec![between(best, last)],
-        ..=FEW => vec![
-            between(best, ranked[1]),
-            between(ranked[ranked.len() - 2], last),
-        ],
+        ..=FEW => ranked
+            .windows(2)
+            .map(|pair| between(pair[0], pair[1]))
+            .collect(),
         _ => vec![between(best, last), against_median(drives)],
     };
-    if drives.len() > 2 && !leads(best, last).is_empty() {
+    let has_lead = !leads(best, last, None).is_empty();
+    if drives.len() > 2 && has_lead {
         let (count, best, last) = (drives.len(), &best.name, &last.name);
         sentences.insert(
             0,
@@ -33,62 +63,103 @@ pub(super) fn finding(drives: &[TestedDrive]) -> String {
         );
     }
     let lost = lost_walls(drives);
-    match leads(best, last).is_empty() {
-        true => lost.into_iter().chain(sentences).join(" "),
-        false => sentences.into_iter().chain(lost).join(" "),
+    match has_lead {
+        false => lost.into_iter().chain(sentences).join(" "),
+        true => sentences.into_iter().chain(lost).join(" "),
     }
 }
 
-/// The drives, the fastest first: by the geometric mean of each bandwidth over its workload's median.
-fn by_speed(drives: &[TestedDrive]) -> Vec<&TestedDrive> {
-    fn measured(drive: &TestedDrive) -> impl Iterator<Item = (Workload, f64)> {
-        let tops = drive
-            .curves
-            .iter()
-            .map(|c| (c.workload, c.estimate.top.value.ln()));
-        tops.filter(|(_, top)| top.is_finite())
+/// What `drive` gives of `workload`: inside `target`, or at best.
+fn rate(
+    drive: &TestedDrive,
+    workload: Workload,
+    target: Option<LatencyTarget>,
+) -> Option<Bounded<f64>> {
+    match target {
+        Some(target) => compare::inside_target(&drive.latency_wall(workload, target)?),
+        None => Some(drive.curve(workload)?.estimate.top).filter(|top| top.value > 0.0),
     }
-    let tops = drives.iter().flat_map(measured).into_group_map();
-    let usual =
-        |tops: Vec<f64>| (median(tops.iter().copied()) - median(tops.iter().map(|t| -t))) / 2.0;
-    let usual: HashMap<_, _> = tops.into_iter().map(|(w, tops)| (w, usual(tops))).collect();
-    let speed = |drive| measured(drive).map(|(w, top)| top - usual[&w]).sum::<f64>();
-    let speeds = drives.iter().map(|drive| (drive, speed(drive)));
-    let sorted = speeds.sorted_by(|a, b| b.1.total_cmp(&a.1));
-    sorted.map(|(drive, _)| drive).collect()
 }
 
-fn shared<'a>(
-    a: &'a TestedDrive,
-    b: &'a TestedDrive,
-) -> impl Iterator<Item = (&'a LoadCurve, &'a LoadCurve)> {
-    (a.curves.iter()).filter_map(|curve| Some((curve, b.curve(curve.workload)?)))
-}
-
-/// The workloads in which `drive` is faster than `other`, each with its gain.
-fn leads(drive: &TestedDrive, other: &TestedDrive) -> Vec<(Workload, f64)> {
-    let faster = shared(drive, other).filter(|(a, b)| compare::is_faster(a, b));
-    faster
-        .map(|(a, b)| (a.workload, compare::gain(a, b)))
+/// The drives, the fastest first: by the product of each of their rates over its workload's mean.
+fn by_speed(drives: &[TestedDrive], target: Option<LatencyTarget>) -> Vec<&TestedDrive> {
+    let ln_rates = |drive: &TestedDrive| {
+        let workloads = drive.curves.iter().map(|curve| curve.workload);
+        workloads
+            .filter_map(|w| Some((w, rate(drive, w, target)?.value.ln())))
+            .collect_vec()
+    };
+    let ln_rates = drives.iter().map(ln_rates).collect_vec();
+    let all = ln_rates.iter().flatten().copied().into_group_map();
+    let usual: HashMap<_, _> = all.iter().map(|(w, rates)| (w, mean(rates))).collect();
+    let speed =
+        |rates: &Vec<(Workload, f64)>| rates.iter().map(|(w, rate)| rate - usual[w]).sum::<f64>();
+    let speeds = drives.iter().zip(ln_rates.iter().map(speed));
+    speeds
+        .sorted_by(|a, b| b.1.total_cmp(&a.1))
+        .map(|(drive, _)| drive)
         .collect()
 }
 
-fn between(one: &TestedDrive, other: &TestedDrive) -> String {
-    let total = shared(one, other).count();
-    let has_walls =
-        |(a, b): (&LoadCurve, &LoadCurve)| a.estimate.wall().and(b.estimate.wall()).is_some();
+/// The workloads in which `drive` is faster than `other`, each with its gain.
+fn leads(
+    drive: &TestedDrive,
+    other: &TestedDrive,
+    target: Option<LatencyTarget>,
+) -> Vec<(Workload, f64)> {
+    let lead = |curve: &LoadCurve| {
+        let workload = curve.workload;
+        let (own, others) = (
+            rate(drive, workload, target)?,
+            rate(other, workload, target)?,
+        );
+        let is_faster = match target {
+            Some(_) => own.low > others.high,
+            None => compare::is_faster(curve, other.curve(workload)?),
+        };
+        // The gap between the intervals is as wide as the two of them.
+        let is_far = (own.low / others.high).powi(2) > own.value / others.value;
+        is_faster.then(|| (workload, own.value / others.value - 1.0, is_far))
+    };
+    let leads = drive.curves.iter().filter_map(lead).collect_vec();
+    // Among many workloads, 95% intervals part for a few by chance, but never far.
+    let may_be_chance = 20 * leads.len() <= drive.curves.len();
+    let sure = leads
+        .into_iter()
+        .filter(|&(.., is_far)| is_far || !may_be_chance);
+    sure.map(|(workload, gain, _)| (workload, gain)).collect()
+}
+
+/// `None` if the two have no wall, or no latency wall, of the same workload.
+fn between(
+    one: &TestedDrive,
+    other: &TestedDrive,
+    target: Option<LatencyTarget>,
+) -> Option<String> {
+    let is_shared = |w: &Workload| rate(one, *w, target).and(rate(other, *w, target)).is_some();
+    let shared = one
+        .curves
+        .iter()
+        .map(|curve| curve.workload)
+        .filter(is_shared)
+        .collect_vec();
+    let wall = |drive: &TestedDrive, workload| drive.curve(workload)?.estimate.wall();
+    let has_walls = |&w: &Workload| target.is_some() || wall(one, w).and(wall(other, w)).is_some();
     let (a, b) = (&one.name, &other.name);
-    match [leads(one, other), leads(other, one)].map(|leads| lead_in_words(&leads, total)) {
-        [Some(lead), None] => format!("{a} is better than {b}: it is faster for {lead}."),
-        [None, Some(lead)] => format!("{b} is better than {a}: it is faster for {lead}."),
-        [Some(first), Some(second)] => {
-            format!("{a} is faster than {b} for {first}; {b} is faster for {second}.")
-        }
-        _ if shared(one, other).any(has_walls) => {
-            format!("Where both have a wall, {a} and {b} differ by no more than the intervals.")
-        }
-        _ => format!("{a} and {b} have no wall of the same workload to compare."),
-    }
+    let leads = [leads(one, other, target), leads(other, one, target)];
+    Some(
+        match leads.map(|leads| lead_in_words(&leads, shared.len())) {
+            [Some(lead), None] => format!("{a} is better than {b}: it is faster for {lead}."),
+            [None, Some(lead)] => format!("{b} is better than {a}: it is faster for {lead}."),
+            [Some(first), Some(second)] => {
+                format!("{a} is faster than {b} for {first}; {b} is faster for {second}.")
+            }
+            _ if shared.iter().any(has_walls) => {
+                format!("{a} and {b} differ by no more than noise, where both have a figure.")
+            }
+            _ => return None,
+        },
+    )
 }
 
 fn lead_in_words(leads: &[(Workload, f64)], total: usize) -> Option<String> {

@@ -7,6 +7,7 @@ mod gate;
 mod pages;
 mod stored;
 mod tables;
+mod targets;
 
 use std::path::{Path, PathBuf};
 
