@@ -89,6 +89,10 @@ pub(crate) fn announcement(
         0 => String::new(),
         count => format!("; then {count} open-loop points a curve"),
     };
+    let latency = match plan.latency.iter().join(", ").as_str() {
+        "" => String::new(),
+        targets => format!("; then the most IOPS inside {targets}"),
+    };
     let (swept, before) = (sweep.seconds(), precondition::seconds(plan, setup));
     let mut duration = time_range([0, 1].map(|i| swept[i] + before[i]));
     if plan.precondition != Precondition::None {
@@ -114,7 +118,7 @@ pub(crate) fn announcement(
             "Plan",
             format!("{curves} curve{plural}: {kinds} at {sizes}"),
         ),
-        ("Loads", loads(plan) + &open_loop),
+        ("Loads", loads(plan) + &open_loop + &latency),
         ("Hold", holds),
         ("Duration", duration),
         (

@@ -17,6 +17,7 @@ pub mod import;
 mod interrupt;
 mod jobs;
 mod lab;
+mod latency_search;
 mod open_loop;
 mod plan;
 mod precondition;

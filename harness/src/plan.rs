@@ -7,7 +7,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Deserializer, Serialize};
-use ssdwall_dataset::{Pattern, Workload, size_name};
+use ssdwall_dataset::{LatencyTarget, Pattern, Workload, size_name};
 use ssdwall_input::units::parse_size;
 
 use crate::testbed::Setup;
@@ -44,6 +44,8 @@ pub(crate) struct Plan {
     pub(crate) open_loop_sample_seconds: f64,
     pub(crate) open_loop_seconds: f64,
     pub(crate) open_loop_only_to_train: bool,
+    pub(crate) latency: Vec<LatencyTarget>,
+    pub(crate) latency_seconds: f64,
     pub(crate) precondition: Precondition,
     pub(crate) steady_round_seconds: f64,
     pub(crate) scratch_size: Size,
@@ -161,6 +163,7 @@ impl Plan {
             ),
             ("open_loop_sample_seconds", open_sample, 0.02),
             ("open_loop_seconds", self.open_loop_seconds, open_sample),
+            ("latency_seconds", self.latency_seconds, 1.0),
             ("steady_round_seconds", self.steady_round_seconds, 0.1),
         ] {
             within(key, &[seconds], least..=86_400.0)?;

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, ensure};
 use classifier::train;
 use labeler::wall::Method;
-use ssdwall_dataset::{Manifest, Pattern, size_name};
+use ssdwall_dataset::{LatencyTarget, Manifest, Pattern, size_name};
 use ssdwall_output::{Folder, Results};
 
 use crate::fio::testbed::FioTestbed;
@@ -17,7 +17,7 @@ use crate::safety::{Access, Target};
 use crate::store::{Store, derived_files};
 use crate::sweep::Sweep;
 use crate::testbed::Setup;
-use crate::{describe, fio, health, host, interrupt, lab, watchdog};
+use crate::{describe, fio, health, host, interrupt, lab, latency_search, watchdog};
 
 /// The flags of the lab job. They override the plan.
 #[derive(Debug, clap::Args)]
@@ -46,6 +46,9 @@ pub struct Args {
     /// Run exactly these loads, such as 1,2,4, instead of searching
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_LOAD)))]
     loads: Option<Vec<u32>>,
+    /// Also find the most IOPS inside a latency target, such as read-p99=5ms; repeatable
+    #[arg(long, value_name = "TARGET")]
+    latency: Option<Vec<LatencyTarget>>,
     /// Name the target file or device again, to let the sweep overwrite all of it
     #[arg(long, value_name = "PATH", requires = "target")]
     destroy: Option<PathBuf>,
@@ -83,6 +86,7 @@ impl Args {
         set(&mut plan.read_percents, &self.read_percents);
         set(&mut plan.block_sizes, &self.block_sizes);
         set(&mut plan.loads, &self.loads);
+        set(&mut plan.latency, &self.latency);
         set(&mut plan.precondition, &self.precondition);
         set(
             &mut plan.hold_seconds,
@@ -130,6 +134,7 @@ pub fn run(args: &Args) -> Result<()> {
     let fio_version = fio::process::version()?;
     let target = Target::open(&args.target, args.destroy.as_deref(), plan.scratch_size.0)?;
     args.fit(&mut plan, &target)?;
+    latency_search::check(&plan)?;
     let setup = host::setup(&target)?;
     (plan.check_fits(&setup)).with_context(|| format!("cannot use {}", target.path.display()))?;
     let sweep = Sweep {

@@ -46,6 +46,7 @@ impl Store {
             // The last column of a row that was cut short.
             dataset.points.pop_if(|point| point.source.is_empty());
             dataset.manifest.drive.name = manifest.drive.name;
+            dataset.manifest.plan = manifest.plan;
             dataset
         } else {
             // First, so that the folder is known as ours wherever this is cut short.
@@ -155,8 +156,9 @@ fn plan_difference(stored: &Manifest, wanted: &Manifest) -> Option<String> {
     if stored.seed != wanted.seed {
         return Some(format!("seed {}, not {}", stored.seed, wanted.seed));
     }
-    // A sweep that ran into its write limit may be given more.
-    let mut keys = (wanted.plan.as_object()?.iter()).filter(|(key, _)| *key != "write_limit");
+    // A sweep may be given more to write, and other latency targets. Its points stay as they are.
+    let is_fixed = |key: &str| !["write_limit", "latency", "latency_seconds"].contains(&key);
+    let mut keys = (wanted.plan.as_object()?.iter()).filter(|(key, _)| is_fixed(key));
     let (key, value) = keys.find(|(key, value)| stored.plan[key] != **value)?;
     Some(format!("{key} {}, not {value}", stored.plan[key]))
 }

@@ -1,12 +1,14 @@
-//! The order of a sweep: each hold and the curves that it bears on, a look back for drift, then the open-loop points.
+//! The order of a sweep: each hold and the curves that it bears on, a look back for drift, the open-loop points, and the latency walls.
 
 use anyhow::Result;
 use itertools::Itertools;
 use labeler::Hold;
+use ssdwall_dataset::Point;
 use ssdwall_report::bandwidth;
 
 use crate::curve_sweep::{CurveSweep, MAX_TIME_RATIO};
-use crate::open_loop::LEAST_RAMP_SECONDS;
+use crate::latency_search;
+use crate::open_loop::{KnownWall, LEAST_RAMP_SECONDS};
 use crate::plan::Plan;
 use crate::progress::{Progress, duration_name, say};
 use crate::runner::{BURST_RULE, FIO_OVERHEAD_SECONDS};
@@ -55,8 +57,9 @@ impl<'a> Sweep<'a> {
             0.0 => 0.0,
             seconds => curves * burst + self.plan.held_read_percents().len() as f64 * seconds,
         };
+        let searched = latency_search::most_seconds(self.plan);
         (self.closed_loop_seconds())
-            .map(|closed| held + curves * (closed + self.open_loop_seconds()))
+            .map(|closed| held + searched + curves * (closed + self.open_loop_seconds()))
     }
 
     /// Runs `holds` and every curve, and returns the curves.
@@ -69,7 +72,8 @@ impl<'a> Sweep<'a> {
     ) -> Result<Vec<CurveSweep<'a>>> {
         let workloads = self.plan.workloads();
         let count = workloads.len();
-        let open_loop_seconds = count as f64 * self.open_loop_seconds();
+        let open_loop_seconds =
+            count as f64 * self.open_loop_seconds() + latency_search::most_seconds(self.plan);
         let progress = Progress::new(
             count as u64,
             self.seconds()[0] - open_loop_seconds,
@@ -98,18 +102,25 @@ impl<'a> Sweep<'a> {
         curves
             .iter_mut()
             .try_for_each(|curve| curve.catch_up(source))?;
-        if self.open_loop_points() > 0 {
-            self.run_open_loops(&curves, source)?;
-        }
-        Ok(curves)
-    }
-
-    /// The highest shares come first, as the lower ones let a tired drive recover.
-    fn run_open_loops(&self, curves: &[CurveSweep], source: &mut impl PointSource) -> Result<()> {
         let walls = curves
             .iter()
             .filter_map(CurveSweep::known_wall)
             .collect_vec();
+        let open_loops = match self.open_loop_points() {
+            0 => Vec::new(),
+            _ => self.run_open_loops(&walls, source)?,
+        };
+        latency_search::run(self.plan, &walls, &open_loops, source)?;
+        Ok(curves)
+    }
+
+    /// The highest shares come first, as the lower ones let a tired drive recover.
+    fn run_open_loops(
+        &self,
+        walls: &[KnownWall],
+        source: &mut impl PointSource,
+    ) -> Result<Vec<Point>> {
+        let mut points = Vec::new();
         let shares = self
             .plan
             .open_loop_shares
@@ -121,15 +132,15 @@ impl<'a> Sweep<'a> {
             0.0,
         );
         for share in shares.filter(|_| !walls.is_empty()) {
-            for wall in &walls {
-                source.measure(
+            for wall in walls {
+                points.extend(source.measure(
                     &wall.offering(*share, self.plan.open_loop_seconds),
                     ANY_BANDWIDTH,
-                )?;
+                )?);
             }
             progress.advance(format!("open loop at {:.0}% of each wall", 100.0 * share));
         }
-        Ok(())
+        Ok(points)
     }
 }
 

@@ -5,6 +5,7 @@
 mod checks;
 mod guards;
 mod hosts;
+mod latency;
 mod open_loop;
 mod resuming;
 mod support;

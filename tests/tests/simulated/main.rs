@@ -1,5 +1,6 @@
 //! Whole sweeps of model drives in simulated time: faster, larger and longer than real time allows.
 
+mod latency;
 mod testbed;
 
 use clap::Parser;

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use harness::fio::output::Group;
+use harness::fio::output::{Group, Latency};
 use harness::testbed::{FioLoad, Report, Sampled, Setup, Testbed, WriteBatch};
 use model_drive::{Queue, Request, Settings};
 use ssdwall_dataset::{Pattern, Workload};
@@ -50,6 +50,9 @@ pub(crate) struct SimulatedTestbed {
     in_flight: u64,
     /// What the kernel has counted of this load.
     total: Interval,
+    /// The latencies of an open loop's reads and writes, after its ramp.
+    latencies_ms: [Vec<f64>; 2],
+    ramp_end: f64,
 }
 
 impl SimulatedTestbed {
@@ -78,6 +81,8 @@ impl SimulatedTestbed {
             next_arrival: f64::INFINITY,
             in_flight: 0,
             total: Interval::default(),
+            latencies_ms: Default::default(),
+            ramp_end: 0.0,
         }
     }
 
@@ -102,6 +107,7 @@ impl SimulatedTestbed {
 
     fn begin(&mut self, load: &FioLoad) {
         (self.load, self.total) = (*load, Interval::default());
+        (self.latencies_ms, self.ramp_end) = (Default::default(), self.now + load.ramp_seconds);
         self.cpu_free = vec![self.now; load.jobs as usize];
         if load.arrivals.is_some() {
             self.next_arrival = self.now;
@@ -180,6 +186,9 @@ impl SimulatedTestbed {
                 let (count, seconds) = &mut done[usize::from(is_write)];
                 (*count, *seconds) = (*count + 1, *seconds + self.now - at);
                 self.in_flight -= 1;
+                if self.load.arrivals.is_some() && at >= self.ramp_end {
+                    self.latencies_ms[usize::from(is_write)].push(1e3 * (self.now - at));
+                }
                 if self.load.arrivals.is_none() && !self.cpu_free.is_empty() {
                     self.prepare(job);
                 }
@@ -299,7 +308,9 @@ impl Testbed for SimulatedTestbed {
     fn stop(&mut self) -> Result<Report> {
         let total = self.finish(STOP_SECONDS);
         let job_seconds = total.requests() as f64 * self.cpu_seconds / f64::from(self.load.jobs);
+        let [reads_ms, writes_ms] = std::mem::take(&mut self.latencies_ms);
         let result = Group {
+            latency: Latency::of_requests(reads_ms, writes_ms),
             read_bytes: total.bytes() - total.written_bytes(),
             written_bytes: total.written_bytes(),
             ios: total.requests(),
