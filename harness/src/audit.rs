@@ -110,12 +110,12 @@ impl Audit<'_> {
         let arrivals = offered * self.sampled.seconds() / self.step.workload.block_bytes as f64;
         // Four standard deviations of a Poisson count.
         let tolerance = RATE_TOLERANCE + 4.0 / arrivals.sqrt();
+        let most_seen = LEAST_QUEUE_SHARE * f64::from(self.setup.queue_slots);
+        let full_queue = f64::from(critical_load).min(most_seen).max(2.0);
         match self.bandwidth().0 / offered - 1.0 {
             excess if excess > tolerance => Some(Finding::RateExceeded),
             excess if excess > -tolerance => None,
-            _ if self.queue() >= f64::from(critical_load.max(2)) && !self.is_throttled() => {
-                Some(Finding::FellBehind)
-            }
+            _ if self.queue() >= full_queue && !self.is_throttled() => Some(Finding::FellBehind),
             _ => Some(Finding::RateNotReached),
         }
     }

@@ -64,7 +64,7 @@ struct Prober<'a, Source> {
 }
 
 impl<Source: PointSource> Prober<'_, Source> {
-    /// The last of a few short runs of `workload`, which had enough load and jobs to fill the drive.
+    /// The fastest of a few short runs of `workload`, with more load and jobs until the drive is full.
     fn burst(&mut self, workload: Workload) -> Result<Option<Point>> {
         let highest = 1 << self.plan.highest_load(workload).min(HIGHEST_LOAD).ilog2();
         let (mut load, mut points) = (FIRST_LOAD.min(highest), Vec::new());
@@ -81,7 +81,9 @@ impl<Source: PointSource> Prober<'_, Source> {
                 .next_power_of_two()
                 .min(highest);
             if wanted <= 2 * load {
-                return Ok(points.pop());
+                return Ok(points
+                    .into_iter()
+                    .max_by(|a, b| a.bytes_per_s.total_cmp(&b.bytes_per_s)));
             }
             load = wanted;
         }

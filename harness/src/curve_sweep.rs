@@ -311,6 +311,11 @@ impl<'a> CurveSweep<'a> {
             pass: self.pass,
             bytes_per_s: estimate.wall()?.value,
             critical_load: estimate.critical_load()?.value,
+            bytes_per_s_per_load: self
+                .points
+                .iter()
+                .map(|p| p.bytes_per_s / f64::from(p.load))
+                .reduce(f64::max)?,
             jobs: jobs.min(self.setup.cores),
             highest_load,
             target_bytes: self.setup.target_bytes,

@@ -30,6 +30,8 @@ pub(crate) struct KnownWall {
     pub(crate) pass: u32,
     pub(crate) bytes_per_s: f64,
     pub(crate) critical_load: u32,
+    /// The most bandwidth that the curve gave for each request outstanding.
+    pub(crate) bytes_per_s_per_load: f64,
     /// The jobs that it took to drive the wall.
     pub(crate) jobs: u32,
     /// The most requests that may be outstanding.
@@ -81,8 +83,13 @@ impl KnownWall {
     }
 
     fn slow_jobs(&self, share: f64, iops: f64) -> u32 {
-        // Those in service, and those that wait in the simplest queue with this share.
-        let outstanding = share * f64::from(self.critical_load) + share / (1.0 - share);
+        // The simplest queue with this share holds so many. A drive has at most one such queue for
+        // each request that it serves at once, and at a sharp knee they are all in service.
+        let (queue, at_once) = (
+            share / (1.0 - share),
+            self.bytes_per_s / self.bytes_per_s_per_load,
+        );
+        let outstanding = queue + (queue * at_once).min(share * f64::from(self.critical_load));
         let jobs = (JOBS_PER_REQUEST * outstanding).max(iops / MOST_JOB_IOPS);
         (jobs.max(LEAST_JOBS) as u32).min(self.most_jobs())
     }
@@ -138,6 +145,7 @@ mod tests {
                 pass: 0,
                 bytes_per_s: 4096.0 * 10_f64.powf(decades),
                 critical_load,
+                bytes_per_s_per_load: 4096.0 * 1000.0,
                 jobs: 1,
                 highest_load: 4096,
                 target_bytes: 1 << 30,

@@ -52,9 +52,13 @@ impl Progress {
         self.bar.inc(1);
         let (done, steps) = (self.bar.position(), self.bar.length().unwrap_or(1));
         let share = done as f64 / steps as f64;
-        // Steps that a resumed sweep had already done took no time.
-        let whole = (self.bar.elapsed().as_secs_f64() / share).max(self.planned_seconds);
-        let left = duration_name(whole * (1.0 - share) + self.later_seconds);
+        let (elapsed, planned) = (self.bar.elapsed().as_secs_f64(), self.planned_seconds);
+        // Steps differ too much for their pace to beat the plan's guess, until that has run out.
+        let left = match elapsed < planned {
+            true => planned - elapsed.max(share * planned),
+            false => elapsed / share - elapsed,
+        };
+        let left = duration_name(left + self.later_seconds);
         self.say(format!("[{done}/{steps}] {line} ({left} left)"));
     }
 }

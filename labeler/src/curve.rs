@@ -5,8 +5,8 @@ use ssdwall_dataset::{Finding, Point, Status, Wall, Workload};
 
 use crate::wall::{self, Bounded, Estimate, Level, LoadRun, Method, SATURATED_SHARE};
 
-/// A drive that kept up with this share of its usual wall had room, even if its speed wanders.
-const KEPT_UP_SHARE: f64 = 0.9;
+/// Under this share of its usual wall a drive has room, even if its speed wanders.
+const CLEARLY_UNDER_SHARE: f64 = 0.9;
 
 /// A workload's bandwidth against load, and what that shows.
 #[derive(Clone, Debug)]
@@ -85,11 +85,26 @@ impl LoadCurve {
             // Whatever its wall was at that moment, the drive was at it.
             Some(_) if point.has(Finding::FellBehind) => (false, true),
             Some(offered) => (
-                point.bytes_per_s < (SATURATED_SHARE * top.low).max(KEPT_UP_SHARE * top.value)
+                point.bytes_per_s
+                    < (SATURATED_SHARE * top.low).max(CLEARLY_UNDER_SHARE * top.value)
                     && offered < SATURATED_SHARE * top.value,
                 offered.max(point.bytes_per_s) >= SATURATED_SHARE * top.high,
             ),
-            None => (point.load < knee.low, point.load >= knee.high),
+            // Where the critical load is in doubt, the point's own bandwidth may bear out the estimate.
+            None => {
+                let share = point.bytes_per_s / top.value;
+                let has_wall = status == Status::Reached;
+                let least_share = if point.load >= 2 * knee.value {
+                    CLEARLY_UNDER_SHARE
+                } else {
+                    SATURATED_SHARE
+                };
+                (
+                    point.load < knee.low
+                        || (has_wall && point.load < knee.value && share < CLEARLY_UNDER_SHARE),
+                    point.load >= knee.high || (point.load >= knee.value && share >= least_share),
+                )
+            }
         };
         // A host that ran out of CPU never put its whole load on the drive.
         let held_back =

@@ -85,7 +85,10 @@ pub(super) fn lowest_load_of(levels: &[Level], index: usize) -> u32 {
 /// The host can only lower a result, so the best split speaks for the drive.
 fn best(splits: &[Level]) -> Option<Level> {
     let best = (splits.iter()).max_by(|a, b| a.bytes_per_s.total_cmp(&b.bytes_per_s))?;
-    let is_near = |split: &&Level| split.bytes_per_s >= SATURATED_SHARE * best.bytes_per_s;
+    // More jobs that had CPU to spare and gained nothing clear the host too.
+    let is_near = |split: &&Level| {
+        split.bytes_per_s >= SATURATED_SHARE * best.bytes_per_s || split.jobs > best.jobs
+    };
     Some(Level {
         host_limited: splits.iter().filter(is_near).all(|s| s.host_limited),
         ..*best
