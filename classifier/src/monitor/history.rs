@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
+use ssdwall_history::{History, Input, QueryOptions, REMEDY, Reading, is_called};
 use ssdwall_input::{MAX_TEXT_BYTES, Source};
-use ssdwall_kernel::{Reading, iostat};
 
 use super::spool::Numbered;
 use crate::model::Identity;
@@ -21,6 +21,8 @@ pub struct HistoryOptions {
     /// Only these devices of a log, or drives of a dataset
     #[arg(long = "device", value_name = "NAME", value_delimiter = ',')]
     pub(super) devices: Vec<String>,
+    #[command(flatten)]
+    query: QueryOptions,
 }
 
 pub(super) enum Event<'a> {
@@ -36,52 +38,48 @@ pub(super) enum Event<'a> {
 /// Several histories, such as one from each host.
 pub(super) struct Histories {
     /// Each with what the names of its devices begin with.
-    all: Vec<(String, History)>,
+    all: Vec<(String, Recording)>,
     wanted: Vec<String>,
 }
 
 impl Histories {
     pub(super) fn open(inputs: &[PathBuf], options: &HistoryOptions) -> Result<Self> {
-        let is_told_by_stem = inputs
-            .iter()
-            .map(|path| ssdwall_input::stem(path))
-            .all_unique();
-        let open = |path: &PathBuf| {
-            let history = History::open(path)?;
-            let prefix = match inputs.len() {
-                1 => String::new(),
-                _ if is_told_by_stem => format!("{}:", ssdwall_input::stem(path)),
-                _ => format!("{}:", path.display()),
-            };
-            anyhow::Ok((prefix, history))
-        };
+        let (mut all, mut logs) = (Vec::new(), Vec::new());
+        let stems = inputs.iter().unique().map(|path| ssdwall_input::stem(path));
+        let is_told_by_stem = stems.clone().all_unique();
+        for (path, stem) in inputs.iter().unique().zip(stems) {
+            match Recording::open(path, &options.query)? {
+                Recording::Log(history) => logs.push(history),
+                samples if is_told_by_stem => all.push((stem + ":", samples)),
+                samples => all.push((format!("{}:", path.display()), samples)),
+            }
+        }
+        let logs = History::join(logs).into_iter();
+        all.extend(logs.map(|log| (format!("{}:", log.stem), Recording::Log(log))));
+        if let [(prefix, _)] = &mut all[..] {
+            prefix.clear();
+        }
         let disk = |name: &String| {
             let name = name.trim_start_matches("/dev/");
             ssdwall_kernel::multipath_head(name).unwrap_or(name.to_owned())
         };
         Ok(Self {
-            all: inputs.iter().unique().map(open).try_collect()?,
+            all,
             wanted: options.devices.iter().map(disk).collect(),
         })
     }
 
     /// Whether one of them may still be growing.
     pub(super) fn is_live(&self) -> bool {
-        self.all.iter().any(|(_, history)| history.is_live())
+        let mut all = self.all.iter();
+        all.any(|(_, recording)| matches!(recording, Recording::Log(log) if log.is_live()))
     }
 
     pub(super) fn read(self, take: &mut dyn FnMut(Event) -> Result<()>) -> Result<()> {
         let (mut found, mut count) = (Vec::new(), 0);
-        // A name picks a device on every host, or with its host's name on that one.
-        let is_called = |name: &str, wanted: &str| {
-            name == wanted
-                || name
-                    .strip_suffix(wanted)
-                    .is_some_and(|host| host.ends_with(':'))
-        };
-        for (prefix, history) in self.all {
+        for (prefix, recording) in self.all {
             let mut numbers = HashMap::<String, Option<usize>>::new();
-            history.read(&mut |reading, identity, begins_run| {
+            recording.read(&mut |reading, identity| {
                 let number = match numbers.get(reading.device) {
                     Some(&number) => number,
                     None => {
@@ -114,7 +112,7 @@ impl Histories {
                 take(Event::Reading(Numbered {
                     device,
                     time,
-                    begins_run,
+                    begins_run: reading.begins_run,
                     activity: reading.activity,
                 }))
             })?;
@@ -132,33 +130,36 @@ impl Histories {
 
 /// Whether `path` holds a machine's statistics, and not a sweep's samples. A pipe is not looked into.
 pub fn is_log(path: &Path) -> bool {
-    let is_recorded = |source: &Source| {
-        let head = String::from_utf8_lossy(source.head());
-        ["%util", "\"sysstat\""]
-            .iter()
-            .any(|mark| head.contains(mark))
-    };
-    path.is_file()
-        && matches!(History::open(path), Ok(History::Log(source)) if is_recorded(&source))
+    ssdwall_history::is_url(path)
+        || (path.is_file()
+            && Source::open(path).is_ok_and(|source| ssdwall_history::is_recorded(source.head())))
 }
 
-/// Takes a reading, what its device told of itself, and whether it follows a break.
-type Visit<'a> = &'a mut dyn FnMut(Reading, Option<&Identity>, bool) -> Result<()>;
+/// Takes a reading, and what its device told of itself.
+type Visit<'a> = &'a mut dyn FnMut(Reading, Option<&Identity>) -> Result<()>;
 
-enum History {
+enum Recording {
     /// A dataset, a folder of them, or a table like `labeled.csv`.
     Samples(PathBuf),
     /// Such a table in a pipe.
     PipedSamples(Source),
-    Log(Source),
+    Log(History),
 }
 
-impl History {
-    fn open(path: &Path) -> Result<Self> {
+impl Recording {
+    fn open(path: &Path, query: &QueryOptions) -> Result<Self> {
         if path.is_dir() {
             return Ok(Self::Samples(path.to_owned()));
         }
-        let source = Source::open(path)?;
+        let source = match ssdwall_history::open(path, query)? {
+            Input::History(history) => return Ok(Self::Log(history)),
+            Input::Queried(results) => bail!(
+                "{} lacks node_exporter's {}. Give the server's URL, or save the query {{__name__=~\"node_disk_.+\"}}[1d], or join the results of several queries with `cat`",
+                results.name,
+                results.lacking().join(", ")
+            ),
+            Input::Other(source) => source,
+        };
         let letters = source
             .head()
             .iter()
@@ -166,17 +167,16 @@ impl History {
         let letters: String = letters
             .map(|byte| char::from(byte.to_ascii_lowercase()))
             .collect();
-        // No log has the column `bytes_per_s`, however that is spelt.
-        Ok(match (letters.contains("bytespers"), source.stored_bytes) {
-            (true, Some(_)) => Self::Samples(path.to_owned()),
-            (true, None) => Self::PipedSamples(source),
-            (false, _) => Self::Log(source),
+        // Samples have the column `bytes_per_s`, however that is spelt.
+        ensure!(
+            letters.contains("bytespers"),
+            "{} holds no statistics of disks from iostat, sar or Prometheus, and no samples of a sweep: {REMEDY}",
+            source.name
+        );
+        Ok(match source.stored_bytes {
+            Some(_) => Self::Samples(path.to_owned()),
+            None => Self::PipedSamples(source),
         })
-    }
-
-    /// Whether it may still be growing.
-    fn is_live(&self) -> bool {
-        matches!(self, Self::Log(source) if source.stored_bytes.is_none())
     }
 
     fn read(self, visit: Visit) -> Result<()> {
@@ -191,10 +191,7 @@ impl History {
                 read_samples(copy.path().to_owned(), visit)
                     .with_context(|| format!("cannot use {}", source.name))
             }
-            Self::Log(mut source) => {
-                iostat::read(&mut source, |reading| visit(reading, None, false))
-                    .with_context(|| format!("cannot use {} as an iostat log", source.name))
-            }
+            Self::Log(history) => history.read(|reading| visit(reading, None)),
         }
     }
 }
@@ -212,9 +209,10 @@ fn read_samples(path: PathBuf, visit: Visit) -> Result<()> {
                     time: Some(&sample.time_s.to_string()),
                     kernel: manifest.kernel_version.as_deref(),
                     device: &drive.name,
+                    begins_run: index == 0,
                     activity: sample.statistics.activity(),
                 };
-                visit(reading, identity.as_ref(), index == 0)?;
+                visit(reading, identity.as_ref())?;
             }
         }
     }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use itertools::Itertools;
 use serde::Serialize;
 use ssdwall_cli::Column::{self, Number, Text};
 use ssdwall_cli::Row;
+use ssdwall_history::Times;
 use ssdwall_kernel::Traffic;
 use ssdwall_report::{bandwidth, percent, significant};
 
@@ -139,21 +139,10 @@ impl Summary {
         found.map(|(&used, _)| used)
     }
 
-    /// The usual time from one sample to the next, if the history has dates.
+    /// The usual time from one sample to the next, if the history has times.
     fn interval(&self) -> Option<Duration> {
-        let parsed = ssdwall_input::dates::parse_all(&self.times, None).ok()?;
-        let steps = parsed
-            .first()?
-            .1
-            .iter()
-            .tuple_windows()
-            .map(|(a, b)| a.abs_diff(*b))
-            .sorted()
-            .collect_vec();
-        steps
-            .get(steps.len() / 2)
-            .filter(|&&step| step > 0)
-            .map(|&step| Duration::from_nanos(step))
+        let times = Times::of(self.times.iter().map(|time| Some(time.as_str())))?;
+        times.usual_step().map(Duration::from_secs)
     }
 
     fn length(&self, samples: u64) -> String {

@@ -14,7 +14,8 @@ use clap::{Parser, Subcommand};
 
 /// Forecasts storage load, and the chance that it will reach a drive's wall.
 ///
-/// An input is a block trace, a CSV or Parquet table, or an iostat log; plain, gzip, bzip2 or zstd.
+/// An input is a block trace, a CSV or Parquet table, or a history from iostat, sar or Prometheus
+/// (also its URL); plain, gzip, bzip2 or zstd.
 /// Without a command, every model is evaluated on a synthetic trace.
 #[derive(Parser)]
 #[command(

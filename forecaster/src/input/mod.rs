@@ -1,14 +1,15 @@
-//! Turns any input into series: a trace, a table or an iostat log; plain or compressed.
+//! Turns any input into series: a trace, a table or a history of disks; plain or compressed.
 
-mod iostat;
+mod history;
 mod options;
 mod regular;
 mod table;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
+use ssdwall_history::{History, Input, is_called};
 use ssdwall_input::Source;
 
 use crate::selection::Selection;
@@ -35,29 +36,36 @@ impl InputOptions {
     /// As [`Self::read_all`], with another default for the interval of a trace.
     pub fn read_with(&self, paths: &[PathBuf], trace_interval: i64) -> Result<Vec<Series>> {
         let stems = paths.iter().map(|path| ssdwall_input::stem(path)).counts();
-        let mut all = Vec::new();
+        let (mut all, mut histories) = (Vec::new(), Vec::new());
         for path in paths {
             let stem = ssdwall_input::stem(path);
-            let name = if stems[&stem] > 1 {
-                path.display().to_string()
-            } else {
-                stem
+            let name = match stems[&stem] {
+                1 => stem,
+                _ => ssdwall_history::shown(path),
             };
-            let found = self.read(path, &name, trace_interval)?;
-            let is_common = |note: &&String| found.iter().all(|series| series.notes.contains(note));
-            found[0]
-                .notes
+            let found = match ssdwall_history::open(path, &self.query)? {
+                Input::History(history) => {
+                    histories.push(history);
+                    continue;
+                }
+                Input::Queried(results) => {
+                    let place = results.name.clone();
+                    self.choose(history::queried(results, self)?, &name, &place)?
+                }
+                Input::Other(source) => self.read(source, &name, trace_interval)?,
+            };
+            all.extend(with_notes_told(found, &name));
+        }
+        for history in History::join(histories) {
+            let (mut name, place) = (history.stem.clone(), history.name.clone());
+            if all
                 .iter()
-                .filter(is_common)
-                .for_each(|note| eprintln!("{name}: {note}"));
-            for series in &found {
-                series
-                    .notes
-                    .iter()
-                    .filter(|note| !is_common(note))
-                    .for_each(|note| eprintln!("{}: {note}", series.name));
+                .any(|series| series.name.split(JOINER).next() == Some(&name))
+            {
+                name.clone_from(&place);
             }
-            all.extend(found);
+            let found = self.choose(history::read(history, self)?, &name, &place)?;
+            all.extend(with_notes_told(found, &name));
         }
         let twice = all.iter().map(|series| &series.name).duplicates().next();
         ensure!(
@@ -68,8 +76,7 @@ impl InputOptions {
         Ok(all)
     }
 
-    fn read(&self, path: &Path, name: &str, trace_interval: i64) -> Result<Vec<Series>> {
-        let mut source = Source::open(path)?;
+    fn read(&self, mut source: Source, name: &str, trace_interval: i64) -> Result<Vec<Series>> {
         source.fill_head()?;
         let place = source.name.clone();
         let is_parquet = table::is_parquet(source.head());
@@ -78,13 +85,12 @@ impl InputOptions {
             is_parquet || !source.head().contains(&0),
             "{place} is neither text nor Parquet; unpack a tar archive, and pass blktrace's own files through blkparse"
         );
-        let is_iostat = iostat::is_log(source.head());
         let names_columns = !self.table.time_column.is_empty()
             || !self.table.value_column.is_empty()
             || self.table.size_column.is_some();
         let dialect = match self.trace.format {
             Some(format) => Some(Dialect::of(format, source.head())),
-            None if is_parquet || is_iostat || names_columns => None,
+            None if is_parquet || names_columns => None,
             None => Dialect::detect(source.head()).context(place.clone())?,
         };
         if let Some(dialect) = dialect {
@@ -98,19 +104,10 @@ impl InputOptions {
             }]);
         }
         ensure!(
-            !is_iostat || self.trace.selection == Selection::default(),
-            "{place} is an iostat log, whose reads and writes are taken together; leave out --unit and --direction, and pick devices with --series"
-        );
-        ensure!(
             self.trace.selection == Selection::default(),
             "{place} is not recognised as a trace, and --unit and --direction apply only to traces; name its --format, or use --series"
         );
-        let tracks = if is_iostat {
-            iostat::read(source, self).context(place.clone())?
-        } else {
-            table::read(source, self)?
-        };
-        self.choose(tracks, name, &place)
+        self.choose(table::read(source, self)?, name, &place)
     }
 
     /// Makes series of the wanted tracks of a file. There is at least one.
@@ -119,15 +116,16 @@ impl InputOptions {
         let labels = tracks.iter().map(|track| &track.label).join(", ");
         for wanted in &self.series {
             ensure!(
-                tracks.iter().any(|track| track.label == *wanted),
+                tracks.iter().any(|track| is_called(&track.label, wanted)),
                 "{place} has no series `{wanted}`, only {labels:.300}"
             );
         }
         let (mut all, mut points) = (Vec::new(), 0);
-        for track in tracks
-            .into_iter()
-            .filter(|track| self.series.is_empty() || self.series.contains(&track.label))
-        {
+        let is_wanted = |track: &TimedValues| {
+            let mut wanted = self.series.iter();
+            self.series.is_empty() || wanted.any(|wanted| is_called(&track.label, wanted))
+        };
+        for track in tracks.into_iter().filter(is_wanted) {
             let (name, own_place) = match are_several {
                 true => (
                     format!("{name}{JOINER}{}", track.label),
@@ -157,4 +155,18 @@ impl InputOptions {
         ensure!(!all.is_empty(), "{place} has no series with two values");
         Ok(all)
     }
+}
+
+/// Prints the notes on one input's series, and those that all of them have only once.
+fn with_notes_told(found: Vec<Series>, name: &str) -> Vec<Series> {
+    let is_common = |note: &&String| found.iter().all(|series| series.notes.contains(note));
+    for note in found[0].notes.iter().filter(is_common) {
+        eprintln!("{name}: {note}");
+    }
+    for series in &found {
+        for note in series.notes.iter().filter(|note| !is_common(note)) {
+            eprintln!("{}: {note}", series.name);
+        }
+    }
+    found
 }

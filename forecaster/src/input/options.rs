@@ -16,7 +16,7 @@ pub struct InputOptions {
     /// The unit of times that are plain numbers [default: what the input states, or the size of a Unix time, or s]
     #[arg(long)]
     pub time_unit: Option<TimeUnit>,
-    /// Only these series of a table, or devices of an iostat log
+    /// Only these series of a table, or devices of a history
     #[arg(long, value_name = "NAMES", value_delimiter = ',', alias = "device")]
     pub series: Vec<String>,
     /// What the values stand for
@@ -28,6 +28,9 @@ pub struct InputOptions {
     /// For traces
     #[command(flatten)]
     pub trace: TraceOptions,
+    /// For a Prometheus URL
+    #[command(flatten)]
+    pub query: ssdwall_history::QueryOptions,
 }
 
 /// Which columns of a table hold what.

@@ -161,6 +161,41 @@ fn an_iostat_log_gives_the_bandwidth_of_each_busy_device() {
     );
 }
 
+#[test]
+fn sar_prometheus_and_logs_in_any_locale_give_their_series() {
+    let cases = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../libs/history/tests/history/cases"
+    );
+    let values = |name: &str, flags: &str| {
+        let lab = Lab::with(name, std::fs::read(format!("{cases}/{name}")).unwrap());
+        let series = lab.run(&format!("series {name} {flags}"));
+        let values = series
+            .lines()
+            .skip(1)
+            .filter_map(|line| line.rsplit(',').next());
+        values.collect::<Vec<_>>().join(" ")
+    };
+    let steps = "6553600 9830400 13107200";
+    assert_eq!(values("sar-d.txt", ""), format!("3276800 {steps}"));
+    assert_eq!(
+        values("sadf-d.csv", "--series sda"),
+        format!("3276800 {steps} 16384000")
+    );
+    assert_eq!(values("zh.log", ""), format!("{steps} 16384000"));
+    assert_eq!(values("time-only.log", ""), format!("{steps} 16384000"));
+    assert_eq!(
+        values("prom.json", "--series sdb"),
+        "50 100 150 200 250 300"
+    );
+    assert_eq!(
+        values("cpu-heading.csv", "--value-column MB/s")
+            .split(' ')
+            .count(),
+        5
+    );
+}
+
 /// The file is pyarrow's, with zstd: zoned times, a dictionary of hosts, 16-bit values with a null, and a list.
 #[cfg(feature = "parquet")]
 #[test]

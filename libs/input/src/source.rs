@@ -68,6 +68,14 @@ impl Source {
         filled.map_err(|source| self.error(source))
     }
 
+    /// Waits for more of [`Self::head`]. False if it is full, or the input has ended.
+    pub fn extend_head(&mut self) -> Result<bool, ReadError> {
+        let length = self.head().len();
+        let filled = self.bytes.fill(HEAD_BYTES.min(length + 1));
+        filled.map_err(|source| self.error(source))?;
+        Ok(self.head().len() > length)
+    }
+
     /// All of the input, unless it unpacks to more than [`MAX_TEXT_BYTES`].
     pub fn into_bytes(mut self) -> Result<Vec<u8>, ReadError> {
         let mut bytes = Vec::new();

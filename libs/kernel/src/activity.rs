@@ -152,7 +152,7 @@ impl Activity {
     }
 
     /// This and `other`, of the same time on another disk or path, as one device.
-    pub(crate) fn beside(self, other: Self) -> Self {
+    pub fn beside(self, other: Self) -> Self {
         Self {
             traffic: self.traffic + other.traffic,
             read_queue: self.read_queue + other.read_queue,

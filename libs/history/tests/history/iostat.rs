@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use ssdwall_kernel::{Reading, Statistics, iostat};
+use ssdwall_kernel::Statistics;
+
+use crate::support::{Owned, readings};
 
 const BANNER: &str = "Linux 6.1.0 (lab) \t01/02/27 \t_x86_64_\t(2 CPU)\n\n";
 
@@ -55,12 +57,8 @@ const EXPECTED: Statistics = Statistics {
 };
 
 fn read(log: impl AsRef<[u8]>) -> Result<Vec<Statistics>, String> {
-    let mut all = Vec::new();
-    let outcome = iostat::read(log.as_ref(), |reading| {
-        all.push(reading.activity.statistics());
-        Ok(())
-    });
-    outcome.map(|()| all).map_err(|error| format!("{error:#}"))
+    let statistics = |reading: &Owned| reading.activity.statistics();
+    Ok(readings(log)?.iter().map(statistics).collect())
 }
 
 fn logs() -> Vec<String> {
@@ -96,14 +94,11 @@ fn each_run_appended_to_a_log_loses_its_own_first_report() {
 #[test]
 fn time_and_kernel_are_passed_on() {
     for log in [&logs()[0], &logs()[4]] {
-        let check = |reading: Reading| {
-            assert_eq!(
-                (reading.time, reading.kernel, reading.device),
-                (Some("01/02/27 08:00:01"), Some("6.1.0"), "sda")
-            );
-            Ok(())
-        };
-        iostat::read(log.as_bytes(), check).unwrap();
+        let first = &readings(log).unwrap()[0];
+        assert_eq!(
+            [&first.time, &first.kernel, &first.device],
+            ["01/02/27 08:00:01", "6.1.0", "sda"]
+        );
     }
 }
 
@@ -126,22 +121,24 @@ fn a_queue_size_lost_to_a_counter_wrap_is_recovered_from_the_await() {
 #[test]
 fn reads_writes_and_flushes_are_kept_apart() {
     let log = logs()[3].replace("0.00 0.00 8.00", "900.00 0.10 8.00");
-    let check = |Reading { activity, .. }: Reading| {
-        assert_eq!(
-            activity.traffic.rates(),
-            [3e3, 1e3, 49_152e3, 16_384e3, 900.0]
-        );
-        assert_eq!((activity.read_queue, activity.write_queue), (3.0, 5.0));
-        Ok(())
-    };
-    iostat::read(log.as_bytes(), check).unwrap();
+    let activity = readings(log).unwrap()[0].activity;
+    assert_eq!(
+        activity.traffic.rates(),
+        [3e3, 1e3, 49_152e3, 16_384e3, 900.0]
+    );
+    assert_eq!((activity.read_queue, activity.write_queue), (3.0, 5.0));
 }
 
 #[test]
 fn logs_that_will_not_do_name_the_command_to_use() {
     let plain = "Device tps kB_read/s kB_wrtn/s kB_read kB_wrtn\nsda 1.00 2.00 3.00 4 5\n";
     let plain_json = JSON_START.to_owned() + r#"{"disk": [{"disk_device": "sda", "tps": 1.0}]}"#;
-    for log in ["", "hello\n", plain, &plain_json, NEW, &"x".repeat(1 << 20)] {
+    for log in [
+        plain,
+        &plain_json,
+        NEW,
+        &(NEW.to_owned() + &"x".repeat(1 << 20)),
+    ] {
         assert!(
             read(log)
                 .unwrap_err()
@@ -156,7 +153,7 @@ fn a_damaged_row_is_an_error_that_names_its_line() {
     let error = read(logs()[0].replacen("48000.00", "48OOO.00", 1)).unwrap_err();
     assert_eq!(
         error,
-        "line 8: `48OOO.00` is not a number that iostat prints"
+        "line 8: `48OOO.00` is not a number that sysstat prints"
     );
     assert!(
         read(logs()[0].replacen(" 48000.00", "", 1))
