@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::Parser;
 use classifier::monitor::{self, HistoryOptions, predict, watch};
-use classifier::train;
+use classifier::{rules, train};
 
 /// Tells from kernel statistics whether a drive is saturated, and how much room it has left
 #[derive(Parser)]
@@ -34,6 +34,7 @@ enum Command {
     },
     Predict(predict::Options),
     Watch(watch::Options),
+    Rules(rules::Options),
 }
 
 fn main() -> ExitCode {
@@ -64,5 +65,6 @@ fn run(command: Command) -> Result<()> {
         }
         Command::Predict(options) => predict::run(&options),
         Command::Watch(options) => watch::run(&options),
+        Command::Rules(options) => rules::run(&options),
     }
 }

@@ -4,6 +4,7 @@ mod histories;
 mod pages;
 mod predict;
 mod properties;
+mod rules;
 mod seams;
 mod simulated;
 mod slowdowns;

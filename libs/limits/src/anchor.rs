@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use ssdwall_kernel::Traffic;
 
 /// Going from all reads to all writes counts as far as requests 20 times the size (e cubed).
-const SHARE_WEIGHT: f64 = 3.0;
+pub(crate) const SHARE_WEIGHT: f64 = 3.0;
 /// Where mixes with only a bound, or no figure, have more than this share of the weight, so has the answer.
 pub(crate) const MOST_DOUBTFUL_WEIGHT: f64 = 0.1;
 

@@ -10,5 +10,6 @@ mod sweep;
 pub use allowance::Allowance;
 pub use anchor::{Anchor, Queueing};
 pub use history::{Learned, Learner, Level};
+pub use limits::formula::{DiskSelector, Formula, series};
 pub use limits::{Gap, Limit, Limits};
 pub use sweep::{FioLimits, FioMix, kernel_mix};

@@ -3,6 +3,8 @@
 //! A [`Roofline`] gives their shape. What it leaves unexplained at each anchor is spread by inverse
 //! distance (Shepard, 1968), so anchors come back exactly, and the limits are continuous in the mix.
 
+pub(crate) mod formula;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
