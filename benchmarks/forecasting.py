@@ -1,10 +1,10 @@
-"""ssd-forecaster beside PyTorch, statsmodels, statsforecast and Polars.
+"""ssd-forecaster beside Chronos-2, PyTorch, statsmodels, statsforecast and Polars.
 
-Usage: python benchmarks/forecasting.py lstm|refit|search|accuracy|calibration|trace|pick|scale
+Usage: python benchmarks/forecasting.py lstm|refit|search|accuracy|chronos|trace|pick|scale
            [--forecaster target/release/ssd-forecaster] [--data DIR]
 
 Our side is timed as a whole command, and each peer only inside its library.
-`refit`, `search`, `accuracy` and `calibration` read the published series in --data.
+`refit`, `search`, `accuracy` and `chronos` read the published series in --data.
 """
 
 import argparse
@@ -35,6 +35,7 @@ class Bench:
     forecaster: Path
     data: Path
     scratch: Path
+    seed: int
 
     def run(self, line: str, *paths: Path) -> str:
         command = [str(self.forecaster), *line.split(), *map(str, paths)]
@@ -64,6 +65,10 @@ class Bench:
         rows = (f"{300 * at},{value:.9g}\n" for at, value in enumerate(values))
         (self.scratch / name).write_text("time,value\n" + "".join(rows))
 
+    def step(self, path: Path) -> int:
+        times = np.loadtxt(path, delimiter=",", skiprows=1, usecols=0, max_rows=2)
+        return int(times[1] - times[0])
+
     def series(self) -> list[Path]:
         paths = sorted(self.data.glob("series/*.csv"))
         if not paths:
@@ -91,12 +96,12 @@ def table(header: list[str], rows: Iterable[Iterable[str]]) -> None:
         print("|", " | ".join(row), "|", flush=True)
 
 
-def synthetic(points: int, seed: int) -> Values:
-    """Five-minute load with a daily swell, a nightly burst and lasting noise."""
+def synthetic_load(points: int, seed: int, per_day: int = 288) -> Values:
+    """Load with a daily swell, a nightly burst and lasting noise."""
     rng = np.random.default_rng(seed)
-    at = np.arange(points) + rng.integers(288)
+    at = np.arange(points) + rng.integers(per_day)
     noise = np.convolve(rng.normal(0, 0.15, points), 0.8 ** np.arange(30))[:points]
-    shape = 0.5 * np.sin(2 * np.pi * at / 288) + 2.0 * (at % 288 < 12)
+    shape = 0.5 * np.sin(2 * np.pi * at / per_day) + 2.0 * (at % per_day < per_day / 24)
     return np.asarray(1e7 * np.exp(shape + noise))
 
 
@@ -127,7 +132,7 @@ def torch_epoch(values: Values, hidden: int, window: int) -> float:
 
 def lstm(bench: Bench) -> None:
     def row(hidden: int, window: int, epochs: int) -> list[str]:
-        values = synthetic(2458 + window + 4, seed=1)
+        values = synthetic_load(2458 + window + 4, seed=1)
         bench.save("load.csv", values)
         line = (
             "train load.csv --model lstm --scaling window --loss squared --validation 4"
@@ -188,7 +193,7 @@ def geometric_means(ratios: list[list[float]]) -> list[str]:
 def search(bench: Bench) -> None:
     from statsforecast.models import AutoARIMA
 
-    AutoARIMA().fit(synthetic(100, seed=1))
+    AutoARIMA().fit(synthetic_load(100, seed=1))
     our_times, peer_times, our_ratios, peer_ratios = [], [], [], []
     for path in bench.series():
         values = load(path)
@@ -311,7 +316,7 @@ def write_fleet(scratch: Path, disks: int, by_time: bool) -> None:
         {
             "series": pl.Series([f"disk{n}" for n in range(disks)]).gather(disk),
             "time": 1_700_000_000 + 300 * step,
-            "value": synthetic(len(rows), seed=1).round(),
+            "value": synthetic_load(len(rows), seed=1).round(),
         }
     )
     fleet.write_csv(scratch / "fleet.csv")
@@ -354,54 +359,85 @@ def pick(bench: Bench) -> None:
     )
 
 
-def outlooks(bench: Bench, path: Path) -> Iterable[tuple[bool, float, bool]]:
-    """Trains on 90% of a series, and looks 12 points ahead from origins in the rest.
+def scores(truth: Values, forecasts: Values) -> list[float]:
+    """MAE, the 90% interval's score and its coverage: each up to 12 points ahead, and at all leads."""
+    lower, middle, upper = np.moveaxis(forecasts, -1, 0)
+    outside = np.maximum(lower - truth, 0) + np.maximum(truth - upper, 0)
+    each = [abs(truth - middle), upper - lower + 20 * outside, outside == 0]
+    return [float(score[:, :leads].mean()) for score in each for leads in (12, None)]
 
-    Yields whether the last interval held, and a wall's chance and whether it was reached.
-    """
-    header, *lines = path.read_text().splitlines(keepends=True)
-    values, known = load(path), len(lines) * 9 // 10
-    (bench.scratch / "past.csv").write_text(header + "".join(lines[:known]))
-    bench.run("train past.csv --horizon 12 --value-unit B/s")
-    for origin in np.linspace(known, len(values) - 12, 12, dtype=int):
-        (bench.scratch / "past.csv").write_text(header + "".join(lines[:origin]))
-        truth = values[origin : origin + 12]
-        for limit in np.quantile(values[:known], [0.8, 0.95, 0.99]).clip(min=1) * 1.001:
-            (bench.scratch / "walls.csv").write_text(
-                "drive,pattern,read_percent,block_bytes,status,wall_bytes_per_s\n"
-                f"d,random,100,4096,reached,{limit / 0.95}\n"
+
+def chronos(bench: Bench) -> None:
+    """Trains on three quarters of each series, and forecasts a day from 8 origins in the rest."""
+    import torch
+    from chronos import Chronos2Pipeline
+
+    peer = Chronos2Pipeline.from_pretrained("amazon/chronos-2", device_map="cpu")
+    ours, theirs, times = [], [], [0.0, 0.0]
+    for path in bench.series():
+        header, *lines = path.read_text().splitlines(keepends=True)
+        values, ahead = load(path), min(288, 86_400 // bench.step(path))
+        origins = np.linspace(len(values) * 3 // 4, len(values) - ahead, 8, dtype=int)
+        truth = np.array([values[origin : origin + ahead] for origin in origins])
+
+        forecasts = []
+        start = time.perf_counter()
+        for origin in origins:
+            (bench.scratch / "past.csv").write_text(header + "".join(lines[:origin]))
+            if origin == origins[0]:
+                bench.run(f"train past.csv --horizon {ahead}")
+            rows = csv.DictReader(
+                io.StringIO(bench.run("predict past.csv --model forecast"))
             )
-            mix = "--request-size 4k --read-percent 100"
-            printed = bench.run(f"predict past.csv --model forecast --walls . {mix}")
-            *_, last = csv.DictReader(io.StringIO(printed))
-            held = float(last["lower"]) <= truth[-1] <= float(last["upper"])
-            yield held, float(last["chance"]), truth.max() >= limit
+            forecasts.append(
+                [
+                    [float(row[key]) for key in ("lower", "forecast", "upper")]
+                    for row in rows
+                ]
+            )
+        ours.append(scores(truth, np.array(forecasts)))
+        times[0] += time.perf_counter() - start
 
+        start = time.perf_counter()
+        pasts = [
+            torch.tensor(values[:origin][-4096:], dtype=torch.float32)
+            for origin in origins
+        ]
+        quantiles, _ = peer.predict_quantiles(
+            pasts, prediction_length=ahead, quantile_levels=[0.05, 0.5, 0.95]
+        )
+        # No load is negative, so the peer gets that for free too.
+        theirs.append(
+            scores(truth, np.array([each[0].numpy() for each in quantiles]).clip(0))
+        )
+        times[1] += time.perf_counter() - start
 
-def calibration(bench: Bench) -> None:
-    each = {path: np.array(list(outlooks(bench, path))) for path in bench.series()}
-    for name, is_short in [("under 400 points", True), ("longer", False)]:
-        chosen = [each[path] for path in each if (len(load(path)) < 400) == is_short]
-        print(f"In the 90% interval, {name}: {np.vstack(chosen)[:, 0].mean():.0%}")
-    _, chance, reached = np.vstack(list(each.values())).T
-    print(f"Brier score: {np.mean((chance - reached) ** 2):.3f}\n")
-    bands = np.digitize(chance, [0.1, 0.5, 0.9])
+    ratios = geometric_means((np.array(ours) / np.array(theirs)).tolist())
+    held = [
+        [f"{share:.1%}" for share in np.mean(side, 0)[4:]] for side in (ours, theirs)
+    ]
     table(
-        ["Forecasts", "Mean chance", "Reached the wall"],
-        (
-            [str(one.sum()), f"{chance[one].mean():.0%}", f"{reached[one].mean():.0%}"]
-            for one in (bands == band for band in np.unique(bands))
-        ),
+        ["", "To 12 points", "To a day"],
+        [
+            ["MAE, ours over Chronos-2's", *ratios[:2]],
+            ["Interval score, ours over Chronos-2's", *ratios[2:4]],
+            ["In our 90% interval", *held[0]],
+            ["In Chronos-2's", *held[1]],
+        ],
     )
+    print(f"\nssd-forecaster took {times[0]:.0f} s, and Chronos-2 {times[1]:.0f} s.")
 
 
 def scale(bench: Bench) -> None:
-    bench.save("month.csv", synthetic(8640, seed=1))
-    bench.save("million.csv", synthetic(1_000_000, seed=2))
+    bench.save("month.csv", synthetic_load(8640, seed=1))
+    minutes = enumerate(synthetic_load(43_200, seed=3, per_day=1440))
+    rows = (f"{60 * at},{value:.0f}\n" for at, value in minutes)
+    (bench.scratch / "minutes.csv").write_text("time,value\n" + "".join(rows))
+    bench.save("million.csv", synthetic_load(1_000_000, seed=2))
     weeks = (
         (name, at, value)
         for name in range(200)
-        for at, value in enumerate(synthetic(2016, seed=name))
+        for at, value in enumerate(synthetic_load(2016, seed=name))
     )
     rows = (f"disk{name},{300 * at},{value:.0f}\n" for name, at, value in weeks)
     (bench.scratch / "fleet.csv").write_text("series,time,value\n" + "".join(rows))
@@ -409,6 +445,7 @@ def scale(bench: Bench) -> None:
         "evaluate month.csv",
         "evaluate month.csv --folds 10",
         "evaluate month.csv --horizon 1d",
+        "evaluate minutes.csv --horizon 1d",
         "evaluate month.csv --models lstm",
         "train month.csv",
         "predict --model forecast month.csv",
@@ -426,12 +463,9 @@ def scale(bench: Bench) -> None:
     )
 
 
-def main() -> None:
-    parts = {
-        part.__name__: part
-        for part in (lstm, refit, search, accuracy, calibration, trace, pick, scale)
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(functions: list[Callable[[Bench], None]], description: str | None) -> None:
+    parts = {part.__name__: part for part in functions}
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("part", choices=parts)
     parser.add_argument(
         "--forecaster", type=Path, default="target/release/ssd-forecaster"
@@ -439,15 +473,18 @@ def main() -> None:
     parser.add_argument(
         "--data", type=Path, default=os.environ.get("SSDWALL_DATA", ".")
     )
+    parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as scratch,
         warnings.catch_warnings(action="ignore"),
     ):
         parts[args.part](
-            Bench(args.forecaster.resolve(), args.data.resolve(), Path(scratch))
+            Bench(
+                args.forecaster.resolve(), args.data.resolve(), Path(scratch), args.seed
+            )
         )
 
 
 if __name__ == "__main__":
-    main()
+    main([lstm, refit, search, accuracy, chronos, trace, pick, scale], __doc__)

@@ -2,6 +2,7 @@
 //!
 //! The numerical work is in the `forecaster-models` crate.
 
+mod capacity;
 mod chunks;
 mod commands;
 pub mod evaluation;
@@ -11,10 +12,13 @@ mod live;
 pub mod model_file;
 pub mod options;
 pub mod outlook;
+mod peaks;
+mod progress;
 mod read_write;
 mod report;
 pub mod selection;
 pub mod series;
+mod share;
 pub mod time;
 pub mod trace;
 pub mod wall;

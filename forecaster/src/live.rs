@@ -7,7 +7,6 @@ use anyhow::{Result, anyhow};
 use forecaster_models::{Fitted, Kind, Settings, stats};
 
 use crate::model_file::Trained;
-use crate::options::Part;
 use crate::outlook::Outlook;
 use crate::series::Series;
 use crate::wall::SweptDrive;
@@ -41,20 +40,26 @@ impl Live {
         horizon: usize,
         trained: Option<&Trained>,
         settings: Settings,
-    ) -> Self {
+    ) -> Result<Self> {
+        let ready = |trained: &Trained| {
+            let (mut fitted, history) = (trained.fitted.clone(), trained.history().values);
+            fitted.update(&history, history.len(), horizon, &trained.settings)?;
+            fitted.prepare_chances(&history, horizon, &trained.settings)?;
+            anyhow::Ok(fitted)
+        };
         let learner = Learner {
             settings,
             points_until_due: FIRST_TRAINING.max(4 * horizon),
             job: None,
         };
-        Self {
+        Ok(Self {
             series,
             horizon,
             kind: trained.map_or(Kind::Auto, |trained| trained.kind),
-            fitted: trained.map(|trained| trained.fitted.clone()),
+            fitted: trained.map(ready).transpose()?,
             pending: VecDeque::new(),
             learner: trained.is_none().then_some(learner),
-        }
+        })
     }
 
     /// Takes in the next value, and scores the forecast that it completes.
@@ -92,7 +97,7 @@ impl Live {
         else {
             return Ok(None);
         };
-        let outlook = Outlook::new(self.kind, fitted, &self.series, self.horizon, drive)?;
+        let outlook = Outlook::quick(self.kind, fitted, &self.series, self.horizon, drive)?;
         self.pending.push_back((
             outlook
                 .forecasts
@@ -120,12 +125,15 @@ impl Live {
                 self.horizon,
                 learner.settings.clone(),
             );
-            let validation = values.len() - Part::validation(None, values.len(), horizon);
             learner.points_until_due = values.len() / 4;
             // A pool of its own, so that the forecasts meanwhile do not queue behind it.
             let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
             learner.job = Some(thread::spawn(move || {
-                pool.install(|| Fitted::new(Kind::Auto, &values, validation, horizon, &settings))
+                pool.install(|| {
+                    let mut fitted = Fitted::new(Kind::Auto, &values, 0, horizon, &settings)?;
+                    fitted.prepare_chances(&values, horizon, &settings)?;
+                    Ok(fitted)
+                })
             }));
         }
         Ok(())

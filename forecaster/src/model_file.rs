@@ -11,11 +11,12 @@ use serde_json::value::{RawValue, to_raw_value};
 use ssdwall_dataset::MODEL_FILE;
 
 use crate::input::name_in_file;
+use crate::peaks::Peaks;
 use crate::selection::Selection;
 use crate::series::{LoadProfile, Series, ValueUnit};
 use crate::time::{self, Grid};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct ModelFile {
@@ -32,10 +33,11 @@ pub struct Trained {
     pub series: String,
     /// The kind of model.
     pub kind: Kind,
-    /// How far ahead its errors were measured, in points.
+    /// How far ahead it was trained to forecast, in points.
     pub horizon: usize,
     points: usize,
-    settings: Settings,
+    /// What it was trained with.
+    pub settings: Settings,
     /// What the series' values stood for.
     #[serde(rename = "meaning")]
     pub profile: LoadProfile,
@@ -45,6 +47,9 @@ pub struct Trained {
     pub grid: Grid,
     /// The end of the series: as much as a forecast reads.
     history: Vec<Option<f64>>,
+    /// The time and the value of each day's peak before `history`.
+    #[serde(default)]
+    earlier_peaks: Vec<(i64, f64)>,
     /// The model itself.
     pub fitted: Fitted,
 }
@@ -66,6 +71,11 @@ impl Trained {
             horizon,
             &settings,
         )?;
+        // `auto` reads its history in single precision, which takes half the digits.
+        let shortened = |value: f64| match fitted.relearns() {
+            true => (value as f32).to_string().parse().unwrap_or(value),
+            false => value,
+        };
         let start = points.saturating_sub(fitted.model.memory());
         let start = series.values[..=start]
             .iter()
@@ -85,8 +95,9 @@ impl Trained {
             },
             history: series.values[start..]
                 .iter()
-                .map(|&value| (!value.is_nan()).then_some(value))
+                .map(|&value| (!value.is_nan()).then(|| shortened(value)))
                 .collect(),
+            earlier_peaks: Peaks::before(series, start),
             fitted,
         })
     }
@@ -106,6 +117,7 @@ impl Trained {
         Series {
             profile: self.profile,
             selection: self.selection,
+            earlier_peaks: self.earlier_peaks.clone(),
             ..Series::new(&self.series, self.grid, values)
         }
     }
@@ -153,6 +165,7 @@ impl Trained {
             let mut values = self.history().values;
             values.resize(offset as usize, f64::NAN);
             new.values.splice(..0, values);
+            new.earlier_peaks.clone_from(&self.earlier_peaks);
             new.grid.start = new.grid.time_at(-offset);
             known
         } else {
@@ -178,7 +191,7 @@ impl Trained {
     /// A horizon that the model's errors were measured for.
     pub fn check_horizon(&self, horizon: usize) -> Result<usize> {
         ensure!(
-            horizon <= self.horizon,
+            horizon <= self.horizon || self.fitted.relearns(),
             "the model's errors were measured only {} points ahead; lower --horizon, or train again with --horizon {horizon}",
             self.horizon
         );

@@ -13,7 +13,7 @@ use itertools::Itertools;
 use crate::time::{self, Grid};
 
 /// The furthest forecast, in points.
-const MAX_HORIZON: usize = 10_000;
+pub(crate) const MAX_HORIZON: usize = 10_000;
 
 pub(crate) fn count(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(range)
@@ -32,7 +32,7 @@ pub(crate) fn one_of<T: Copy + Debug + Send + Sync>(
     })
 }
 
-fn number<T: FromStr + PartialOrd + std::fmt::Display + Copy>(
+pub(crate) fn number<T: FromStr + PartialOrd + std::fmt::Display + Copy>(
     low: T,
     high: T,
 ) -> impl Fn(&str) -> Result<T, String> + Clone {

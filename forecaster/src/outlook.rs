@@ -1,10 +1,13 @@
 //! The forecast past a series' end, and its chance of reaching a wall.
 
-use anyhow::Result;
-use forecaster_models::{Crossing, Fitted, Forecast, Kind};
+use anyhow::{Result, ensure};
+use forecaster_models::{Crossing, Effort, Fitted, Forecast, Kind, Settings};
 use serde::Serialize;
+use ssdwall_dataset::SATURATED_SHARE;
 
+use crate::peaks::Peaks;
 use crate::series::Series;
+use crate::share::UsedShare;
 use crate::time::{self, Grid};
 use crate::wall::{SeriesWall, SweptDrive};
 
@@ -40,19 +43,62 @@ pub struct OutlookRow {
 }
 
 impl Outlook {
-    /// Forecasts the `horizon` points after `series`.
+    /// Forecasts the `horizon` points after `series`. From a day ahead on, the chance of reaching
+    /// the wall comes from the daily peaks, as for `capacity`, and before that from the model's errors.
     pub fn new(
+        kind: Kind,
+        mut fitted: Fitted,
+        series: &Series,
+        horizon: usize,
+        drive: Option<&SweptDrive>,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let peaks = Peaks::of(series);
+        let longest = (peaks.longest_horizon() * peaks.days.points).max(series.values.len() / 2);
+        ensure!(
+            horizon <= longest || !fitted.relearns(),
+            "its history is too short for that horizon; the longest possible is --horizon {}",
+            time::flag(series.grid.interval.saturating_mul(longest as i64))
+        );
+        let forecasts = fitted.forecasts(&series.values, horizon, Effort::Full, || {
+            peaks.growth(horizon)
+        })?;
+        Self::with_wall(kind, forecasts, series, drive, |drive, wall| {
+            if horizon >= peaks.days.points
+                && let used = UsedShare::of_sweep(series, drive)?.series
+                && let Some(growth) = Peaks::of(&used).growth(horizon)
+            {
+                return Ok(peaks
+                    .days
+                    .crossing(&growth, &used.values, SATURATED_SHARE, horizon));
+            }
+            fitted.prepare_chances(&series.values, horizon, settings)?;
+            Ok(fitted.crossing(&series.values, horizon, wall.threshold())?)
+        })
+    }
+
+    /// As [`Self::new`], within milliseconds, from a model whose errors have been measured.
+    pub fn quick(
         kind: Kind,
         fitted: &Fitted,
         series: &Series,
         horizon: usize,
         drive: Option<&SweptDrive>,
     ) -> Result<Self> {
+        let forecasts = fitted.forecasts(&series.values, horizon, Effort::Quick, || None)?;
+        Self::with_wall(kind, forecasts, series, drive, |_, wall| {
+            Ok(fitted.crossing(&series.values, horizon, wall.threshold())?)
+        })
+    }
+
+    fn with_wall(
+        kind: Kind,
+        forecasts: Vec<Forecast>,
+        series: &Series,
+        drive: Option<&SweptDrive>,
+        crossing: impl FnOnce(&SweptDrive, &SeriesWall) -> Result<Crossing>,
+    ) -> Result<Self> {
         let origin = series.values.len();
-        let path = fitted
-            .model
-            .paths(&series.values, &[origin], horizon)?
-            .remove(0);
         let mut limit = drive.map(|drive| drive.limit(series)).transpose()?;
         let passed_bound = limit.take_if(|limit| {
             limit.is_lower_bound
@@ -61,18 +107,17 @@ impl Outlook {
                     .iter()
                     .any(|&value| value >= limit.threshold())
         });
-        let wall = limit.map(|limit| {
-            let crossing = fitted.errors.crossing(&path, limit.threshold());
-            (limit, crossing)
-        });
+        let crossing = drive
+            .zip(limit.as_ref())
+            .map(|(drive, limit)| crossing(drive, limit));
         Ok(Self {
             kind,
             grid: Grid {
                 start: series.grid.time(origin),
                 ..series.grid
             },
-            forecasts: fitted.errors.surround(&path),
-            wall,
+            forecasts,
+            wall: limit.zip(crossing.transpose()?),
             passed_bound,
             latest: series.values[origin - 1],
         })

@@ -1,8 +1,11 @@
 //! A disk's reads and writes, which a table may hold as two series, but which share one wall.
 
-use forecaster_models::stats;
+use std::collections::HashMap;
 
-use crate::series::{LoadProfile, Series};
+use forecaster_models::stats;
+use ssdwall_kernel::{Activity, Traffic};
+
+use crate::series::{LoadProfile, Measure, Series, StoredReading};
 use crate::time::Grid;
 
 /// What tells the names of the two apart, in the headings of common tools.
@@ -14,11 +17,16 @@ const SPELLINGS: [(&str, &str); 11] = [
 
 /// The sum of each pair in `all`, with the positions of its two parts.
 pub(crate) fn sums(all: &[Series]) -> Vec<(Series, [usize; 2])> {
+    let positions: HashMap<&str, usize> = all
+        .iter()
+        .map(|series| series.name.as_str())
+        .zip(0..)
+        .collect();
     let sum_with = |(at, reads): (usize, &Series)| {
         SPELLINGS.iter().find_map(|(read, write)| {
             let (before, after) = reads.name.rsplit_once(read)?;
             let name = format!("{before}{write}{after}");
-            let other = all.iter().position(|series| series.name == name)?;
+            let other = *positions.get(name.as_str())?;
             let name = format!("{before}{read}+{write}{after}");
             Some((sum(&name, reads, &all[other]), [at, other]))
         })
@@ -51,7 +59,41 @@ fn sum(name: &str, reads: &Series, writes: &Series) -> Series {
         .map(|(at, read)| read + written(reads.grid, at).unwrap_or(f64::NAN));
     let mean = |series: &Series| stats::mean(stats::observed(&series.values));
     let read_ratio = mean(reads) / (mean(reads) + factor * mean(writes)).max(f64::MIN_POSITIVE);
+    // Each interval has its own share of reads, unless a flag sets one for all.
+    let reading = |(at, &read): (usize, &f64)| {
+        let LoadProfile {
+            unit: Some(unit),
+            request_bytes: Some(size),
+            read_ratio: None,
+            ..
+        } = reads.profile
+        else {
+            return None;
+        };
+        let total = Some(read + written(reads.grid, at)?).filter(|total| !total.is_nan())?;
+        let bytes_per_s = total
+            * unit.rate(&reads.grid)
+            * if unit.measure == Measure::Bytes {
+                1.0
+            } else {
+                size
+            };
+        let traffic = Traffic::uniform(bytes_per_s, size, read / total.max(f64::MIN_POSITIVE));
+        Some(StoredReading::new(
+            reads.grid.time(at),
+            &Activity {
+                traffic,
+                ..Activity::default()
+            },
+        ))
+    };
     Series {
+        readings: reads
+            .values
+            .iter()
+            .enumerate()
+            .filter_map(reading)
+            .collect(),
         profile: LoadProfile {
             read_ratio: reads.profile.read_ratio.or(Some(read_ratio)),
             ..reads.profile

@@ -28,6 +28,8 @@ pub struct Series {
     pub selection: Option<Selection>,
     /// Each interval's own mix and queue, if the input tells them and they were asked for.
     pub readings: Vec<StoredReading>,
+    /// The time and the value of each day's peak before `values`, where those were cut off.
+    pub earlier_peaks: Vec<(i64, f64)>,
     /// What the reader found and did, for the user.
     pub notes: Vec<String>,
 }
@@ -43,6 +45,7 @@ impl Series {
             requests: None,
             selection: None,
             readings: Vec::new(),
+            earlier_peaks: Vec::new(),
             notes: Vec::new(),
         }
     }
@@ -269,6 +272,11 @@ impl LoadProfile {
             read_ratio: has_requests.then(|| traffic.read_ratio()),
             is_from_disks: true,
         }
+    }
+
+    /// Whether it names a request size or a share of reads.
+    pub fn sets_mix(&self) -> bool {
+        self.request_bytes.or(self.read_ratio).is_some()
     }
 
     /// This with the user's `flags`. They may set another mix, but cannot change a unit that is known.

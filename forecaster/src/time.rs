@@ -50,12 +50,41 @@ pub fn is_date(time: i64) -> bool {
     time >= 10 * 365 * DAY
 }
 
-/// A length of time for people, such as `5m` or `1h 30m`.
+/// A length of time for people, such as `5m`, `1h 30m` or `60 days`.
 pub fn span(nanoseconds: i64) -> String {
-    if nanoseconds >= 12 * MONTH && nanoseconds % MONTH == 0 {
-        return format!("{}months", nanoseconds / MONTH);
+    if nanoseconds > 0 && nanoseconds % MONTH == 0 {
+        let months = nanoseconds / MONTH;
+        return format!("{months}month{}", if months == 1 { "" } else { "s" });
     }
-    humantime::format_duration(Duration::from_nanos(nanoseconds.unsigned_abs())).to_string()
+    let (days, rest) = (nanoseconds.abs() / DAY, nanoseconds.abs() % DAY);
+    let within_day = humantime::format_duration(Duration::from_nanos(rest as u64));
+    let plural = if days == 1 { "" } else { "s" };
+    match (days, rest) {
+        (0, _) => within_day.to_string(),
+        (_, 0) => format!("{days} day{plural}"),
+        _ => format!("{days} day{plural} {within_day}"),
+    }
+}
+
+/// A length of time as one word that a flag takes, such as `60d`.
+pub fn flag(nanoseconds: i64) -> String {
+    span(nanoseconds)
+        .replace(" days", "d")
+        .replace(" day", "d")
+        .replace(' ', "")
+}
+
+/// The name and the length of the unit that suits an axis of this length.
+pub fn unit_for(length: i64) -> (&'static str, i64) {
+    let units = [
+        ("days", DAY),
+        ("hours", 3_600 * SECOND),
+        ("minutes", 60 * SECOND),
+    ];
+    units
+        .into_iter()
+        .find(|(_, unit)| length >= 5 * unit)
+        .unwrap_or(("seconds", SECOND))
 }
 
 /// Parses an interval such as `1s` or `5min`. A bare number is seconds.
@@ -63,8 +92,8 @@ pub fn parse_interval(text: &str) -> Result<i64> {
     let nanoseconds =
         (ssdwall_input::units::parse_duration(text)?.as_secs_f64() * 1e6).round() * 1e3;
     ensure!(
-        (1e3..=366.0 * DAY as f64).contains(&nanoseconds),
-        "it must be from 1us to a year"
+        (1e3..=3_660.0 * DAY as f64).contains(&nanoseconds),
+        "it must be from 1us to ten years"
     );
     Ok(nanoseconds as i64)
 }

@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use itertools::Itertools;
-use ssdwall_dataset::{SATURATED_SHARE, WALLS_FILE, Wall};
+use ssdwall_dataset::{
+    LATENCY_WALLS_FILE, LatencyStatus, LatencyWall, SATURATED_SHARE, WALLS_FILE, Wall,
+};
 use ssdwall_kernel::Traffic;
-use ssdwall_limits::{FioLimits, FioMix, Gap, Limits};
+use ssdwall_limits::{FioLimits, Gap, Limit, Limits};
 
+use crate::input::InputOptions;
 use crate::selection::Directions;
 use crate::series::Series;
 
@@ -16,55 +19,95 @@ use crate::series::Series;
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "The wall")]
 pub struct WallOptions {
-    /// A folder with walls.csv, or that file: adds the chance of reaching the wall, and when
+    /// A folder with walls.csv, or that file: adds the chance of reaching the wall, and when; may be repeated
     #[arg(long, value_name = "DIR")]
-    walls: Option<PathBuf>,
+    walls: Vec<PathBuf>,
     /// The drive to use, if the walls are of several
     #[arg(long, value_name = "NAME", requires = "walls")]
     drive: Option<String>,
 }
 
 impl WallOptions {
-    /// Reads the walls, if any were asked for.
+    /// `input`, set to keep each interval's mix if a wall needs it.
+    pub fn input(&self, input: &InputOptions) -> InputOptions {
+        let mut input = input.clone();
+        input.trace.keeps_readings = !self.walls.is_empty() && !input.profile.sets_mix();
+        input
+    }
+
+    /// Whether `--drive` was given.
+    pub fn names_drive(&self) -> bool {
+        self.drive.is_some()
+    }
+
+    /// Reads the one drive that was asked for, if any was.
     pub fn read(&self) -> Result<Option<SweptDrive>> {
-        let Some(path) = &self.walls else {
-            return Ok(None);
-        };
-        let path = if path.is_dir() {
-            path.join(WALLS_FILE)
-        } else {
-            path.clone()
-        };
-        let mut walls: Vec<Wall> = ssdwall_table::read(&path)
-            .context("--walls needs the walls.csv that ssd-labeler writes")?;
-        let names = walls.iter().map(|wall| &wall.drive).unique().join(", ");
-        walls.retain(|wall| self.drive.as_ref().is_none_or(|drive| *drive == wall.drive));
-        let Ok(name) = walls
-            .iter()
-            .map(|wall| wall.drive.clone())
-            .all_equal_value()
-        else {
-            bail!(
-                "{}: choose one of its drives with --drive: {names:.300}",
+        let drives = self.read_all()?;
+        ensure!(drives.len() <= 1, choose_from(&drives));
+        Ok(drives.into_iter().next())
+    }
+
+    /// Reads every drive, or that of `--drive`.
+    pub fn read_all(&self) -> Result<Vec<SweptDrive>> {
+        let mut drives = Vec::new();
+        for path in &self.walls {
+            let path = if path.is_dir() {
+                path.join(WALLS_FILE)
+            } else {
+                path.clone()
+            };
+            let walls: Vec<Wall> = ssdwall_table::read(&path)
+                .context("--walls needs the walls.csv that ssd-labeler writes")?;
+            let beside = Some(path.with_file_name(LATENCY_WALLS_FILE)).filter(|path| path.exists());
+            let latency_walls: Vec<LatencyWall> =
+                beside.map_or(Ok(Vec::new()), |path| ssdwall_table::read(&path))?;
+            let names = walls.iter().map(|wall| &wall.drive).unique();
+            let before = drives.len();
+            drives.extend(names.filter_map(|name| SweptDrive::new(name, &walls, &latency_walls)));
+            ensure!(
+                drives.len() > before,
+                "{}: no curve reached a wall, so there is none to compare with; sweep to higher loads",
                 path.display()
             );
-        };
-        let (as_counted, as_issued) = Limits::from_walls(&walls).zip(FioLimits::from_walls(&walls))
-            .with_context(|| format!("{}: no curve reached a wall, so there is none to compare with; sweep to higher loads", path.display()))?;
-        Ok(Some(SweptDrive {
-            name,
-            as_counted,
-            as_issued,
-        }))
+        }
+        if let Some(name) = &self.drive {
+            let advice = choose_from(&drives);
+            drives.retain(|drive| drive.name == *name);
+            ensure!(!drives.is_empty(), advice);
+        }
+        Ok(drives)
     }
+}
+
+/// What to tell someone who has not said which of `drives` is meant.
+pub fn choose_from(drives: &[SweptDrive]) -> String {
+    let names = drives.iter().map(|drive| &drive.name).join(", ");
+    format!("choose one of the drives in --walls with --drive: {names:.300}")
 }
 
 /// A measured drive.
 #[derive(Clone, Debug)]
 pub struct SweptDrive {
-    name: String,
+    /// Its name in `walls.csv`.
+    pub name: String,
+    walls: BothCounts,
+    latency_walls: Option<BothCounts>,
+}
+
+/// Limits as a drive's disks count its requests, and as they were issued to it.
+#[derive(Clone, Debug)]
+struct BothCounts {
     as_counted: Limits,
     as_issued: FioLimits,
+}
+
+impl BothCounts {
+    fn new(walls: &[Wall]) -> Option<Self> {
+        Some(Self {
+            as_counted: Limits::from_walls(walls)?,
+            as_issued: FioLimits::from_walls(walls)?,
+        })
+    }
 }
 
 /// A drive's wall for one load.
@@ -88,6 +131,54 @@ impl SeriesWall {
 }
 
 impl SweptDrive {
+    fn new(name: &str, walls: &[Wall], latency_walls: &[LatencyWall]) -> Option<Self> {
+        let walls = walls
+            .iter()
+            .filter(|wall| wall.drive == name)
+            .cloned()
+            .collect_vec();
+        let within_target = |latency: &LatencyWall| {
+            let wall = walls
+                .iter()
+                .find(|wall| (&wall.drive, wall.workload) == (&latency.drive, latency.workload))?;
+            let rate = match latency.status {
+                // Limits cannot be zero, and a thousandth of the wall is as good as none.
+                LatencyStatus::NeverMet => {
+                    wall.at_least_bytes_per_s.or(wall.wall_bytes_per_s)? / 1e3
+                }
+                _ => latency.bytes_per_s?,
+            };
+            Some(Wall {
+                wall_bytes_per_s: Some(rate),
+                ..wall.clone()
+            })
+        };
+        Some(Self {
+            name: name.to_owned(),
+            latency_walls: BothCounts::new(
+                &latency_walls.iter().filter_map(within_target).collect_vec(),
+            ),
+            walls: BothCounts::new(&walls)?,
+        })
+    }
+
+    /// Its limits at the mix of `traffic`, in the requests and bytes that `series` counts.
+    pub fn at(&self, series: &Series, traffic: &Traffic) -> Limit {
+        match series.profile.is_from_disks {
+            true => self.walls.as_counted.at(traffic),
+            false => self.walls.as_issued.at_traffic(traffic),
+        }
+    }
+
+    /// The same drive with the rates inside its latency targets for walls, if the sweep had a target.
+    pub fn within_latency_target(&self) -> Option<Self> {
+        Some(Self {
+            name: self.name.clone(),
+            walls: self.latency_walls.clone()?,
+            latency_walls: None,
+        })
+    }
+
     /// Fails if `series` is only a part of the load that shares a wall.
     pub fn check(&self, series: &Series) -> Result<()> {
         ensure!(
@@ -111,15 +202,7 @@ impl SweptDrive {
             request_bytes > 0.0,
             "the requests move no data, so there is no wall for them; give --request-size"
         );
-        let limit = match profile.is_from_disks {
-            true => self
-                .as_counted
-                .at(&Traffic::uniform(1.0, request_bytes, read_ratio)),
-            false => self.as_issued.at(FioMix {
-                request_bytes,
-                read_ratio,
-            }),
-        };
+        let limit = self.at(series, &Traffic::uniform(1.0, request_bytes, read_ratio));
         let description = format!(
             "{}'s {} of {} ({} KiB requests, {:.0}% reads)",
             self.name,

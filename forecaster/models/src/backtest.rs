@@ -2,8 +2,12 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::auto::{Auto, Query};
 use crate::interval::{self, Forecast, Miss};
-use crate::{Error, Fitted, Kind, Model, Settings};
+use crate::{Error, Fitted, Growth, Kind, Model, Settings};
 
 /// One split of a series. The training part is all before `validation`.
 #[derive(Clone, Debug)]
@@ -75,6 +79,11 @@ pub fn backtest(
             .clone()
             .map(|target| target + 1 - horizon)
             .collect();
+        if let Some(auto) = model.as_auto() {
+            forecasts.extend(directly(auto, values, &origins, horizon, settings.seed));
+            last = Some(model);
+            continue;
+        }
         let mut points = Vec::new();
         for origins in origins.chunks(STEPS_AT_ONCE / horizon) {
             points.extend(
@@ -100,4 +109,43 @@ pub fn backtest(
     }
     let model = last.ok_or(Error::TestTooShort { test: 0, folds: 0 })?;
     Ok(Backtest { forecasts, model })
+}
+
+/// The forecasts of `auto` from consecutive `origins`. It has learned from the values before the first.
+fn directly(
+    auto: &Auto,
+    values: &[f64],
+    origins: &[usize],
+    horizon: usize,
+    seed: u64,
+) -> Vec<Forecast> {
+    let lead = (horizon - 1) % auto.reach + 1;
+    let queries = origins
+        .iter()
+        .map(|&origin| Query { origin, lead })
+        .collect_vec();
+    let near = auto.forecasts(&values[..origins[origins.len() - 1]], origins[0], &queries);
+    let Some(days) = auto.repeats else {
+        return near;
+    };
+    // The growth is fitted once a day.
+    let carry = |(origins, near): (&[usize], &[Forecast])| {
+        let growth = Growth::of(
+            &days.peaks(&values[..origins[0]]),
+            days.has_weeks,
+            horizon / days.points + 2,
+            seed,
+        );
+        let carried = |(at, &near): (usize, &Forecast)| {
+            growth.as_ref().map_or(near, |growth| {
+                days.carry(growth, near, at + lead - 1, at + horizon - 1)
+            })
+        };
+        near.iter().enumerate().map(carried).collect_vec()
+    };
+    origins
+        .par_chunks(days.points)
+        .zip(near.par_chunks(days.points))
+        .flat_map_iter(carry)
+        .collect()
 }

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::auto::Query;
 use crate::compression::Compression;
-use crate::interval::{PastErrors, REMEMBERED};
-use crate::{Error, Kind, MIN_TRAINING, Model, Settings, stats};
+use crate::interval::{Crossing, Forecast, PastErrors, REMEMBERED};
+use crate::{Error, Growth, Kind, MIN_TRAINING, Model, Settings, stats};
 
 /// A model with the record of its errors, from which come its intervals.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,8 +20,18 @@ pub struct Fitted {
     pub errors: PastErrors,
 }
 
+/// How much time a forecast may take.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effort {
+    /// Milliseconds, for a live device. `auto` leaves out its forest.
+    Quick,
+    /// Up to about a second.
+    Full,
+}
+
 impl Fitted {
     /// Fits a model to `values`, whose validation part starts at `validation`, and measures its errors up to `horizon` ahead.
+    /// `auto` has no validation part, and measures none until [`Self::prepare_chances`].
     pub fn new(
         kind: Kind,
         values: &[f64],
@@ -27,9 +39,19 @@ impl Fitted {
         horizon: usize,
         settings: &Settings,
     ) -> Result<Self, Error> {
+        let validation = if kind == Kind::Auto {
+            values.len()
+        } else {
+            validation
+        };
         let training = stats::observed(&values[..validation]).count();
         if training < MIN_TRAINING {
             return Err(Error::TrainingTooShort { training });
+        }
+        let errors = PastErrors::new(Compression::fit(values));
+        if kind == Kind::Auto {
+            let model = Model::fit(kind, values, validation, horizon, settings)?;
+            return Ok(Self { model, errors });
         }
         if stats::observed(values.get(validation + horizon - 1..).unwrap_or(&[])).count() < 2 {
             return Err(Error::ValidationTooShort {
@@ -37,14 +59,11 @@ impl Fitted {
                 horizon,
             });
         }
-        let model = Model::fit(kind, values, validation, settings)?;
-        let mut fitted = Self {
-            model,
-            errors: PastErrors::new(Compression::fit(values)),
-        };
+        let model = Model::fit(kind, values, validation, horizon, settings)?;
+        let mut fitted = Self { model, errors };
         let earlier = earlier_start(values.len(), horizon);
         let older_model = (earlier + horizon.max(MIN_TRAINING) <= validation)
-            .then(|| fit_before(kind, &values[..earlier], settings))
+            .then(|| fit_before(kind, &values[..earlier], horizon, settings))
             .flatten();
         let start = if older_model.is_some() {
             earlier
@@ -64,21 +83,104 @@ impl Fitted {
         Ok(fitted)
     }
 
-    /// The most errors that one review adds to a record: a budget of time, but at least 100 paths.
-    pub fn most_misses(horizon: usize) -> usize {
-        (100 * horizon).max(60_000)
+    /// Whether it is trained anew on new data, and so can forecast further than it was first asked to.
+    pub fn relearns(&self) -> bool {
+        self.model.as_auto().is_some()
     }
 
-    /// Adds the errors of forecasts from `origins`, or from a sample of them, to the record.
-    pub fn review(
+    /// Takes in the `values` from `unseen` on: `auto` learns from them, and the others measure their errors there.
+    pub fn update(
         &mut self,
         values: &[f64],
-        origins: Range<usize>,
+        unseen: usize,
         horizon: usize,
+        settings: &Settings,
     ) -> Result<(), Error> {
-        let origins = sample(values, origins, horizon);
-        self.errors.review(&self.model, values, &origins, horizon)
+        let Some(auto) = self.model.as_auto() else {
+            let origins = sample(values, unseen..values.len(), horizon);
+            return self.errors.review(&self.model, values, &origins, horizon);
+        };
+        let is_known = unseen == values.len() && (horizon <= auto.reach || auto.repeats.is_some());
+        // Too few new values to learn from can still be forecast from.
+        if !is_known
+            && let Ok(new) = Self::new(Kind::Auto, values, 0, horizon.max(auto.reach), settings)
+        {
+            *self = new;
+        }
+        Ok(())
     }
+
+    /// Measures the errors that [`Self::crossing`] needs, if there are none yet: those of a model that has not seen the latest values.
+    pub fn prepare_chances(
+        &mut self,
+        values: &[f64],
+        horizon: usize,
+        settings: &Settings,
+    ) -> Result<(), Error> {
+        if !self.relearns() {
+            return Ok(());
+        }
+        let start = values
+            .len()
+            .saturating_sub(REMEMBERED + horizon)
+            .max(values.len() / 2);
+        let older = fit_before(Kind::Auto, &values[..start], horizon, settings);
+        let origins = sample(values, start.max(1)..values.len(), horizon);
+        self.errors.review(
+            older.as_ref().unwrap_or(&self.model),
+            values,
+            &origins,
+            horizon,
+        )
+    }
+
+    /// The `horizon` points after `values`. `growth` is asked for the daily peaks' futures, if those are needed.
+    pub fn forecasts(
+        &self,
+        values: &[f64],
+        horizon: usize,
+        effort: Effort,
+        growth: impl FnOnce() -> Option<Growth>,
+    ) -> Result<Vec<Forecast>, Error> {
+        let origin = values.len();
+        let Some(auto) = self.model.as_auto() else {
+            return Ok(self
+                .errors
+                .surround(&self.model.paths(values, &[origin], horizon)?[0]));
+        };
+        let far = auto
+            .repeats
+            .filter(|_| horizon > auto.reach)
+            .and_then(|days| Some((days, growth()?)));
+        let direct = if far.is_some() { auto.reach } else { horizon };
+        let queries = (1..=direct)
+            .map(|lead| Query { origin, lead })
+            .collect_vec();
+        let mut forecasts = match effort {
+            Effort::Quick => auto.quick_forecasts(values, &queries),
+            Effort::Full => auto.forecasts(values, origin, &queries),
+        };
+        if let Some((days, growth)) = far {
+            for at in direct..horizon {
+                forecasts.push(days.carry(&growth, forecasts[at % direct], at % direct, at));
+            }
+        }
+        Ok(forecasts)
+    }
+
+    /// The chance that the load reaches `limit` in the `horizon` points after `values`, going by its errors.
+    pub fn crossing(&self, values: &[f64], horizon: usize, limit: f64) -> Result<Crossing, Error> {
+        let path = self
+            .model
+            .paths(values, &[values.len()], horizon)?
+            .remove(0);
+        Ok(self.errors.crossing(&path, limit))
+    }
+}
+
+/// The most errors that one review adds to a record: a budget of time, but at least 100 paths.
+fn most_misses(horizon: usize) -> usize {
+    (100 * horizon).max(60_000)
 }
 
 /// Where a record should start. Forecasts less than a horizon apart share their errors, so a short
@@ -90,11 +192,11 @@ fn earlier_start(points: usize, horizon: usize) -> usize {
 }
 
 /// A model that knows only `past`, if that is enough for one.
-fn fit_before(kind: Kind, past: &[f64], settings: &Settings) -> Option<Model> {
+fn fit_before(kind: Kind, past: &[f64], horizon: usize, settings: &Settings) -> Option<Model> {
     let validation = past.len() * 4 / 5;
     let count = |values| stats::observed(values).count();
     let is_enough = count(&past[..validation]) >= MIN_TRAINING && count(&past[validation..]) >= 2;
-    is_enough.then(|| Model::fit(kind, past, validation, settings).ok())?
+    is_enough.then(|| Model::fit(kind, past, validation, horizon, settings).ok())?
 }
 
 /// The latest of `origins`, or as many of them as are worth the time, in rising order.
@@ -111,7 +213,7 @@ fn sample(values: &[f64], origins: Range<usize>, horizon: usize) -> Vec<usize> {
     }
     // At random, since an even stride could fall in step with a cycle.
     fastrand::Rng::with_seed(0).shuffle(&mut origins);
-    origins.truncate(Fitted::most_misses(horizon) / horizon);
+    origins.truncate(most_misses(horizon) / horizon);
     origins.sort_unstable();
     origins
 }

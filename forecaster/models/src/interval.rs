@@ -8,6 +8,8 @@ use crate::{Error, Model, stats};
 
 /// The share of true values that an interval should hold.
 pub const COVERAGE: f64 = 0.9;
+/// The shares of true values that should lie under an interval's lower end, the forecast, and its upper end.
+pub(crate) const QUANTILES: [f32; 3] = [0.05, 0.5, 0.95];
 /// How many of the latest forecasts are remembered.
 pub(crate) const REMEMBERED: usize = 1_000;
 

@@ -6,9 +6,12 @@
 mod arima;
 mod auto;
 mod backtest;
+mod blend;
 mod compression;
+mod days;
 mod error;
 mod fitted;
+mod growth;
 mod interval;
 mod least_squares;
 mod model;
@@ -25,8 +28,10 @@ mod windows;
 
 pub use arima::{Arima, MAX_DIFFERENCES, MAX_ORDER, Order};
 pub use backtest::{Backtest, Fold, backtest};
+pub use days::Days;
 pub use error::{Error, MIN_TRAINING};
-pub use fitted::Fitted;
+pub use fitted::{Effort, Fitted};
+pub use growth::{Growth, MAX_DAYS, MIN_DAYS};
 pub use interval::{COVERAGE, Crossing, Forecast, PastErrors};
 pub use model::Model;
 pub use network::Epoch;

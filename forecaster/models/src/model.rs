@@ -4,7 +4,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::auto::Auto;
+use crate::auto::{self, Auto, Query};
+use crate::blend::Blend;
 use crate::network::{Cell, Network, Shape};
 use crate::svr::Svr;
 use crate::windows::Windows;
@@ -39,15 +40,19 @@ enum Method {
         network: Network,
         curve: Vec<Epoch>,
     },
-    Auto(Box<Auto>),
+    #[serde(rename = "direct")]
+    Auto(Auto),
+    #[serde(rename = "auto")]
+    Blend(Box<Blend>),
 }
 
 impl Model {
-    /// Learns from the values before `validation`; the rest only guide its choices.
+    /// Learns from the values before `validation`; the rest only guide its choices. `auto` learns from all.
     pub(crate) fn fit(
         kind: Kind,
         values: &[f64],
         validation: usize,
+        horizon: usize,
         settings: &Settings,
     ) -> Result<Self, Error> {
         let training = &values[..validation];
@@ -108,18 +113,14 @@ impl Model {
                     curve,
                 }
             }
-            Kind::Auto => Method::Auto(Box::new(Auto::fit(values, validation, settings))),
+            Kind::Auto => Method::Auto(Auto::fit(values, horizon, settings)),
         }))
     }
 
     /// Learns from the validation part too, where the kind of model allows it.
     pub(crate) fn finish(&mut self, values: &[f64], settings: &Settings) {
-        match &mut self.0 {
-            Method::Auto(auto) => auto.train(values, settings.seed),
-            Method::Arima { arima, refit } => {
-                (*arima, *refit) = (arima.clone().refitted(latest(values)), settings.refit);
-            }
-            _ => {}
+        if let Method::Arima { arima, refit } = &mut self.0 {
+            (*arima, *refit) = (arima.clone().refitted(latest(values)), settings.refit);
         }
     }
 
@@ -158,7 +159,16 @@ impl Model {
                     network.predict(inputs, windows.width())
                 })
             }
-            Method::Auto(auto) => auto.paths(values, origins, horizon),
+            Method::Auto(auto) => {
+                let leads = |&origin: &usize| (1..=horizon).map(move |lead| Query { origin, lead });
+                let forecasts =
+                    auto.quick_forecasts(values, &origins.iter().flat_map(leads).collect_vec());
+                forecasts
+                    .chunks(horizon)
+                    .map(|path| path.iter().map(|forecast| forecast.value).collect())
+                    .collect()
+            }
+            Method::Blend(blend) => blend.paths(values, origins, horizon),
         };
         paths
             .iter_mut()
@@ -167,13 +177,22 @@ impl Model {
         Ok(paths)
     }
 
+    /// The model, if it forecasts intervals itself and needs no errors for them.
+    pub(crate) fn as_auto(&self) -> Option<&Auto> {
+        match &self.0 {
+            Method::Auto(auto) => Some(auto),
+            _ => None,
+        }
+    }
+
     /// How many of the latest values a forecast depends on.
     pub fn memory(&self) -> usize {
         match &self.0 {
             Method::Repeat { period } => *period,
             Method::Arima { .. } => MAX_ARIMA_VALUES / 10,
             Method::Svr { windows, .. } | Method::Network { windows, .. } => windows.memory(),
-            Method::Auto(auto) => auto.memory(),
+            Method::Auto(_) => auto::MEMORY,
+            Method::Blend(blend) => blend.memory(),
         }
     }
 
@@ -214,6 +233,7 @@ impl Model {
                 )
             }
             Method::Auto(auto) => auto.summary(),
+            Method::Blend(_) => "a blend of trees, an SVR and two baselines".into(),
         }
     }
 }

@@ -74,15 +74,32 @@ pub(crate) fn bounded(forecast: f64, past: &[f64], peak: f64) -> f64 {
     forecast.max(floor).min(back(past, 1).max(peak + 1.0))
 }
 
+/// A burst starts and ends where the load is at about half its height, after compression.
+const HALF: f64 = 0.7;
+/// A load has not settled before this many points.
+const FEWEST_SETTLED: usize = 3;
+
+fn lowest_of_late(past: &[f64]) -> f64 {
+    (1..=FEWEST_SETTLED)
+        .map(|steps| back(past, steps))
+        .fold(f64::MAX, f64::min)
+}
+
+/// For how many points the load has been about as high as it is now, unless that is long enough for a model to learn from.
+pub(crate) fn young_run(past: &[f64]) -> Option<usize> {
+    const LEARNED_AFTER: usize = 64;
+    let half = lowest_of_late(past) - HALF;
+    past.iter()
+        .rev()
+        .take(LEARNED_AFTER)
+        .position(|&value| value < half)
+}
+
 /// The level of a load that is above the `peak`, and has been high for longer than any earlier burst.
-fn settled_level(past: &[f64], peak: f64) -> Option<f64> {
-    const FEWEST: usize = 3;
+pub(crate) fn settled_level(past: &[f64], peak: f64) -> Option<f64> {
     /// A settled load is about a tenth above the peak, after compression.
     const ABOVE: f64 = 0.1;
-    /// A burst ends where the load falls to about half, after compression.
-    const HALF: f64 = 0.7;
-    let lowest = (1..=FEWEST).map(|steps| back(past, steps)).reduce(f64::min);
-    let level = lowest.filter(|&level| level > peak + ABOVE)?;
+    let level = Some(lowest_of_late(past)).filter(|&level| level > peak + ABOVE)?;
     let mut bursts = past.rsplit(|&value| value < level - HALF).map(<[f64]>::len);
     let present = bursts.next()?;
     bursts.all(|earlier| earlier < present).then_some(level)

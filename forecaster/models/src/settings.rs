@@ -22,7 +22,7 @@ pub enum Kind {
     Rnn,
     /// Long short-term memory
     Lstm,
-    /// A blend that is fitted to each series
+    /// Quantiles of each lead, from a forest and small networks
     Auto,
 }
 

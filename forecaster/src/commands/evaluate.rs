@@ -1,11 +1,9 @@
 //! `evaluate`: backtests, their tables and the report.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
 use forecaster_models::{Fitted, Fold, Kind};
-use rayon::prelude::*;
 
 use super::steps;
 use crate::evaluation::Evaluation;
@@ -14,7 +12,7 @@ use crate::options::{Length, ModelOptions, Part, count, one_of};
 use crate::outlook::Outlook;
 use crate::series::Series;
 use crate::wall::{SweptDrive, WallOptions};
-use crate::{read_write, report};
+use crate::{progress, read_write, report};
 
 /// Forecasts the end of each series from its past, and compares the models
 ///
@@ -30,7 +28,7 @@ pub(super) struct Args {
     /// The folder for the results
     #[arg(long, value_name = "DIR", default_value = steps::DEFAULT_OUT)]
     out: PathBuf,
-    /// The models to compare; naive and seasonal are always added [default: auto]
+    /// The models to compare; naive (the last value) and seasonal (the value one cycle ago) are always added [default: auto]
     #[arg(
         long,
         alias = "model",
@@ -63,7 +61,8 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<()> {
     let out = steps::claim(&args.out, &report::EVALUATION_FILES, &args.inputs)?;
     let drive = args.wall.read()?;
-    let mut all = steps::read_or_example(&args.inputs, &args.input, args.model.seed)?;
+    let mut all =
+        steps::read_or_example(&args.inputs, &args.wall.input(&args.input), args.model.seed)?;
     if drive.is_some() {
         all = read_write::joined(all);
     }
@@ -72,19 +71,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
         [] => &[Kind::Auto],
         kinds => kinds,
     };
-    let (done, total) = (AtomicUsize::new(0), all.len());
-    let outcomes = all.into_par_iter().with_max_len(1).map(|series| {
+    let outcomes = progress::map("evaluating", all, |series| {
         let name = series.name.clone();
-        let outcome = evaluate(series, kinds, drive.as_ref(), args);
-        if total > 1 {
-            eprintln!(
-                "[{}/{total}] {name}",
-                done.fetch_add(1, Ordering::Relaxed) + 1
-            );
-        }
-        outcome.context(name)
+        evaluate(series, kinds, drive.as_ref(), args).context(name)
     });
-    let (evaluations, ending) = steps::keep_successes(outcomes.collect())?;
+    let (evaluations, ending) = steps::keep_successes(outcomes)?;
     report::publish(&evaluations, &out)?;
     ending
 }
@@ -113,7 +104,7 @@ fn evaluate(
             horizon,
             &settings,
         )?;
-        Outlook::new(kind, &fitted, &series, horizon, Some(drive))
+        Outlook::new(kind, fitted, &series, horizon, Some(drive), &settings)
     };
     let outlook = drive.map(look_ahead).transpose()?;
     Ok(Evaluation {

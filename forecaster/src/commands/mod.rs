@@ -1,5 +1,6 @@
 //! The command line.
 
+mod capacity;
 mod evaluate;
 mod paper;
 mod predict;
@@ -30,6 +31,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Capacity(capacity::Args),
     Series(series::Args),
     Evaluate(evaluate::Args),
     Train(train::Args),
@@ -43,6 +45,7 @@ enum Command {
 pub fn run(cli: Cli) -> Result<()> {
     match cli.command {
         None => run(Cli::parse_from(["ssd-forecaster", "evaluate"])),
+        Some(Command::Capacity(args)) => capacity::run(&args),
         Some(Command::Series(args)) => series::run(&args),
         Some(Command::Evaluate(args)) => evaluate::run(&args),
         Some(Command::Train(args)) => train::run(&args),

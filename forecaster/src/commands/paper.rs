@@ -9,6 +9,7 @@ use ssdwall_report::TextTable;
 use super::steps;
 use crate::evaluation::Evaluation;
 use crate::input::InputOptions;
+use crate::progress;
 use crate::report::{self, amount};
 
 const POINTS: usize = 3_151;
@@ -67,8 +68,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
         points * VALIDATION / POINTS
     })
     .context(name.clone())?;
-    let evaluation = Evaluation::run(series, folds, 1, &ERRORS.map(|(kind, _)| kind), &settings)
-        .context(name)?;
+    let evaluation = progress::during(
+        || "evaluating".into(),
+        || Evaluation::run(series, folds, 1, &ERRORS.map(|(kind, _)| kind), &settings),
+    )
+    .context(name)?;
 
     report::write_files(std::slice::from_ref(&evaluation), &out)?;
     println!(

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::steps;
 use crate::input::InputOptions;
@@ -14,7 +13,7 @@ use crate::options::Length;
 use crate::outlook::{Outlook, OutlookRow};
 use crate::series::Series;
 use crate::wall::{SweptDrive, WallOptions};
-use crate::{read_write, report};
+use crate::{progress, read_write, report};
 
 /// Forecasts what follows new data, or the training data, with a saved model
 ///
@@ -61,7 +60,10 @@ pub(super) fn run(args: &Args) -> Result<()> {
                 ..series
             })
             .collect(),
-        inputs => args.input.read_with(inputs, forecasters[0].grid.interval)?,
+        inputs => args
+            .wall
+            .input(&args.input)
+            .read_with(inputs, forecasters[0].grid.interval)?,
     };
     if drive.is_some() {
         all = read_write::joined(all);
@@ -72,7 +74,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         args.model.display()
     );
     let is_one_to_one = forecasters.len() == 1 && all.len() == 1;
-    let outcomes = all.into_par_iter().map(|series| {
+    let outcomes = progress::map("forecasting", all, |series| {
         let name = series.name.clone();
         let trained = model_file::find(&forecasters, &name).or(forecasters.first().filter(|_| is_one_to_one)).with_context(|| {
             let names = forecasters.iter().map(|trained| &trained.series).join(", ");
@@ -80,7 +82,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         })?;
         predict(trained, series, drive.as_ref(), args).context(name)
     });
-    let (outlooks, ending) = steps::keep_successes(outcomes.collect())?;
+    let (outlooks, ending) = steps::keep_successes(outcomes)?;
 
     let mut out = ssdwall_table::Writer::new(stdout().lock());
     out.header::<OutlookRow>()?;
@@ -104,13 +106,18 @@ fn predict(
 ) -> Result<(Series, Outlook)> {
     // With new data, the flag tells that data's unit, which is converted.
     trained.unit(args.input.profile.unit.filter(|_| args.inputs.is_empty()))?;
-    let horizon = trained.check_horizon(
-        args.horizon
-            .map_or(trained.horizon, |horizon| horizon.points(&trained.grid)),
-    )?;
+    let asked = args.horizon.map(|horizon| horizon.horizon(&trained.grid));
+    let horizon = trained.check_horizon(asked.transpose()?.unwrap_or(trained.horizon))?;
     let (series, unseen) = trained.continued(new)?;
     let mut fitted = trained.fitted.clone();
-    fitted.review(&series.values, unseen..series.values.len(), horizon)?;
-    let outlook = Outlook::new(trained.kind, &fitted, &series, horizon, drive)?;
+    fitted.update(&series.values, unseen, horizon, &trained.settings)?;
+    let outlook = Outlook::new(
+        trained.kind,
+        fitted,
+        &series,
+        horizon,
+        drive,
+        &trained.settings,
+    )?;
     Ok((series, outlook))
 }

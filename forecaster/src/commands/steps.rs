@@ -7,9 +7,9 @@ use forecaster_models::Error;
 use itertools::Itertools;
 use ssdwall_output::{Folder, Results};
 
-use crate::example;
 use crate::input::InputOptions;
 use crate::series::Series;
+use crate::{example, progress};
 
 /// Where results go unless `--out` says otherwise.
 pub(super) const DEFAULT_OUT: &str = "forecast";
@@ -21,7 +21,7 @@ pub(super) fn read_or_example(
     seed: u64,
 ) -> Result<Vec<Series>> {
     if !paths.is_empty() {
-        return input.read_all(paths);
+        return progress::during(|| "reading".into(), || input.read_all(paths));
     }
     eprintln!("no input was given, so this is a synthetic example trace");
     Ok(vec![example::series(seed, input.interval, &input.trace)?])

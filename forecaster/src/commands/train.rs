@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use forecaster_models::{Fitted, Kind};
-use rayon::prelude::*;
+use forecaster_models::Kind;
 use ssdwall_dataset::MODEL_FILE;
 use ssdwall_input::MAX_TEXT_BYTES;
 
@@ -14,7 +13,7 @@ use crate::model_file::{self, Trained};
 use crate::options::{Length, ModelOptions, Part, one_of};
 use crate::selection::{Directions, Selection};
 use crate::series::Series;
-use crate::{read_write, time};
+use crate::{progress, read_write, time};
 
 /// A day of five-minute points.
 const DEFAULT_HORIZON: usize = 288;
@@ -32,10 +31,10 @@ pub(super) struct Args {
     /// The kind of model
     #[arg(long = "model", alias = "models", value_name = "MODEL", value_parser = one_of(&Kind::ALL), ignore_case = true, default_value_t = Kind::Auto)]
     kind: Kind,
-    /// The part on which errors are measured: a share or a count [default: 10%, or twice the horizon]
+    /// The part on which errors are measured, for all but auto: a share or a count [default: 10%, or twice the horizon]
     #[arg(long, value_name = "SIZE")]
     validation: Option<Part>,
-    /// The furthest that it will be asked to forecast: points, or a time [default: half the validation part, up to 288]
+    /// How far it forecasts; only auto can be asked for more later: points, or a time [default: 5% of the series, up to 288 points]
     #[arg(long)]
     horizon: Option<Length>,
     #[command(flatten)]
@@ -57,17 +56,15 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
         all.push(sum);
     }
-    let bytes: u64 = all.iter().map(|series| most_bytes(series, args)).sum();
     ensure!(
-        bytes <= MAX_TEXT_BYTES,
+        all.len() <= most_series(args.kind),
         "the model of these {} series could pass the limit of 2 GiB; train them in groups, with --series",
         all.len()
     );
-    let outcomes = all
-        .par_iter()
-        .with_max_len(1)
-        .map(|series| train(series, args).context(series.name.clone()));
-    let (forecasters, ending) = steps::keep_successes(outcomes.collect())?;
+    let outcomes = progress::map("training", all, |series| {
+        train(&series, args).context(series.name)
+    });
+    let (forecasters, ending) = steps::keep_successes(outcomes)?;
     for trained in &forecasters {
         let reach = time::span(trained.grid.interval.saturating_mul(trained.horizon as i64));
         println!(
@@ -83,19 +80,14 @@ pub(super) fn run(args: &Args) -> Result<()> {
     ending
 }
 
-/// A generous guess at a series' part of the model's file.
-fn most_bytes(series: &Series, args: &Args) -> u64 {
-    let points = series.values.len();
-    let horizon = args.horizon.map_or(DEFAULT_HORIZON.min(points), |horizon| {
-        horizon.points(&series.grid).min(points)
-    });
-    let misses = (points * horizon).min(Fitted::most_misses(horizon));
-    let learned = match args.kind {
-        Kind::Auto => 3_000_000,
-        Kind::Svr => 1_500 * points.min(8_000),
-        _ => 20 * points.min(20_000),
+/// How many series a model's file surely has room for.
+fn most_series(kind: Kind) -> usize {
+    let most_bytes = match kind {
+        Kind::Auto => 300_000,
+        Kind::Svr => 14_000_000,
+        _ => 2_000_000,
     };
-    (25 * misses + learned) as u64
+    (MAX_TEXT_BYTES / most_bytes) as usize
 }
 
 fn train(series: &Series, args: &Args) -> Result<Trained> {

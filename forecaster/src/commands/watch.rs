@@ -196,7 +196,7 @@ impl Watched {
         series.values.pop();
         eprintln!("{name}: loads are in {}", unit.label(&grid));
         Ok(Self {
-            live: Live::new(series, horizon, trained, args.learning.settings(&grid)),
+            live: Live::new(series, horizon, trained, args.learning.settings(&grid))?,
             unit,
             recent: Traffic::default(),
             expected: None,

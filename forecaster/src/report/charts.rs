@@ -9,7 +9,7 @@ use ssdwall_report::{Axis, Chart, Series as Drawn};
 use crate::evaluation::{Evaluation, ModelResult};
 use crate::outlook::Outlook;
 use crate::series::{Requests, Series};
-use crate::time::{self, DAY, SECOND};
+use crate::time;
 
 /// A close look shows this many points.
 pub(super) const CLOSE_UP: usize = 200;
@@ -27,15 +27,7 @@ impl Timeline {
     fn of(series: &Series) -> Self {
         let grid = series.grid;
         let length = grid.interval.saturating_mul(series.values.len() as i64);
-        let units = [
-            ("days", DAY),
-            ("hours", 3_600 * SECOND),
-            ("minutes", 60 * SECOND),
-        ];
-        let (name, unit) = units
-            .into_iter()
-            .find(|(_, unit)| length >= 5 * unit)
-            .unwrap_or(("seconds", SECOND));
+        let (name, unit) = time::unit_for(length);
         let start = match Timestamp::from_nanosecond(grid.start.into()) {
             Ok(date) if time::is_date(grid.start) => {
                 date.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()

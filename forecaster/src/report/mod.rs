@@ -42,7 +42,7 @@ pub(crate) fn write_files(evaluations: &[Evaluation], out: &Folder) -> Result<()
 }
 
 /// Writes `page`, and keeps that of any evaluation in `out`.
-fn write_beside_evaluation(page: &Page, out: &Folder) -> Result<()> {
+pub(crate) fn write_beside_evaluation(page: &Page, out: &Folder) -> Result<()> {
     if out.path(FORECASTS_FILE).exists() {
         out.set_page_aside(EVALUATION_REPORT_FILE)?;
     }

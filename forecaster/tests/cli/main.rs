@@ -1,5 +1,6 @@
 //! `ssd-forecaster` as its users run it.
 
+mod capacity;
 mod evaluate;
 mod exports;
 mod guesses;
@@ -112,7 +113,7 @@ fn bursty(minutes: std::ops::Range<u64>) -> String {
 #[test]
 fn each_help_ends_with_an_example() {
     for command in [
-        "", "series", "evaluate", "train", "predict", "watch", "tune", "paper",
+        "", "capacity", "series", "evaluate", "train", "predict", "watch", "tune", "paper",
     ] {
         let help = Lab::new().run(&format!("{command} --help"));
         assert!(

@@ -41,18 +41,24 @@ fn every_kind_of_model_survives_its_file() {
     }
 }
 
-/// The files in `format-1` stand for those that users have stored: never write them anew.
+/// The files in `format-N` stand for those that users have stored: never write them anew.
 #[test]
-fn models_of_format_1_give_the_forecasts_that_they_gave() {
+fn models_of_every_format_give_the_forecasts_that_they_gave() {
+    check_stored_models(1, 1e-3);
+    // Its forest is grown afresh, and a split can turn on the last digit of a logarithm.
+    check_stored_models(2, 2.0);
+}
+
+fn check_stored_models(format: u32, tolerance: f64) {
     let lab = Lab::new();
-    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/format-1");
+    let stored = format!("{}/tests/cli/format-{format}", env!("CARGO_MANIFEST_DIR"));
     std::os::unix::fs::symlink(stored, lab.path("old")).unwrap();
     for then in rows(&lab.read("old/forecasts.csv")).chunks(3) {
         let now = rows(&lab.run(&format!("predict --model old/{}.json", then[0]["model"])));
         for (then, now) in itertools::zip_eq(then, now) {
             assert_eq!(then["time"], now["time"]);
             assert!(
-                (number(then, "forecast") - number(&now, "forecast")).abs() < 1e-3,
+                (number(then, "forecast") - number(&now, "forecast")).abs() < tolerance,
                 "{now:?}"
             );
         }
@@ -201,9 +207,9 @@ fn a_model_is_not_used_for_what_it_was_not_made_for() {
     let model = lab.read("m/model.json");
     lab.write(
         "newer.json",
-        model.replace("\"format_version\":1", "\"format_version\":2"),
+        model.replace("\"format_version\":2", "\"format_version\":3"),
     );
-    lab.refuses("predict --model newer.json", "format version 2");
+    lab.refuses("predict --model newer.json", "format version 3");
     lab.write(
         "edited.json",
         model.replace("\"period\":20", "\"period\":0"),
@@ -213,11 +219,11 @@ fn a_model_is_not_used_for_what_it_was_not_made_for() {
 
 #[test]
 fn more_series_than_a_model_can_hold_are_refused_before_any_training() {
-    let table: String = (0..1_600)
+    let table: String = (0..16_000)
         .map(|row| format!("s{},{},1\n", row / 2, row % 2))
         .collect();
     let lab = Lab::with("fleet.csv", format!("series,time,value\n{table}"));
-    lab.refuses("train fleet.csv", "800 series could pass the limit");
+    lab.refuses("train fleet.csv", "8000 series could pass the limit");
 }
 
 #[test]

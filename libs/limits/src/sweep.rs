@@ -30,7 +30,12 @@ impl FioLimits {
 
     /// The limits at `mix`, in fio's requests and bytes too.
     pub fn at(&self, mix: FioMix) -> Limit {
-        self.0.at(&mix.traffic())
+        self.at_traffic(&mix.traffic())
+    }
+
+    /// As [`Self::at`], where reads and writes differ in size. `issued` is in the application's requests and bytes.
+    pub fn at_traffic(&self, issued: &Traffic) -> Limit {
+        self.0.at(issued)
     }
 }
 

@@ -1,170 +1,258 @@
-//! The default model: a blend of boosted trees, an SVR and two baselines, weighted on the validation part.
+//! The default model. It forecasts each lead's median and interval directly, as the mean of a forest's and some networks'.
 
-mod features;
-mod member;
-
-use std::ops::Range;
+mod forest;
+mod inputs;
+mod net;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::compression::Compression;
-use crate::{MIN_TRAINING, Settings, rolling, season, stats};
-use features::{Anchor, Features};
-use member::{Learner, Member};
+use crate::interval::Forecast;
+use crate::{Days, MIN_DAYS, Settings, rolling, season, stats};
+pub(crate) use inputs::Query;
+use inputs::{Inputs, LONG_MEDIAN};
+use net::Net;
 
-const MEMBERS: [(Learner, Anchor); 8] = [
-    (Learner::Svr, Anchor::Last),
-    (Learner::Trees, Anchor::Zero),
-    (Learner::Trees, Anchor::Last),
-    (Learner::Trees, Anchor::Smoothed),
-    (Learner::Trees, Anchor::Usual),
-    (Learner::Trees, Anchor::UsualStep),
-    (Learner::Nothing, Anchor::Last),
-    (Learner::Nothing, Anchor::Usual),
-];
-/// Members learn from this many of the latest points.
-const MAX_EXAMPLES: usize = 30_000;
-/// A member's weight falls with this power of its validation error.
-const CHOOSINESS: i32 = 5;
+/// It learns from this many of the latest points, which a model's file holds.
+pub(crate) const MEMORY: usize = 16_384;
+/// The first lead of each forest. What matters one step ahead does not a day ahead.
+const FIRST_LEADS: [usize; 5] = [1, 2, 5, 17, 300];
+/// The networks' part in the forecasts of each. One step ahead, the forest's sharp cases count for more.
+const NET_SHARES: [f32; 5] = [0.15, 0.4, 0.5, 0.5, 0.5];
+/// The level from which each network measures the others.
+const NET_ANCHORS: [usize; 2] = [LONG_MEDIAN, 2];
+/// Compression is about linear up to this share of the usual load, and logarithmic above it.
+const LINEAR_UP_TO: f32 = 0.5;
+/// A forecast may lie this far above the highest load so far: about a tenth, after compression.
+const HEADROOM: f32 = 0.1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Auto {
-    compression: Compression,
-    /// The highest compressed value seen.
-    peak: f64,
     periods: Vec<usize>,
-    members: Vec<Member>,
-    weights: Vec<f64>,
+    /// The furthest lead that it was trained for.
+    pub reach: usize,
+    /// If further leads repeat those up to `reach`, in step with the growth of the daily peaks.
+    pub repeats: Option<Days>,
+    seed: u64,
+    /// Values are compressed to `asinh(value / typical)`.
+    typical: f32,
+    /// The compressed value from which a load counts as a burst.
+    burst: f32,
+    nets: Vec<Net>,
 }
 
 impl Auto {
-    /// Trains the members on the values before `validation`, and weighs them on the rest.
-    pub(crate) fn fit(values: &[f64], validation: usize, settings: &Settings) -> Self {
-        let compression = Compression::fit(values);
-        let mut auto = Self {
-            compression,
-            peak: compression.apply(stats::observed(values).fold(0.0, f64::max)),
-            periods: season::periods(values, settings),
-            members: Vec::new(),
-            weights: Vec::new(),
-        };
-        // The weights must have seen a whole cycle, or they would miss its one burst.
-        let cycle = auto
-            .periods
+    pub(crate) fn fit(values: &[f64], horizon: usize, settings: &Settings) -> Self {
+        let days = Days::of(&settings.calendar)
+            .filter(|days| stats::observed(&days.peaks(values)).count() >= MIN_DAYS);
+        // In single precision, as a model's file holds them.
+        let values = latest(values)
             .iter()
-            .filter(|&&period| period <= values.len() / 4)
-            .max();
-        let earlier = validation.min(values.len() - cycle.unwrap_or(&0));
-        let is_enough = stats::observed(&values[..earlier]).count() >= MIN_TRAINING;
-        let validation = if is_enough { earlier } else { validation };
-        auto.train(&values[..validation], settings.seed);
-        let (examples, next) = auto.examples(values, validation..values.len());
-        let error = |member: &Member| {
-            let pairs = member.predict(&examples).into_iter().zip(&next);
-            let load = |compressed: f64| compression.undo(compressed.min(auto.peak));
-            stats::mean(pairs.map(|(forecast, &next)| (load(forecast) - load(next)).abs()))
-                .max(f64::MIN_POSITIVE)
+            .map(|&value| f64::from(value as f32))
+            .collect_vec();
+        let busy =
+            stats::median(values.iter().copied().filter(|&value| value > 0.0)).unwrap_or(1.0);
+        let typical = LINEAR_UP_TO * busy.max(stats::mean(stats::observed(&values))) as f32;
+        let sorted = stats::observed(&values)
+            .sorted_by(f64::total_cmp)
+            .collect_vec();
+        let [middle, top] =
+            [50, 99].map(|percent| (sorted[sorted.len() * percent / 100] as f32 / typical).asinh());
+        let periods = season::periods(&values, settings);
+        let shape = |days: &Days| {
+            if days.points > 1 && periods.contains(&(7 * days.points)) {
+                7 * days.points
+            } else {
+                days.points
+            }
         };
-        let errors: Vec<f64> = auto.members.par_iter().map(error).collect();
-        let least = errors.iter().copied().fold(f64::MAX, f64::min);
-        let weights = errors.iter().map(|error| (least / error).powi(CHOOSINESS));
-        let total: f64 = weights.clone().sum();
-        auto.weights = weights.map(|weight| weight / total).collect();
+        let repeats = days.filter(|days| horizon > shape(days));
+        let reach = repeats.as_ref().map_or(horizon, shape);
+        let mut auto = Self {
+            periods,
+            repeats,
+            reach,
+            seed: settings.seed,
+            typical,
+            burst: middle.midpoint(top),
+            nets: Vec::new(),
+        };
+        let (inputs, targets) = (auto.inputs(&values), auto.targets(&values));
+        let fit = |(index, anchor): (usize, usize)| {
+            Net::fit(
+                &inputs,
+                &targets,
+                reach,
+                anchor,
+                auto.seed ^ (index as u64) << 32,
+            )
+        };
+        auto.nets = NET_ANCHORS.into_par_iter().enumerate().map(fit).collect();
         auto
     }
 
-    /// Trains the members afresh on all of `values`. Their weights stay.
-    pub(crate) fn train(&mut self, values: &[f64], seed: u64) {
-        let (examples, next) = self.examples(values, 1..values.len());
-        let fit = |&(learner, anchor): &(Learner, Anchor)| {
-            Member::fit(learner, anchor, &examples, &next, seed)
-        };
-        self.members = MEMBERS.par_iter().with_max_len(1).map(fit).collect();
+    fn inputs(&self, values: &[f64]) -> Inputs {
+        let compress = |value: f64| (value as f32 / self.typical).asinh();
+        Inputs::new(
+            stats::carry_forward(values)
+                .into_iter()
+                .map(compress)
+                .collect(),
+            &self.periods,
+            self.burst,
+        )
     }
 
-    fn examples(&self, values: &[f64], range: Range<usize>) -> (Vec<Features>, Vec<f64>) {
-        let compressed = self.prepare(values);
-        let targets = rolling::targets(values, range, MAX_EXAMPLES).into_par_iter();
-        targets
-            .map(|at| {
-                (
-                    Features::new(&compressed[..at], &self.periods),
-                    compressed[at],
-                )
-            })
-            .unzip()
-    }
-
-    fn prepare(&self, values: &[f64]) -> Vec<f64> {
-        self.compression.apply_all(&stats::carry_forward(values))
-    }
-
-    pub(crate) fn paths(&self, values: &[f64], origins: &[usize], horizon: usize) -> Vec<Vec<f64>> {
-        let mut paths = rolling::paths(
-            &self.prepare(values),
-            origins,
-            horizon,
-            self.memory(),
-            |pasts| {
-                let examples = pasts
-                    .iter()
-                    .map(|past| Features::new(past, &self.periods))
-                    .collect_vec();
-                let opinions = self
-                    .members
-                    .iter()
-                    .map(|member| member.predict(&examples))
-                    .collect_vec();
-                let blend = |(index, past): (usize, &&[f64])| {
-                    let opinions = opinions
-                        .iter()
-                        .map(|opinions| opinions[index])
-                        .zip(self.weights.iter().copied());
-                    rolling::bounded(middle_mean(opinions), past, self.peak)
-                };
-                pasts.iter().enumerate().map(blend).collect()
-            },
+    /// The points to learn from. Those of the first cycle have no earlier one to show, and are left out if they can be spared.
+    fn targets(&self, values: &[f64]) -> Vec<usize> {
+        let mut targets = rolling::targets(values, 1..values.len(), MEMORY);
+        let cycle = self.periods.iter().copied().max().unwrap_or(0);
+        targets.drain(
+            ..targets
+                .partition_point(|&at| at < cycle)
+                .min(targets.len() / 3),
         );
-        paths
-            .iter_mut()
-            .flatten()
-            .for_each(|value| *value = self.compression.undo(*value));
-        paths
+        targets
     }
 
-    pub(crate) fn memory(&self) -> usize {
-        features::memory(&self.periods)
+    /// Forecasts by the networks alone, which takes a fraction of the time. Origins rise.
+    pub(crate) fn quick_forecasts(&self, values: &[f64], queries: &[Query]) -> Vec<Forecast> {
+        let first = queries.first().map_or(0, |query| {
+            query.origin.saturating_sub(Inputs::memory(&self.periods))
+        });
+        let first = values[..=first]
+            .iter()
+            .rposition(|value| !value.is_nan())
+            .unwrap_or(0);
+        let (inputs, queries) = (self.inputs(&values[first..]), shifted(queries, first));
+        self.expand(&inputs, &queries, self.by_nets(&inputs, &queries))
+    }
+
+    /// Forecasts by the networks and a forest that learns from `values[..known]`. No origin lies before that.
+    pub(crate) fn forecasts(
+        &self,
+        values: &[f64],
+        known: usize,
+        queries: &[Query],
+    ) -> Vec<Forecast> {
+        /// Bounds the memory of the leaves held at once.
+        const AT_ONCE: usize = 8_192;
+        let first = known - latest(&values[..known]).len();
+        let (inputs, queries) = (self.inputs(&values[first..]), shifted(queries, first));
+        let targets = self.targets(&values[first..known]);
+        let band = |query: &Query| {
+            FIRST_LEADS.partition_point(|&first| first <= query.lead.min(self.reach))
+        };
+        let mut blended = Vec::new();
+        for queries in queries
+            .chunk_by(|a, b| band(a) == band(b))
+            .flat_map(|alike| alike.chunks(AT_ONCE))
+        {
+            let band = band(&queries[0]);
+            let leads = FIRST_LEADS[band - 1]
+                ..=FIRST_LEADS
+                    .get(band)
+                    .map_or(self.reach, |next| self.reach.min(next - 1));
+            let share = NET_SHARES[band - 1];
+            let by_forest = forest::quantiles(&inputs, &targets, leads, queries, self.seed);
+            let blend = |(anchors, nets): ([[f32; 3]; _], [f32; 3])| {
+                // The median, since a burst's ratio to a lull, applied to another burst, makes one anchor's forecast wild.
+                let forest = |at: usize| {
+                    stats::median(anchors.iter().map(|quantiles| quantiles[at].into()))
+                        .unwrap_or_default()
+                };
+                [0, 1, 2].map(|at| share * nets[at] + (1.0 - share) * forest(at) as f32)
+            };
+            blended.extend(
+                by_forest
+                    .into_iter()
+                    .zip(self.by_nets(&inputs, queries))
+                    .map(blend),
+            );
+        }
+        self.expand(&inputs, &queries, blended)
+    }
+
+    fn by_nets(&self, inputs: &Inputs, queries: &[Query]) -> Vec<[f32; 3]> {
+        let each: Vec<_> = self
+            .nets
+            .par_iter()
+            .map(|net| net.quantiles(inputs, queries))
+            .collect();
+        let mean = |query: usize| {
+            [0, 1, 2]
+                .map(|at| each.iter().map(|net| net[query][at]).sum::<f32>() / each.len() as f32)
+        };
+        (0..queries.len()).map(mean).collect()
+    }
+
+    /// Bounds compressed quantiles by what the load has done, and undoes the compression.
+    fn expand(
+        &self,
+        inputs: &Inputs,
+        queries: &[Query],
+        quantiles: Vec<[f32; 3]>,
+    ) -> Vec<Forecast> {
+        let values = inputs
+            .values
+            .iter()
+            .map(|&value| f64::from(value))
+            .collect_vec();
+        let mut peak = 0.0_f64;
+        let peaks = values
+            .iter()
+            .map(|&value| {
+                peak = peak.max(value);
+                peak
+            })
+            .collect_vec();
+        let forecast = |(query, [lower, middle, upper]): (&Query, [f32; 3])| {
+            let past = &values[..query.origin];
+            let peak_before_run = rolling::young_run(past).map(|run| peaks[past.len() - 1 - run]);
+            let floor = peak_before_run
+                .and_then(|peak| rolling::settled_level(past, peak))
+                .unwrap_or(0.0) as f32;
+            let load = |compressed: f32, floor| {
+                f64::from(
+                    compressed
+                        .clamp(floor, peaks[past.len() - 1] as f32 + HEADROOM)
+                        .sinh()
+                        * self.typical,
+                )
+            };
+            Forecast {
+                value: load(middle, floor),
+                lower: load(lower, 0.0),
+                upper: load(upper, floor),
+            }
+        };
+        queries.iter().zip(quantiles).map(forecast).collect()
     }
 
     pub(crate) fn summary(&self) -> String {
-        let share = |learner| {
-            let weights = MEMBERS
-                .iter()
-                .zip(&self.weights)
-                .filter(|(member, _)| member.0 == learner);
-            100.0 * weights.map(|(_, weight)| weight).sum::<f64>()
-        };
-        let [trees, svr, baselines] = [Learner::Trees, Learner::Svr, Learner::Nothing].map(share);
-        let cycles = match self.periods.as_slice() {
+        match self.periods.as_slice() {
             [] => "no cycle".to_owned(),
             periods => format!("cycles of {} points", periods.iter().join(", ")),
-        };
-        format!("trees {trees:.0}%, SVR {svr:.0}%, baselines {baselines:.0}%; {cycles}")
+        }
     }
 }
 
-/// The mean of the middle half, by weight, of some values. One wild member cannot move it.
-fn middle_mean(weighted: impl Iterator<Item = (f64, f64)>) -> f64 {
-    let mut below = 0.0_f64;
-    let part = |(value, weight): (f64, f64)| {
-        let before = below.clamp(0.25, 0.75);
-        below += weight;
-        2.0 * value * (below.clamp(0.25, 0.75) - before)
-    };
-    weighted
-        .sorted_by(|a, b| a.0.total_cmp(&b.0))
-        .map(part)
-        .sum()
+/// The values that a model learns from: the latest [`MEMORY`] up to the last that is no gap, and any gap after it.
+fn latest(values: &[f64]) -> &[f64] {
+    let last = values
+        .iter()
+        .rposition(|value| !value.is_nan())
+        .unwrap_or(0);
+    &values[(last + 1).saturating_sub(MEMORY)..]
+}
+
+fn shifted(queries: &[Query], first: usize) -> Vec<Query> {
+    queries
+        .iter()
+        .map(|&query| Query {
+            origin: query.origin - first,
+            ..query
+        })
+        .collect()
 }

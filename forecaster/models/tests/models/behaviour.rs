@@ -189,13 +189,11 @@ fn the_chance_of_a_crossing_is_that_of_the_noise() {
 #[test]
 fn a_crossing_is_timed_at_the_next_burst_and_quiet_noise_does_not_inflate_it() {
     let values = nightly(48 * 30);
-    let fitted = Fitted::new(Kind::Auto, &values, 48 * 24, 48, &Settings::default()).unwrap();
-    let path = fitted
-        .model
-        .paths(&values, &[values.len()], 48)
-        .unwrap()
-        .remove(0);
-    let crossing = fitted.errors.crossing(&path, 600.0);
+    let mut fitted = Fitted::new(Kind::Auto, &values, 0, 48, &Settings::default()).unwrap();
+    fitted
+        .prepare_chances(&values, 48, &Settings::default())
+        .unwrap();
+    let crossing = fitted.crossing(&values, 48, 600.0).unwrap();
     assert_eq!((crossing.chance(), crossing.lead(0.5)), (1.0, Some(45)));
-    assert_eq!(fitted.errors.crossing(&path, 2_000.0).chance(), 0.0);
+    assert_eq!(fitted.crossing(&values, 48, 2_000.0).unwrap().chance(), 0.0);
 }

@@ -1,6 +1,7 @@
 //! The models through their public interface.
 
 mod behaviour;
+mod growth;
 mod reference;
 
 /// Park and Miller's generator, which is easy to repeat in Python: uniform from -0.5 to 0.5.

@@ -1,0 +1,315 @@
+//! The capacity table: as rows, for a terminal, and as a page.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use ssdwall_cli::Column;
+use ssdwall_dataset::SATURATED_SHARE;
+use ssdwall_report::{Axis, Chart, Page, Series as Drawn, TextTable, significant};
+
+use super::headroom::TIME_SCALES;
+use super::plan::{DiskPlan, Question};
+use crate::time::{self, DAY, SECOND};
+
+pub(crate) const CAPACITY_FILE: &str = "capacity.csv";
+/// More charts than this would make the page slow to open.
+const MAX_DRAWN: usize = 1_000;
+const NOTHING: &str = "-";
+
+/// A row of `capacity.csv`. Shares are fractions.
+#[derive(Default, Serialize)]
+pub(crate) struct Row {
+    series: String,
+    limit: &'static str,
+    drive: Option<String>,
+    peak: f64,
+    p95: f64,
+    growth_per_month: Option<f64>,
+    horizon_days: Option<f64>,
+    chance: Option<f64>,
+    days_to_wall: Option<f64>,
+    date: Option<String>,
+    earliest: Option<String>,
+    latest: Option<String>,
+    peak_10ms: Option<f64>,
+    peak_100ms: Option<f64>,
+    peak_1s: Option<f64>,
+    peak_10s: Option<f64>,
+    peak_1min: Option<f64>,
+    peak_1h: Option<f64>,
+    seconds_over_wall: Option<f64>,
+    largest_factor: Option<f64>,
+    factor_within_latency: Option<f64>,
+}
+
+/// For a terminal there is [`summary`], whose columns depend on the question.
+impl ssdwall_cli::Row for Row {
+    const COLUMNS: &[Column] = &[];
+
+    fn cells(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+impl From<&DiskPlan> for Row {
+    fn from(plan: &DiskPlan) -> Self {
+        let (future, headroom) = (plan.future.as_ref(), plan.headroom.as_ref());
+        let [earliest, date, latest] = dates(plan);
+        let [peak_10ms, peak_100ms, peak_1s, peak_10s, peak_1min, peak_1h] =
+            headroom.map_or([None; 6], |headroom| headroom.peaks);
+        let step_days = plan.history.0.interval as f64 / DAY as f64;
+        Self {
+            series: plan.name.clone(),
+            limit: if plan.is_lower_bound {
+                "lower_bound"
+            } else {
+                "wall"
+            },
+            drive: plan.drive.clone(),
+            peak: plan.peak,
+            p95: plan.p95,
+            growth_per_month: future.and_then(|future| future.growth_per_month),
+            horizon_days: future.map(|future| future.horizon as f64 / DAY as f64),
+            chance: future.map(|future| future.chance),
+            days_to_wall: future.and_then(|future| Some((future.steps[1]? + 1) as f64 * step_days)),
+            date,
+            earliest,
+            latest,
+            peak_10ms,
+            peak_100ms,
+            peak_1s,
+            peak_10s,
+            peak_1min,
+            peak_1h,
+            seconds_over_wall: headroom.map(|headroom| headroom.seconds_over_wall),
+            largest_factor: headroom.map(|headroom| headroom.largest_factor),
+            factor_within_latency: headroom.and_then(|headroom| headroom.factor_within_latency),
+        }
+    }
+}
+
+/// The earliest, the likeliest and the latest date. A history without dates gets the time since its end.
+fn dates(plan: &DiskPlan) -> [Option<String>; 3] {
+    let (grid, values) = &plan.history;
+    let format = if grid.interval >= DAY {
+        "%Y-%m-%d"
+    } else {
+        "%Y-%m-%dT%H:%M:%SZ"
+    };
+    let date = |at: i64| match Timestamp::from_nanosecond(at.into()) {
+        Ok(date) if time::is_date(grid.start) => date.strftime(format).to_string(),
+        _ => time::span(at - grid.time(values.len()) + grid.interval),
+    };
+    plan.times().map(|at| at.map(date))
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+fn limit(plan: &DiskPlan) -> String {
+    let kind = if plan.is_lower_bound {
+        "lower bound"
+    } else {
+        "wall"
+    };
+    format!(
+        "{kind}, from {}",
+        plan.drive.as_deref().unwrap_or("its history")
+    )
+}
+
+fn when(plan: &DiskPlan) -> String {
+    let Some(future) = &plan.future else {
+        return "too little history".into();
+    };
+    let is_full = plan
+        .history
+        .1
+        .last()
+        .is_some_and(|&share| share >= SATURATED_SHARE);
+    let on = if time::is_date(plan.history.0.start) {
+        ""
+    } else {
+        "in "
+    };
+    match dates(plan) {
+        [None, ..] => format!("not within {}", time::span(future.horizon)),
+        [Some(earliest), ..] if plan.is_lower_bound => format!("not before {earliest}"),
+        [Some(earliest), None, _] => format!("unlikely; {on}{earliest} at the earliest"),
+        _ if is_full && future.steps[1] == Some(0) => "now".into(),
+        [_, Some(date), Some(_)] if future.steps[0] == future.steps[2] => format!("{on}{date}"),
+        [Some(earliest), Some(date), latest] => format!(
+            "{on}{date} ({earliest} to {})",
+            latest.as_deref().unwrap_or("later")
+        ),
+    }
+}
+
+fn outlook_table(plans: &[DiskPlan]) -> TextTable {
+    let row = |plan: &DiskPlan| {
+        let future = plan.future.as_ref();
+        let at_most = if plan.is_lower_bound { "≤" } else { "" };
+        let growth = future.and_then(|future| future.growth_per_month);
+        vec![
+            plan.name.clone(),
+            format!("{at_most}{}", percent(plan.peak)),
+            format!("{at_most}{}", percent(plan.p95)),
+            growth.map_or(NOTHING.into(), |growth| {
+                format!("{:+.1}%", (1e3 * growth).round() / 10.0 + 0.0)
+            }),
+            future.map_or(NOTHING.into(), |future| {
+                format!("{at_most}{}", percent(future.chance))
+            }),
+            future.map_or(NOTHING.into(), |future| time::span(future.horizon)),
+            when(plan),
+            limit(plan),
+        ]
+    };
+    TextTable::new(
+        [
+            "series",
+            "peak",
+            "p95",
+            "growth a month",
+            "chance",
+            "within",
+            "reaches the wall",
+            "limit",
+        ],
+        plans.iter().map(row),
+    )
+}
+
+fn headroom_table(plans: &[DiskPlan], scale: f64) -> TextTable {
+    let all = || {
+        plans
+            .iter()
+            .filter_map(|plan| Some((plan, plan.headroom.as_ref()?)))
+    };
+    let scales: Vec<usize> = (0..TIME_SCALES.len())
+        .filter(|&at| all().any(|(_, headroom)| headroom.peaks[at].is_some()))
+        .collect();
+    let rows = all().map(|(plan, headroom)| {
+        let peaks = scales
+            .iter()
+            .map(|&at| headroom.peaks[at].map_or(NOTHING.into(), percent));
+        let factor = headroom
+            .factor_within_latency
+            .unwrap_or(headroom.largest_factor);
+        let verdict = match (scale <= factor, scale <= headroom.largest_factor) {
+            (true, _) => "yes",
+            (false, true) => "not inside the latency target",
+            (false, false) if plan.is_lower_bound => "not known",
+            (false, false) => "no",
+        };
+        let at_least = if plan.is_lower_bound { "at least " } else { "" };
+        let mut largest = format!("{at_least}{}x", significant(headroom.largest_factor));
+        if let Some(within) = headroom.factor_within_latency {
+            largest += &format!(", or {}x inside the latency target", significant(within));
+        }
+        let over = time::span((headroom.seconds_over_wall * 1e3).round() as i64 * (SECOND / 1_000));
+        [plan.name.clone()]
+            .into_iter()
+            .chain(peaks)
+            .chain([over, verdict.into(), largest])
+            .collect()
+    });
+    let peaks = scales
+        .iter()
+        .map(|&at| format!("peak in {}", time::span(TIME_SCALES[at])));
+    let last = [
+        "over the wall".into(),
+        format!("holds {scale}x"),
+        "largest factor".into(),
+    ];
+    TextTable::new(
+        ["series".to_owned()].into_iter().chain(peaks).chain(last),
+        rows,
+    )
+}
+
+/// The tables for a terminal.
+pub(crate) fn summary(plans: &[DiskPlan], question: Question) -> String {
+    match question.scale {
+        Some(scale) => format!(
+            "At {scale} times the load:\n{}\n{}",
+            outlook_table(plans),
+            headroom_table(plans, scale)
+        ),
+        None => outlook_table(plans).to_string(),
+    }
+}
+
+/// The same tables, and a chart of each disk. The `plans` are in order of urgency.
+pub(crate) fn page(plans: &[DiskPlan], question: Question) -> Page {
+    let mut page = Page::new(question.scale.map_or("Capacity".into(), |scale| {
+        format!("Capacity at {scale} times the load")
+    }));
+    let judged = plans
+        .iter()
+        .filter(|plan| plan.is_forecast() && !plan.is_lower_bound);
+    let due = judged.clone().filter(|plan| plan.times()[1].is_some());
+    match (due.clone().next(), judged.count()) {
+        (Some(first), count) => page.finding(format!("{} runs out first: {}. Of {count} disk(s) with a known wall, {} will probably reach it within the horizon.", first.name, when(first), due.count())),
+        (None, 0) => &mut page,
+        (None, _) => page.finding("No disk with a known wall is likely to reach it within the horizon."),
+    };
+    outlook_table(plans).add_to(&mut page);
+    page.text(
+        "The peak and the 95th percentile (p95) are shares of the wall, with each interval at its own mix of requests. The wall counts as \
+         reached when an interval uses 95% of it. The dates in brackets hold nine futures in ten. Where no wall is known, the shares are of \
+         a lower bound on it, so the true ones are smaller.",
+    );
+    if let Some(scale) = question.scale {
+        page.heading("Bursts").text("A load fits while the drive never falls more than 100 ms behind it. The largest factor is of the load as it was recorded.");
+        headroom_table(plans, scale).add_to(&mut page);
+    }
+    page.heading("Each disk");
+    if plans.len() > MAX_DRAWN {
+        page.text(format!(
+            "The first {MAX_DRAWN} disks are drawn. Choose others with --series."
+        ));
+    }
+    page.charts(plans.iter().take(MAX_DRAWN).map(chart));
+    page
+}
+
+fn chart(plan: &DiskPlan) -> Chart {
+    let (grid, values) = &plan.history;
+    let (unit, length) = time::unit_for(grid.interval.saturating_mul(values.len() as i64));
+    let at = |index: usize| {
+        (index as f64 + 1.0 - values.len() as f64) * grid.interval as f64 / length as f64
+    };
+    let quantiles = plan.future.iter().flat_map(|future| &future.quantiles);
+    let ahead = (values.len()..)
+        .map(at)
+        .zip(quantiles.map(|day| day.map(|share| 100.0 * share)));
+    let shown = if grid.interval == DAY {
+        "daily peak"
+    } else {
+        "load"
+    };
+    let limit = if plan.is_lower_bound {
+        "lower bound"
+    } else {
+        "wall"
+    };
+    // A future far past the wall would squeeze the history flat.
+    let top = 100.0 * (1.1 * plan.peak).max(1.5);
+    Chart::new(
+        &plan.name,
+        Axis::linear(format!("{unit} from the last reading")),
+        Axis::from_zero(format!("{shown}, % of {limit}")).range(0.0..top),
+    )
+    .height(220)
+    .with(Drawn::band(ahead.clone().map(|(at, [low, _, high])| {
+        (at, low.min(top), high.min(top))
+    })))
+    .with(Drawn::line((0..).map(at).zip(values.iter().map(|share| 100.0 * share))).grey())
+    .with(Drawn::line(
+        ahead
+            .map(|(at, [_, middle, _])| (at, middle))
+            .take_while(|&(_, middle)| middle <= top),
+    ))
+    .with(Drawn::level(100.0).dashed().colour(1))
+}
