@@ -20,6 +20,9 @@ pub(crate) const MEMORY: usize = 16_384;
 const FIRST_LEADS: [usize; 5] = [1, 2, 5, 17, 300];
 /// The networks' part in the forecasts of each. One step ahead, the forest's sharp cases count for more.
 const NET_SHARES: [f32; 5] = [0.15, 0.4, 0.5, 0.5, 0.5];
+/// Where the two disagree on an end of the interval, it moves this far from their mean to the lower one.
+/// A burst that only one of them expects seldom comes, and a lull often does.
+const LEAN: f32 = 0.6;
 /// The level from which each network measures the others.
 const NET_ANCHORS: [usize; 2] = [LONG_MEDIAN, 2];
 /// Compression is about linear up to this share of the usual load, and logarithmic above it.
@@ -162,7 +165,10 @@ impl Auto {
                     stats::median(anchors.iter().map(|quantiles| quantiles[at].into()))
                         .unwrap_or_default()
                 };
-                [0, 1, 2].map(|at| share * nets[at] + (1.0 - share) * forest(at) as f32)
+                let mean = |at: usize| share * nets[at] + (1.0 - share) * forest(at) as f32;
+                let end =
+                    |at: usize| mean(at) + LEAN * (nets[at].min(forest(at) as f32) - mean(at));
+                [end(0), mean(1), end(2).max(mean(1))]
             };
             blended.extend(
                 by_forest
