@@ -1,11 +1,9 @@
 //! The numerical kernels of training: `cargo bench -p classifier`.
 
-use std::hint::black_box;
-
 use classifier::learn::{lasso, roc};
-use criterion::{BenchmarkId, Criterion, Throughput};
-use ssdwall_svm::{Params, Svm};
-use ssdwall_trees::{Ensemble, Loss};
+use criterion::{Criterion, Throughput};
+use ssdwall_svm::Svm;
+use ssdwall_trees::{Ensemble, Loss, Params};
 
 const WIDTH: usize = 7;
 
@@ -20,43 +18,27 @@ fn draw(count: usize) -> (Vec<f64>, Vec<bool>) {
     (rows, labels)
 }
 
+fn time<T>(criterion: &mut Criterion, name: &str, count: usize, kernel: impl Fn() -> T) {
+    let mut group = criterion.benchmark_group(name);
+    group.throughput(Throughput::Elements(count as u64));
+    group.bench_function(count.to_string(), |bencher| bencher.iter(&kernel));
+}
+
 fn main() {
-    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
+    let criterion = &mut Criterion::default().sample_size(10).configure_from_args();
     for count in [3000, 30_000] {
         let (rows, labels) = draw(count);
         let targets: Vec<f64> = labels.iter().map(|&label| f64::from(label)).collect();
-        let fit_svm = || Svm::classifier(&rows, WIDTH, &labels, &Params::new(10.0, 0.1));
+        let fit_svm = || Svm::classifiers(&rows, WIDTH, &labels, 0.1, &[10.0]).remove(0);
         let svm = fit_svm();
-        let kernels: [(&str, &dyn Fn()); 5] = [
-            ("svm fit", &|| drop(black_box(fit_svm()))),
-            ("svm predict", &|| drop(black_box(svm.predict(&rows)))),
-            ("lasso path", &|| {
-                drop(black_box(lasso::path(
-                    &rows,
-                    WIDTH,
-                    &labels,
-                    &lasso::lambdas(),
-                )))
-            }),
-            ("trees", &|| {
-                drop(black_box(Ensemble::fit(
-                    &rows,
-                    WIDTH,
-                    &targets,
-                    &ssdwall_trees::Params::new(Loss::Logistic),
-                )))
-            }),
-            ("roc curve", &|| {
-                drop(black_box(roc::curve(&rows[..count], &labels)))
-            }),
-        ];
-        for (name, kernel) in kernels {
-            let mut group = criterion.benchmark_group(name);
-            group.throughput(Throughput::Elements(count as u64));
-            group.bench_function(BenchmarkId::from_parameter(count), |bencher| {
-                bencher.iter(kernel)
-            });
-        }
+        let fit_lasso = || lasso::path(&rows, WIDTH, &labels, &lasso::lambdas());
+        let fit_trees = || Ensemble::fit(&rows, WIDTH, &targets, &Params::new(Loss::Logistic));
+        let rank = || roc::curve(&rows[..count], &labels);
+        time(criterion, "svm fit", count, fit_svm);
+        time(criterion, "svm predict", count, || svm.predict(&rows));
+        time(criterion, "lasso path", count, fit_lasso);
+        time(criterion, "trees", count, fit_trees);
+        time(criterion, "roc curve", count, rank);
     }
     criterion.final_summary();
 }

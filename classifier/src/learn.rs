@@ -6,9 +6,8 @@ pub mod lasso;
 pub mod roc;
 mod scaler;
 pub mod svm;
-pub mod threshold;
 pub mod tuning;
 
 pub use examples::Examples;
 pub use scaler::Scaler;
-pub use tuning::{Calibration, Choice, choose, probability};
+pub use tuning::{Calibration, choose, probability};

@@ -1,6 +1,5 @@
 //! Backtests several models on a series, and says which differences are real.
 
-use std::fmt;
 use std::ops::Range;
 
 use anyhow::{Context, Result};
@@ -14,7 +13,7 @@ use crate::outlook::Outlook;
 use crate::series::Series;
 
 /// A difference with a higher p-value is a tie.
-const SIGNIFICANT: f64 = 0.05;
+pub(crate) const SIGNIFICANT: f64 = 0.05;
 
 /// The models' results on one series.
 pub struct Evaluation {
@@ -42,36 +41,8 @@ pub struct ModelResult {
     pub curve: Vec<Epoch>,
     /// One for each test point.
     pub forecasts: Vec<Forecast>,
-    /// Their errors.
+    /// The forecasts' errors.
     pub score: Score,
-}
-
-/// How one model's absolute errors compare with another's.
-#[derive(Clone, Copy, Debug)]
-pub struct Comparison {
-    /// Of the Diebold-Mariano test.
-    pub p_value: f64,
-    is_lower: bool,
-}
-
-impl Comparison {
-    /// Whether the difference could be chance.
-    pub fn is_tie(self) -> bool {
-        self.p_value >= SIGNIFICANT
-    }
-}
-
-impl fmt::Display for Comparison {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let word = if self.is_tie() {
-            "tie"
-        } else if self.is_lower {
-            "better"
-        } else {
-            "worse"
-        };
-        write!(f, "{word} ({})", p_value_text(self.p_value))
-    }
 }
 
 /// `p = 0.042`, or `p < 0.001`.
@@ -137,7 +108,7 @@ impl Evaluation {
         self.folds[0].test.start..self.series.values.len()
     }
 
-    /// Their true values.
+    /// The true values of the test points.
     pub fn actual(&self) -> &[f64] {
         &self.series.values[self.test()]
     }
@@ -165,17 +136,15 @@ impl Evaluation {
             .unwrap_or(self.naive())
     }
 
-    /// How `model` compares with `other`; `None` if they are the same.
-    pub fn compare(&self, model: &ModelResult, other: &ModelResult) -> Option<Comparison> {
-        (model.kind != other.kind).then(|| Comparison {
-            p_value: diebold_mariano(
-                self.actual(),
-                &model.forecasts,
-                &other.forecasts,
-                self.horizon,
-            ),
-            is_lower: model.score.mae < other.score.mae,
-        })
+    /// The Diebold-Mariano test of two models' absolute errors; `None` if they are the same model.
+    pub fn p_value(&self, a: &ModelResult, b: &ModelResult) -> Option<f64> {
+        (a.kind != b.kind)
+            .then(|| diebold_mariano(self.actual(), &a.forecasts, &b.forecasts, self.horizon))
+    }
+
+    /// Whether the difference between two models' absolute errors could be chance.
+    pub fn is_tie(&self, a: &ModelResult, b: &ModelResult) -> bool {
+        self.p_value(a, b).is_some_and(|p| p >= SIGNIFICANT)
     }
 
     /// The outcome in a sentence or two.
@@ -191,7 +160,7 @@ impl Evaluation {
         let tied = self
             .results
             .iter()
-            .filter(|result| self.compare(result, best).is_some_and(Comparison::is_tie));
+            .filter(|result| self.is_tie(result, best));
         let tied = match &tied.map(|result| result.kind).collect_vec()[..] {
             [] => return format!("{verdict}. Its lead over every other model is significant."),
             [only] => only.to_string(),

@@ -15,37 +15,35 @@ pub struct Examples {
 
 impl Examples {
     /// Collects features, labels and folds.
-    pub fn new<const WIDTH: usize>(
-        examples: impl IntoIterator<Item = ([f64; WIDTH], bool, u8)>,
+    pub fn new(
+        examples: impl IntoIterator<Item = (impl AsRef<[f64]>, bool, u8)>,
+        width: usize,
     ) -> Self {
         let mut all = Self {
-            width: WIDTH,
+            width,
             ..Self::default()
         };
-        examples
-            .into_iter()
-            .for_each(|(row, label, fold)| all.push(&row, label, fold));
+        for (row, label, fold) in examples {
+            all.rows.extend_from_slice(row.as_ref());
+            all.labels.push(label);
+            all.folds.push(fold);
+        }
         all
-    }
-
-    fn push(&mut self, row: &[f64], label: bool, fold: u8) {
-        self.rows.extend_from_slice(row);
-        self.labels.push(label);
-        self.folds.push(fold);
     }
 
     /// The rows for which `keep`, given a row's position, is true.
     pub fn filter(&self, mut keep: impl FnMut(usize) -> bool) -> Self {
-        let mut kept = Self {
-            width: self.width,
-            ..Self::default()
-        };
-        for (index, row) in self.rows.chunks_exact(self.width).enumerate() {
-            if keep(index) {
-                kept.push(row, self.labels[index], self.folds[index]);
-            }
-        }
-        kept
+        let row = |at: usize| &self.rows[at * self.width..][..self.width];
+        let kept = (0..self.labels.len()).filter(|&at| keep(at));
+        Self::new(
+            kept.map(|at| (row(at), self.labels[at], self.folds[at])),
+            self.width,
+        )
+    }
+
+    /// The labels as 0 and 1.
+    pub fn targets(&self) -> Vec<f64> {
+        self.labels.iter().map(|&label| f64::from(label)).collect()
     }
 
     /// At most `limit` rows, drawn evenly from first to last.

@@ -19,10 +19,9 @@ pub fn votes(seen: &Examples, unseen: &[f64], seed: u64) -> Result<Vec<f64>, Fai
     let seen = seen.thinned(MOST_ROWS);
     let matrix =
         |rows: &[f64]| DenseMatrix::new(rows.len() / seen.width, seen.width, rows.to_vec(), false);
-    let targets: Vec<f64> = seen.labels.iter().map(|&label| f64::from(label)).collect();
     let parameters = RandomForestRegressorParameters::default()
         .with_n_trees(TREES)
         .with_seed(seed);
-    RandomForestRegressor::fit(&matrix(&seen.rows)?, &targets, parameters)?
+    RandomForestRegressor::fit(&matrix(&seen.rows)?, &seen.targets(), parameters)?
         .predict(&matrix(unseen)?)
 }

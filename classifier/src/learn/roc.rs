@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-/// The rows that share one score, counted by label.
+/// Where a ROC curve stands once the rows that share one score are called true.
 #[derive(Clone, Copy, Debug)]
-pub struct Step {
-    /// Their score.
+pub struct RocPoint {
+    /// The lowest score that is called true.
     pub score: f64,
     /// The share of all false rows that score this or more.
     pub false_share: f64,
-    /// The share of all true rows that do.
+    /// The share of all true rows that score this or more.
     pub true_share: f64,
 }
 
 /// The ROC curve, from an infinite score, which no row reaches, down to the lowest.
-pub fn curve(scores: &[f64], labels: &[bool]) -> Vec<Step> {
+pub fn curve(scores: &[f64], labels: &[bool]) -> Vec<RocPoint> {
     let mut ranked: Vec<(f64, bool)> = scores.iter().copied().zip(labels.iter().copied()).collect();
     ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
     let totals = counts(labels.iter().copied()).map(|total| total.max(1.0));
@@ -22,13 +22,13 @@ pub fn curve(scores: &[f64], labels: &[bool]) -> Vec<Step> {
     let steps = ranked.chunk_by(|a, b| a.0 == b.0).map(|tied| {
         tied.iter()
             .for_each(|&(_, label)| reached[usize::from(label)] += 1.0);
-        Step {
+        RocPoint {
             score: tied[0].0,
             false_share: reached[0] / totals[0],
             true_share: reached[1] / totals[1],
         }
     });
-    [Step {
+    [RocPoint {
         score: f64::INFINITY,
         false_share: 0.0,
         true_share: 0.0,
@@ -36,6 +36,15 @@ pub fn curve(scores: &[f64], labels: &[bool]) -> Vec<Step> {
     .into_iter()
     .chain(steps)
     .collect()
+}
+
+/// The score from which rows are best called true, by the mean of the two error rates. It lies halfway
+/// between two of the scores.
+pub fn best_threshold(scores: &[f64], labels: &[bool]) -> f64 {
+    let curve = curve(scores, labels);
+    let gain = |pair: &[RocPoint]| pair[0].true_share - pair[0].false_share;
+    let best = curve.windows(2).max_by(|a, b| gain(a).total_cmp(&gain(b)));
+    best.map_or(f64::INFINITY, |pair| pair[0].score.midpoint(pair[1].score))
 }
 
 /// How many labels are false, and how many true.
@@ -55,7 +64,7 @@ pub fn auc(scores: &[f64], labels: &[bool]) -> f64 {
 /// (Obuchowski, Biometrics 53, 1997). It is taken on the logit scale, so it stays between 0 and 1.
 pub fn interval(
     auc: f64,
-    curve: &[Step],
+    curve: &[RocPoint],
     scores: &[f64],
     labels: &[bool],
     clusters: &[usize],
@@ -104,12 +113,19 @@ mod tests {
     #[test]
     fn the_area_under_the_curve_is_smartcores_auc() {
         let (scores, labels, _) = draw(1);
-        let strip = |pair: &[Step]| {
+        let strip = |pair: &[RocPoint]| {
             (pair[1].false_share - pair[0].false_share)
                 * pair[0].true_share.midpoint(pair[1].true_share)
         };
         let area: f64 = curve(&scores, &labels).windows(2).map(strip).sum();
         assert!((area - auc(&scores, &labels)).abs() < 1e-12);
+    }
+
+    #[test]
+    fn for_a_threshold_the_rare_label_weighs_as_much_as_the_common_one() {
+        let scores = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+        let labels = [false, false, false, true, false, false, true];
+        assert_eq!(best_threshold(&scores, &labels), 3.5);
     }
 
     #[test]

@@ -1,10 +1,10 @@
 //! The RBF support vector machine, with C and gamma from a grid search.
 
-use ssdwall_svm::{Params, Svm};
+use ssdwall_svm::Svm;
 
 use super::examples::Examples;
 use super::scaler::Scaler;
-use super::tuning::{Calibration, choose};
+use super::tuning::choose;
 
 /// The values of C that are tried.
 pub const COSTS: [f64; 3] = [1.0, 10.0, 100.0];
@@ -16,57 +16,23 @@ pub const MOST_ROWS: usize = 30_000;
 /// A subsample that is quick to fit, however noisy its labels.
 pub const SUBSAMPLE_ROWS: usize = 8_000;
 
-/// A fitted machine with the scaling of its features.
-#[derive(Clone, Debug)]
-pub struct Machine {
-    /// Its C and gamma.
-    pub params: Params,
-    scaler: Scaler,
-    svm: Svm,
-}
-
-impl Machine {
-    /// A machine for each of the rising `costs`.
-    pub fn path(examples: &Examples, gamma: f64, costs: &[f64]) -> Vec<Self> {
-        let scaler = Scaler::fit(&examples.rows, examples.width);
-        let params = |c| Params::new(c, gamma);
-        let svms = Svm::classifier_path(
-            &scaler.apply(&examples.rows),
-            examples.width,
-            &examples.labels,
-            &params(1.0),
-            costs,
-        );
-        svms.into_iter()
-            .zip(costs)
-            .map(|(svm, &c)| Self {
-                params: params(c),
-                scaler: scaler.clone(),
-                svm,
-            })
-            .collect()
-    }
-
-    /// The decision value of each row.
-    pub fn scores(&self, rows: &[f64]) -> Vec<f64> {
-        self.svm.predict(&self.scaler.apply(rows))
-    }
-}
-
-/// The machine whose C and gamma do best on the examples' folds.
-pub fn tuned(examples: &Examples) -> (Machine, Calibration) {
+/// The C and gamma that do best on the examples' folds, and the log odds that they give the `unseen` rows.
+pub fn tuned(examples: &Examples, unseen: &[f64]) -> ([f64; 2], Vec<f64>) {
     let is_large = examples.labels.len() > MOST_ROWS;
     let examples = examples.thinned(if is_large { SUBSAMPLE_ROWS } else { MOST_ROWS });
-    let choice = choose(&examples, |seen, unseen| {
-        let grid = GAMMAS
-            .iter()
-            .flat_map(|&gamma| Machine::path(seen, gamma, &COSTS));
-        grid.map(|machine| machine.scores(unseen)).collect()
+    let (best, calibration) = choose(&examples, |seen, unseen| {
+        let at_gamma = |&gamma: &f64| scores(seen, unseen, gamma, &COSTS);
+        GAMMAS.iter().flat_map(at_gamma).collect()
     });
-    let (gamma, cost) = (
-        GAMMAS[choice.candidate / COSTS.len()],
-        choice.candidate % COSTS.len(),
-    );
-    let mut path = Machine::path(&examples, gamma, &COSTS[..=cost]);
-    (path.swap_remove(cost), choice.calibration)
+    let (gamma, cost) = (GAMMAS[best / COSTS.len()], best % COSTS.len());
+    let scores = scores(&examples, unseen, gamma, &COSTS[..=cost]).swap_remove(cost);
+    ([COSTS[cost], gamma], calibration.apply(scores))
+}
+
+/// The decision values of the `unseen` rows, for each of the rising `costs`.
+fn scores(seen: &Examples, unseen: &[f64], gamma: f64, costs: &[f64]) -> Vec<Vec<f64>> {
+    let scaler = Scaler::fit(&seen.rows, seen.width);
+    let (rows, unseen) = (scaler.apply(&seen.rows), scaler.apply(unseen));
+    let svms = Svm::classifiers(&rows, seen.width, &seen.labels, gamma, costs);
+    svms.iter().map(|svm| svm.predict(&unseen)).collect()
 }

@@ -11,21 +11,13 @@ use super::roc;
 /// A later candidate, which is the more complex one, must beat an earlier one's AUC by this.
 const WORTHWHILE_AUC: f64 = 1e-4;
 
-/// The outcome of an inner cross-validation.
-#[derive(Clone, Debug)]
-pub struct Choice {
-    /// The position of the best candidate.
-    pub candidate: usize,
-    /// The calibration of its scores, learned from rows that it had not seen.
-    pub calibration: Calibration,
-}
-
 /// Holds out each fold in turn, and picks the candidate whose held-out scores have the highest AUC.
 /// `score` fits every candidate to its first argument, and returns each one's scores for the second.
+/// Returns the best one's position, and its calibration, learned from rows that it had not seen.
 pub fn choose(
     examples: &Examples,
     score: impl Fn(&Examples, &[f64]) -> Vec<Vec<f64>> + Sync,
-) -> Choice {
+) -> (usize, Calibration) {
     let folds = examples
         .folds
         .iter()
@@ -62,10 +54,7 @@ pub fn choose(
         .iter()
         .position(|&auc| auc >= best - WORTHWHILE_AUC)
         .unwrap_or(0);
-    Choice {
-        candidate,
-        calibration: Calibration::fit(&pooled(candidate), &labels),
-    }
+    (candidate, Calibration::fit(&pooled(candidate), &labels))
 }
 
 /// The regression whose penalty does best on the examples' folds.
@@ -74,15 +63,15 @@ pub fn tuned_lasso(examples: &Examples) -> (Lasso, Calibration) {
     let fit = |seen: &Examples, lambdas: &[f64]| {
         lasso::path(&seen.rows, seen.width, &seen.labels, lambdas)
     };
-    let choice = choose(examples, |seen, unseen| {
+    let (best, calibration) = choose(examples, |seen, unseen| {
         fit(seen, &lambdas)
             .iter()
             .map(|lasso| lasso.scores(unseen))
             .collect()
     });
     (
-        fit(examples, &lambdas[..=choice.candidate]).swap_remove(choice.candidate),
-        choice.calibration,
+        fit(examples, &lambdas[..=best]).swap_remove(best),
+        calibration,
     )
 }
 

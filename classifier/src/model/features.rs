@@ -24,6 +24,9 @@ pub(crate) const GENERAL_INCREASING: &[usize] = &[0];
 /// The [`queueing`] features whose rise can only mean more saturation.
 pub(crate) const QUEUEING_INCREASING: &[usize] = &[0, 1, 2, 3, 4];
 
+/// The [`paper`]'s features, or the [`general`] ones.
+pub type Features = fn(&Statistics) -> [f64; GENERAL];
+
 /// The seven statistics of Kim, Park and Park.
 pub fn paper(s: &Statistics) -> [f64; 7] {
     [

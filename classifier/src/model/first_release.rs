@@ -24,11 +24,11 @@ struct StoredDrive {
 struct Tables {
     pattern: Pattern,
     reached: Vec<Bandwidth>,
-    /// Those, and raised lower bounds on the others.
+    /// The walls that were reached, and raised lower bounds on the others.
     wall: Vec<Bandwidth>,
     /// Bandwidth for each request outstanding, at the lightest load.
     unloaded: Vec<Bandwidth>,
-    /// The same at the critical queue.
+    /// Bandwidth for each request outstanding, at the critical queue.
     critical: Vec<Bandwidth>,
 }
 

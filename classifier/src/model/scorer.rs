@@ -3,7 +3,6 @@
 
 use std::fmt;
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use ssdwall_trees::{Ensemble, Loss, Params};
 
@@ -32,12 +31,12 @@ impl Scorer {
     /// the trees' `shares`.
     pub(crate) fn fit(examples: &Examples, increasing: &[usize], shares: &[f64]) -> Self {
         let examples = examples.thinned(MOST_ROWS);
-        let choice = choose(&examples, |seen, unseen| {
+        let (best, calibration) = choose(&examples, |seen, unseen| {
             Learners::fit(seen, increasing).blends(unseen, shares)
         });
         Self {
-            tree_share: shares[choice.candidate],
-            calibration: choice.calibration,
+            tree_share: shares[best],
+            calibration,
             learners: Learners::fit(&examples, increasing),
         }
     }
@@ -70,11 +69,6 @@ impl fmt::Display for Scorer {
 
 impl Learners {
     fn fit(seen: &Examples, increasing: &[usize]) -> Self {
-        let targets = seen
-            .labels
-            .iter()
-            .map(|&label| f64::from(label))
-            .collect_vec();
         let params = Params {
             rounds: 40,
             learning_rate: 0.25,
@@ -85,7 +79,7 @@ impl Learners {
         };
         Self {
             logistic: lasso::path(&seen.rows, seen.width, &seen.labels, &[2e-3]).remove(0),
-            trees: Ensemble::fit(&seen.rows, seen.width, &targets, &params),
+            trees: Ensemble::fit(&seen.rows, seen.width, &seen.targets(), &params),
         }
     }
 

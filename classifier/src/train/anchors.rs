@@ -118,9 +118,7 @@ fn reached(runs: &[Run]) -> Option<Anchor> {
     // The first saturated runs are still a little short of the wall, so the faster half speaks for it.
     let by_speed = by_speed(saturated);
     let faster = &by_speed[by_speed.len() / 2..];
-    let total = faster
-        .iter()
-        .fold(Traffic::default(), |sum, run| sum + run.traffic);
+    let total: Traffic = faster.iter().map(|run| run.traffic).sum();
     let traffic = total * (faster.len() as f64).recip();
     let wall = traffic.bytes_per_s();
 

@@ -47,7 +47,7 @@ pub(super) fn measured(samples: &[&Sample], unlabelled: &[Run], seed: u64) -> Sc
         }
     }
     Scorer::fit(
-        &Examples::new(rows),
+        &Examples::new(rows, features::QUEUEING),
         features::QUEUEING_INCREASING,
         &TREE_SHARES,
     )
@@ -56,17 +56,12 @@ pub(super) fn measured(samples: &[&Sample], unlabelled: &[Run], seed: u64) -> Sc
 /// Learns to score samples of drives that have no limits. Drives differ by orders of magnitude, over
 /// which a regression extrapolates wildly, so only the trees count.
 pub(super) fn general(samples: &[&Sample], seed: u64) -> Scorer {
-    let by_drive = Folds::Drive.assign(samples, seed);
-    let folds = by_drive.unwrap_or_else(|_| Folds::Point.deal(samples, seed));
-    let row = |(sample, fold): (&&Sample, u8)| {
-        (
-            features::general(&sample.statistics),
-            sample.saturated,
-            fold,
-        )
-    };
-    let rows = samples.iter().zip(folds::inner(&folds)).map(row);
-    Scorer::fit(&Examples::new(rows), features::GENERAL_INCREASING, &[1.0])
+    let examples = folds::examples(
+        samples,
+        &Folds::Drive.deal(samples, seed),
+        features::general,
+    );
+    Scorer::fit(&examples, features::GENERAL_INCREASING, &[1.0])
 }
 
 /// A sample of random arrivals on a drive with room, as queueing theory gives it: at a used share `u`,

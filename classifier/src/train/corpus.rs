@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use itertools::Itertools;
 use labeler::TestedDrive;
 
 use super::anchors::Run;
@@ -60,10 +61,16 @@ impl<'a> Corpus<'a> {
     }
 
     /// The labelled samples, dealt into folds.
-    pub fn folded(&self, folds: Folds, seed: u64) -> Result<Folded<'_>> {
+    pub fn folded(&self, by: Folds, seed: u64) -> Result<Folded<'_>> {
         let samples: Vec<&Sample> = self.samples.iter().collect();
+        let folds = by.deal(&samples, seed);
+        ensure!(
+            !folds.iter().all_equal(),
+            "--folds {by} needs labelled samples of at least two {}s",
+            by.to_string().replace('-', " ")
+        );
         Ok(Folded {
-            folds: folds.assign(&samples, seed)?,
+            folds,
             samples,
             unlabelled: &self.unlabelled,
         })

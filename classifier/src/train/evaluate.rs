@@ -3,18 +3,17 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::fmt;
 
-use itertools::Itertools;
+use derive_more::Display;
 use rayon::prelude::*;
 use serde::Serialize;
 use ssdwall_kernel::Statistics;
 
 use super::anchors::{self, Run};
 use super::best;
-use super::folds::{self, Folds};
+use super::folds;
 use super::sample::Sample;
-use crate::learn::{Examples, forest, svm, threshold, tuning};
+use crate::learn::{Examples, forest, roc, svm, tuning};
 use crate::model::features;
 
 /// `%util` claims to be the used share of the drive, so it is held to the share that defines saturation.
@@ -23,8 +22,9 @@ pub(crate) const BUSY_PERCENT: f64 = 100.0 * ssdwall_dataset::SATURATED_SHARE;
 const STOCK_ALERT_QUEUE: f64 = 10.0;
 
 /// A way to tell saturation.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[display(rename_all = "lowercase")]
 pub enum Method {
     /// What `model.json` uses.
     #[default]
@@ -56,12 +56,6 @@ impl Method {
     ];
 }
 
-impl fmt::Display for Method {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
 /// What a method said of a sample.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Call {
@@ -69,15 +63,6 @@ pub struct Call {
     pub score: f32,
     /// Whether it called the sample saturated.
     pub saturated: bool,
-}
-
-impl Call {
-    fn new(score: f64, threshold: f64) -> Self {
-        Self {
-            score: score as f32,
-            saturated: score >= threshold,
-        }
-    }
 }
 
 /// Samples with the fold of each.
@@ -107,21 +92,9 @@ impl Folded<'_> {
         self.samples.iter().map(|sample| sample.saturated).collect()
     }
 
-    /// Their features, with folds for tuning.
-    pub fn examples<const WIDTH: usize>(
-        &self,
-        features: fn(&Statistics) -> [f64; WIDTH],
-    ) -> Examples {
-        // One block size or drive cannot be split further, but its points can.
-        let folds = if self.folds.iter().all_equal() {
-            &Folds::Point.deal(&self.samples, 0)
-        } else {
-            &self.folds
-        };
-        let rows = self.samples.iter().zip(folds::inner(folds));
-        Examples::new(
-            rows.map(|(sample, fold)| (features(&sample.statistics), sample.saturated, fold)),
-        )
+    /// The samples' features, with folds for tuning.
+    pub fn examples(&self, features: features::Features) -> Examples {
+        folds::examples(&self.samples, &self.folds, features)
     }
 
     /// Each sample's call by `method`, trained on the other folds.
@@ -143,56 +116,40 @@ impl Folded<'_> {
 
     /// Trains `method` on these samples, and calls the `unseen` ones.
     fn call(&self, method: Method, unseen: &[&Sample], seed: u64) -> Vec<Call> {
-        let rows = |features: fn(&Statistics) -> [f64; 7]| {
-            unseen
-                .iter()
-                .flat_map(|sample| features(&sample.statistics))
-                .collect_vec()
-        };
-        let queues = |samples: &[&Sample]| {
-            samples
-                .iter()
-                .map(|sample| sample.statistics.queue_size)
-                .collect_vec()
-        };
+        let queue = |statistics: &Statistics| [statistics.queue_size];
         let (scores, threshold) = match method {
             _ if unseen.is_empty() => Default::default(),
             Method::Best => (self.best_scores(unseen, seed), 0.0),
             Method::Lasso => {
                 let (lasso, calibration) = tuning::tuned_lasso(&self.examples(features::paper));
-                (calibration.apply(lasso.scores(&rows(features::paper))), 0.0)
+                let scores = lasso.scores(&rows(unseen, features::paper));
+                (calibration.apply(scores), 0.0)
             }
             Method::Svm => {
-                let (machine, calibration) = svm::tuned(&self.examples(features::general));
-                (
-                    calibration.apply(machine.scores(&rows(features::general))),
-                    0.0,
-                )
+                let seen = self.examples(features::general);
+                (svm::tuned(&seen, &rows(unseen, features::general)).1, 0.0)
             }
             Method::Forest => {
                 let votes = forest::votes(
                     &self.examples(features::paper),
-                    &rows(features::paper),
+                    &rows(unseen, features::paper),
                     seed,
                 );
                 (votes.expect("there are rows, and all are finite"), 0.5)
             }
-            Method::Util => (
-                unseen
-                    .iter()
-                    .map(|sample| sample.statistics.util_percent)
-                    .collect(),
-                BUSY_PERCENT,
-            ),
-            Method::Queue => (
-                queues(unseen),
-                threshold::fit(&queues(&self.samples), &self.labels()),
-            ),
-            Method::Queue10 => (queues(unseen), STOCK_ALERT_QUEUE.next_up()),
+            Method::Util => (rows(unseen, |all| [all.util_percent]), BUSY_PERCENT),
+            Method::Queue => {
+                let threshold = roc::best_threshold(&rows(&self.samples, queue), &self.labels());
+                (rows(unseen, queue), threshold)
+            }
+            Method::Queue10 => (rows(unseen, queue), STOCK_ALERT_QUEUE.next_up()),
         };
         scores
             .into_iter()
-            .map(|score| Call::new(score, threshold))
+            .map(|score| Call {
+                score: score as f32,
+                saturated: score >= threshold,
+            })
             .collect()
     }
 
@@ -215,4 +172,10 @@ impl Folded<'_> {
         };
         unseen.iter().copied().map(score).collect()
     }
+}
+
+/// The samples' `features`, one row after another.
+fn rows<const N: usize>(samples: &[&Sample], features: fn(&Statistics) -> [f64; N]) -> Vec<f64> {
+    let row = |sample: &&Sample| features(&sample.statistics);
+    samples.iter().flat_map(row).collect()
 }

@@ -1,14 +1,15 @@
 //! Which samples are held out together.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use derive_more::Display;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::sample::Sample;
+use crate::learn::Examples;
+use crate::model::features::{self, Features};
 
 /// Folds by point, and shuffled ones.
 const FOLDS: usize = 10;
@@ -18,7 +19,8 @@ const MOST_FOLDS: usize = 20;
 const INNER_FOLDS: u8 = 3;
 
 /// What cross-validation holds out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, ValueEnum, Serialize)]
+#[display(rename_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum Folds {
     /// All samples of a fio run together
@@ -32,26 +34,9 @@ pub enum Folds {
     Drive,
 }
 
-impl fmt::Display for Folds {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
 impl Folds {
-    /// The fold of each sample.
-    pub fn assign(self, samples: &[&Sample], seed: u64) -> Result<Vec<u8>> {
-        let folds = self.deal(samples, seed);
-        ensure!(
-            !folds.iter().all_equal(),
-            "--folds {self} needs labelled samples of at least two {}s",
-            self.to_string().replace('-', " ")
-        );
-        Ok(folds)
-    }
-
-    /// Deals the units out in turn. Points and samples are sorted by label and curve first, so that
-    /// each fold gets its share of both.
+    /// The fold of each sample, dealt in turn. Points and samples are sorted by label and curve first,
+    /// so that each fold gets its share of both.
     pub(crate) fn deal(self, samples: &[&Sample], seed: u64) -> Vec<u8> {
         let unit = |(index, sample): (usize, &&Sample)| match self {
             Self::Point => sample.point as u64,
@@ -75,6 +60,18 @@ impl Folds {
         let folds: BTreeMap<u64, u8> = order.into_iter().map(|(unit, _)| unit).zip(turns).collect();
         units.iter().map(|unit| folds[unit]).collect()
     }
+}
+
+/// The `features` of `samples`, with folds for tuning that are made from their outer `folds`.
+pub(super) fn examples(samples: &[&Sample], folds: &[u8], features: Features) -> Examples {
+    // One block size or drive cannot be split further, but its points can.
+    let folds = match folds.iter().all_equal() {
+        true => inner(&Folds::Point.deal(samples, 0)),
+        false => inner(folds),
+    };
+    let row =
+        |(sample, fold): (&&Sample, u8)| (features(&sample.statistics), sample.saturated, fold);
+    Examples::new(samples.iter().zip(folds).map(row), features::GENERAL)
 }
 
 /// Joins the folds of a training set into three, for tuning. They keep together what the outer ones do.

@@ -1,7 +1,6 @@
 //! How well each method did on each group of samples: `metrics.csv` and `scores.csv`.
 
-use std::fmt;
-
+use derive_more::Display;
 use itertools::{Itertools, iproduct, izip};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -19,7 +18,8 @@ const FEWEST_POINTS: usize = 4;
 const ROC_RESOLUTION: f64 = 0.002;
 
 /// Samples that are reported together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, Serialize)]
+#[display(rename_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub enum Group {
     /// Every sample.
@@ -49,12 +49,6 @@ impl Group {
             Self::OpenLoop => sample.is_open_loop,
             Self::Type(io_type) => !sample.is_open_loop && sample.workload.io_type() == io_type,
         }
-    }
-}
-
-impl fmt::Display for Group {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }
 
@@ -95,7 +89,7 @@ pub struct Metric {
     pub error: f64,
     /// The low end of the AUC's 95% interval.
     pub auc_low: f64,
-    /// Its high end.
+    /// The high end of the AUC's 95% interval.
     pub auc_high: f64,
     /// How many samples were scored.
     pub samples: usize,
@@ -209,7 +203,7 @@ impl<'a> Scored<'a> {
 
 /// A row of `scores.csv`.
 #[derive(Default, Serialize)]
-pub(crate) struct Score<'a> {
+pub(crate) struct ScoreRow<'a> {
     io_type: Group,
     model: Method,
     point: &'a str,
@@ -223,12 +217,12 @@ pub(crate) struct Score<'a> {
 pub(crate) fn scores<'a>(
     corpus: &'a Corpus,
     results: &'a [Scored],
-) -> impl Iterator<Item = Score<'a>> {
+) -> impl Iterator<Item = ScoreRow<'a>> {
     let methods = iproduct!(results, Method::ALL);
     methods.flat_map(move |(scored, model)| {
         let Folded { samples, folds, .. } = &scored.folded;
         let calls = izip!(samples, folds, &scored.calls[model as usize]);
-        calls.map(move |(sample, &fold, call)| Score {
+        calls.map(move |(sample, &fold, call)| ScoreRow {
             io_type: scored.group,
             model,
             point: &corpus.points[sample.point],

@@ -98,7 +98,7 @@ pub fn run_on(drives: &[TestedDrive], out: &Folder, options: &Options) -> Result
     };
     let (page, written) = rayon::join(
         || report::page(drives, &outcome),
-        || out.write_table::<metrics::Score>(SCORES_FILE, metrics::scores(&corpus, &results)),
+        || out.write_table::<metrics::ScoreRow>(SCORES_FILE, metrics::scores(&corpus, &results)),
     );
     written?;
     out.write_table::<Metric>(METRICS_FILE, &metrics)?;

@@ -16,11 +16,16 @@ pub(crate) fn gram(columns: &[impl AsRef<[f64]>]) -> Vec<Vec<f64>> {
 /// Turns the lower triangle of a symmetric matrix into its Cholesky factor.
 ///
 /// A column that the earlier ones explain becomes zero, and so drops out of every solution.
+/// With a regression's target as the last column, the last row holds the signed length of the target
+/// that each column explains beyond those before it, and ends in the length of the residual.
 pub(crate) fn cholesky(mut lower: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
     for row in 0..lower.len() {
         let (done, rest) = lower.split_at_mut(row);
         let current = &mut rest[0];
-        substitute(done, current);
+        for (index, earlier) in done.iter().enumerate() {
+            let shared = current[index] - dot(&earlier[..index], current);
+            current[index] = divide(shared, earlier[index]);
+        }
         let left = current[row] - dot(&current[..row], &current[..row]);
         current[row] = if left > 1e-12 * current[row] {
             left.sqrt()
@@ -31,17 +36,11 @@ pub(crate) fn cholesky(mut lower: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
     lower
 }
 
-/// Divides `vector` by a Cholesky factor, in place.
-pub(crate) fn substitute(factor: &[Vec<f64>], vector: &mut [f64]) {
-    for (index, row) in factor.iter().enumerate() {
-        vector[index] = divide(vector[index] - dot(&row[..index], vector), row[index]);
-    }
-}
-
-/// Solves a system from the lower triangle of its symmetric matrix.
-pub(crate) fn solve(lower: Vec<Vec<f64>>, mut vector: Vec<f64>) -> Vec<f64> {
-    let factor = cholesky(lower);
-    substitute(&factor, &mut vector);
+/// The weights by which the other columns best give the last one, from their [`gram`] matrix.
+fn solve(gram: Vec<Vec<f64>>) -> Vec<f64> {
+    let mut factor = cholesky(gram);
+    let mut vector = factor.pop().unwrap_or_default();
+    vector.pop();
     for (index, row) in factor.iter().enumerate().rev() {
         let value = divide(vector[index], row[index]);
         vector
@@ -81,16 +80,15 @@ pub(crate) fn minimise(
             slope
         };
         let slopes: Vec<_> = (0..point.len()).map(slope).collect();
-        let curvature = gram(&slopes);
-        let gradient: Vec<f64> = slopes.iter().map(|slope| dot(slope, &current)).collect();
+        let products = gram(&slopes.iter().chain([&current]).collect::<Vec<_>>());
         let before = sum;
         while damping < 1e6 {
-            let mut damped = curvature.clone();
+            let mut damped = products.clone();
             damped
                 .iter_mut()
                 .enumerate()
                 .for_each(|(index, row)| row[index] += damping * sum);
-            let step = solve(damped, gradient.clone());
+            let step = solve(damped);
             let moved: Vec<f64> = point
                 .iter()
                 .zip(step)

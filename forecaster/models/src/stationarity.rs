@@ -2,7 +2,7 @@
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use crate::least_squares::{cholesky, gram, substitute};
+use crate::least_squares::{cholesky, gram};
 use crate::stats::{self, dot};
 
 /// A longer series is tested on this many of its latest values.
@@ -65,10 +65,10 @@ fn regress(levels: &[f64], steps: &[f64], lags: usize, level_at: usize) -> (Vec<
     let mut columns = vec![ones.as_slice()];
     columns.extend((1..=lags).map(|lag| &steps[lags - lag..][..target.len()]));
     columns.insert(level_at, &levels[lags..][..target.len()]);
-    let mut explained: Vec<f64> = columns.iter().map(|column| dot(column, target)).collect();
-    substitute(&cholesky(gram(&columns)), &mut explained);
-    let unexplained = dot(target, target) - dot(&explained, &explained);
-    (explained, unexplained)
+    columns.push(target);
+    let mut explained = cholesky(gram(&columns)).swap_remove(lags + 2);
+    let residual = explained.remove(lags + 2);
+    (explained, residual * residual)
 }
 
 fn p_value(statistic: f64) -> f64 {

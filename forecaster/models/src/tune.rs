@@ -4,25 +4,27 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use crate::{Error, Fitted, Forecast, Kind, Score, Settings};
+use crate::{Error, Fold, Kind, Score, Settings, backtest};
 
 /// One network's errors on the validation part.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub struct Trial {
     /// Its hidden size.
     pub hidden: usize,
-    /// Whether it belongs to the fine search.
-    pub fine: bool,
-    /// Its errors one step ahead.
-    pub score: Score,
+    /// The search that it belongs to: `coarse` or `fine`.
+    pub search: &'static str,
+    /// As [`Score::rmse`], one step ahead.
+    pub rmse: f64,
+    /// As [`Score::mae`].
+    pub mae: f64,
+    /// As [`Score::mape`].
+    pub mape: f64,
 }
 
 impl Trial {
     /// The trial with the lowest mean absolute error.
     pub fn best(trials: &[Self]) -> Option<&Self> {
-        trials
-            .iter()
-            .min_by(|a, b| a.score.mae.total_cmp(&b.score.mae))
+        trials.iter().min_by(|a, b| a.mae.total_cmp(&b.mae))
     }
 }
 
@@ -37,31 +39,21 @@ pub fn tune(
     mut on_trial: impl FnMut(&Trial),
 ) -> Result<Vec<Trial>, Error> {
     const FINE_STEPS: usize = 7;
-    let origins = (validation..values.len()).collect_vec();
-    let mut run = |hidden, fine| {
-        let fitted = Fitted::new(
-            kind,
-            values,
-            validation,
-            1,
-            &Settings {
-                hidden,
-                ..settings.clone()
-            },
-        )?;
-        let paths = fitted.model.paths(values, &origins, 1)?;
-        let forecasts = paths
-            .iter()
-            .map(|path| Forecast {
-                value: path[0],
-                lower: path[0],
-                upper: path[0],
-            })
-            .collect_vec();
+    let folds = [Fold {
+        validation: validation..values.len(),
+        test: validation..values.len(),
+    }];
+    let mut settings = settings.clone();
+    let mut run = |hidden, search| {
+        settings.hidden = hidden;
+        let forecasts = backtest(kind, values, &folds, 1, &settings)?.forecasts;
+        let score = Score::of(&values[..validation], &values[validation..], &forecasts);
         let trial = Trial {
             hidden,
-            fine,
-            score: Score::of(&values[..validation], &values[validation..], &forecasts),
+            search,
+            rmse: score.rmse,
+            mae: score.mae,
+            mape: score.mape,
         };
         on_trial(&trial);
         Ok::<_, Error>(trial)
@@ -72,7 +64,7 @@ pub fn tune(
     let coarse = doubling.chain([largest]).collect_vec();
     let mut trials: Vec<Trial> = coarse
         .iter()
-        .map(|&hidden| run(hidden, false))
+        .map(|&hidden| run(hidden, "coarse"))
         .try_collect()?;
 
     let best = Trial::best(&trials).map_or(smallest, |trial| trial.hidden);
@@ -83,7 +75,7 @@ pub fn tune(
         .dedup()
     {
         if !coarse.contains(&hidden) {
-            trials.push(run(hidden, true)?);
+            trials.push(run(hidden, "fine")?);
         }
     }
     trials.sort_by_key(|trial| trial.hidden);

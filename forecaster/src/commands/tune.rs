@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use forecaster_models::{Kind, Trial, tune};
-use serde::Serialize;
 
 use super::steps;
 use crate::input::InputOptions;
@@ -48,15 +47,6 @@ pub(super) struct Args {
     model: ModelOptions,
 }
 
-#[derive(Default, Serialize)]
-struct Row {
-    hidden: usize,
-    search: &'static str,
-    rmse: f64,
-    mae: f64,
-    mape: f64,
-}
-
 pub(super) fn run(args: &Args) -> Result<()> {
     let files = [&report::PAGE_FILES[..], &[TUNING_FILE]].concat();
     let out = steps::claim(&args.out, &files, args.path.as_slice())?;
@@ -75,13 +65,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
         .len()
         .saturating_sub(Part::validation(args.validation, points, 1));
     let settings = args.model.settings(&series.grid);
-    let progress = |trial: &Trial| {
-        eprintln!(
-            "hidden {}: MAE {}",
-            trial.hidden,
-            report::amount(trial.score.mae)
-        )
-    };
+    let progress =
+        |trial: &Trial| eprintln!("hidden {}: MAE {}", trial.hidden, report::amount(trial.mae));
     let trials = tune(
         args.kind,
         known,
@@ -92,13 +77,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
     )
     .context(series.name.clone())?;
 
-    let row = |trial: &Trial| Row {
-        hidden: trial.hidden,
-        search: if trial.fine { "fine" } else { "coarse" },
-        rmse: trial.score.rmse,
-        mae: trial.score.mae,
-        mape: trial.score.mape,
-    };
-    out.write_table::<Row>(TUNING_FILE, trials.iter().map(row))?;
+    out.write_table::<Trial>(TUNING_FILE, &trials)?;
     report::publish_trials(&series, args.kind, &trials, &out)
 }

@@ -257,15 +257,18 @@ pub(super) fn outlook(series: &Series, outlook: &Outlook) -> Chart {
 
 pub(super) fn trials(trials: &[Trial], name: &str, error: fn(&Trial) -> f64) -> Chart {
     let point = |trial: &Trial| (trial.hidden as f64, error(trial));
-    let of_search = |fine| Drawn::dots(trials.iter().filter(|trial| trial.fine == fine).map(point));
+    let of_search = |search| {
+        let own = trials.iter().filter(|trial| trial.search == search);
+        Drawn::dots(own.map(point)).label(search)
+    };
     Chart::new(
         format!("{name} against hidden size"),
         Axis::log2("hidden units"),
         Axis::linear(format!("validation {name}")),
     )
     .with(Drawn::line(trials.iter().map(point)).grey())
-    .with(of_search(false).label("coarse"))
-    .with(of_search(true).label("fine").colour(1))
+    .with(of_search("coarse"))
+    .with(of_search("fine").colour(1))
     .with(
         Drawn::rings(Trial::best(trials).map(point))
             .label("chosen")

@@ -53,11 +53,7 @@ pub(super) fn write_all(evaluations: &[Evaluation], out: &Folder) -> Result<()> 
         })
     };
     let metrics = results().map(|(evaluation, result)| {
-        let against = |other| {
-            evaluation
-                .compare(result, other)
-                .map(|comparison| (comparison.p_value * 1e6).round() / 1e6)
-        };
+        let against = |other| Some((evaluation.p_value(result, other)? * 1e6).round() / 1e6);
         MetricsRow {
             series: &evaluation.series.name,
             model: result.kind.to_string(),

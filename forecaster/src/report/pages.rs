@@ -62,8 +62,8 @@ pub(super) fn of_trials(series: &Series, finding: &str, trials: &[Trial]) -> Pag
     page.finding(finding).list(&series.notes);
     page.text("Each size was trained once, so small differences between neighbours are luck. The test part was not read.");
     page.charts([
-        charts::trials(trials, "MAE", |trial| trial.score.mae),
-        charts::trials(trials, "RMSE", |trial| trial.score.rmse),
+        charts::trials(trials, "MAE", |trial| trial.mae),
+        charts::trials(trials, "RMSE", |trial| trial.rmse),
     ]);
     tables::trials(trials).add_to(&mut page);
     page

@@ -4,7 +4,7 @@ use forecaster_models::{Score, Trial, stats};
 use itertools::Itertools;
 use ssdwall_report::{TextTable, percent};
 
-use crate::evaluation::{Comparison, Evaluation, ModelResult};
+use crate::evaluation::{Evaluation, ModelResult, SIGNIFICANT, p_value_text};
 use crate::time;
 
 pub(super) const OVERALL: &str = "each model's error over the last value's, as a geometric mean";
@@ -84,10 +84,11 @@ pub(super) fn errors(evaluation: &Evaluation) -> TextTable {
             finite(score.mape, percent),
             ratio(score.mase),
             finite(score.coverage, percent),
-            evaluation
-                .compare(result, evaluation.best())
-                .as_ref()
-                .map_or("best".into(), Comparison::to_string),
+            match evaluation.p_value(result, evaluation.best()) {
+                None => "best".into(),
+                Some(p @ SIGNIFICANT..) => format!("tie ({})", p_value_text(p)),
+                Some(p) => format!("worse ({})", p_value_text(p)),
+            },
         ]
     };
     let header = [
@@ -123,9 +124,7 @@ pub(super) fn folds(evaluation: &Evaluation) -> TextTable {
 pub(super) fn by_series(evaluations: &[Evaluation]) -> TextTable {
     let row = |evaluation: &Evaluation| {
         let cell = |result: &ModelResult| {
-            let is_tie = evaluation
-                .compare(result, evaluation.naive())
-                .is_some_and(Comparison::is_tie);
+            let is_tie = evaluation.is_tie(result, evaluation.naive());
             ratio(result.score.mae / evaluation.naive().score.mae)
                 + if is_tie { " (tie)" } else { "" }
         };
@@ -181,13 +180,12 @@ pub(super) fn overall(evaluations: &[Evaluation]) -> TextTable {
 
 pub(super) fn trials(trials: &[Trial]) -> TextTable {
     let row = |trial: &Trial| {
-        let search = if trial.fine { "fine" } else { "coarse" };
         vec![
             trial.hidden.to_string(),
-            search.into(),
-            amount(trial.score.rmse),
-            amount(trial.score.mae),
-            finite(trial.score.mape, percent),
+            trial.search.into(),
+            amount(trial.rmse),
+            amount(trial.mae),
+            finite(trial.mape, percent),
         ]
     };
     TextTable::new(

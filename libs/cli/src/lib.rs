@@ -3,9 +3,9 @@
 
 mod printer;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 use clap::{Command, Parser};
@@ -14,16 +14,9 @@ use clap_complete::Shell;
 pub use printer::{Column, Format, Printer, Row};
 
 /// The error of a job that a signal stopped. It exits with 130, as shells do.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted")]
 pub struct Interrupted;
-
-impl fmt::Display for Interrupted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("interrupted")
-    }
-}
-
-impl std::error::Error for Interrupted {}
 
 /// The packaging entry point, kept out of each program's own help.
 #[derive(Parser)]

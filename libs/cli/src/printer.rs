@@ -36,75 +36,61 @@ pub trait Row: Serialize + Default {
     fn cells(&self) -> Vec<String>;
 }
 
-type Out = StdoutLock<'static>;
-
 /// Prints rows, with the header before the first.
-pub struct Printer(Sink);
-
-enum Sink {
-    Table {
-        out: BufWriter<Out>,
-        columns: Vec<Align>,
-    },
-    Csv {
-        out: Box<Writer<Out>>,
-        has_begun: bool,
-    },
-    Json(BufWriter<Out>),
+pub struct Printer {
+    format: Format,
+    text: BufWriter<StdoutLock<'static>>,
+    csv: Writer<StdoutLock<'static>>,
+    /// Empty until the header is printed.
+    columns: Vec<Align>,
 }
 
 impl Printer {
     /// A printer that has printed nothing yet.
     pub fn new(format: Format) -> Self {
-        let out = io::stdout().lock();
-        Self(match format {
-            Format::Table => Sink::Table {
-                out: BufWriter::new(out),
-                columns: Vec::new(),
-            },
-            Format::Csv => Sink::Csv {
-                out: Box::new(Writer::new(out)),
-                has_begun: false,
-            },
-            Format::Json => Sink::Json(BufWriter::new(out)),
-        })
+        Self {
+            format,
+            text: BufWriter::new(io::stdout().lock()),
+            csv: Writer::new(io::stdout().lock()),
+            columns: Vec::new(),
+        }
     }
 
     /// Adds one row.
     pub fn print<T: Row>(&mut self, row: &T) -> Result<()> {
-        match &mut self.0 {
-            Sink::Json(out) => Ok(writeln!(out, "{}", serde_json::to_string(row)?)?),
-            Sink::Csv { out, has_begun } => {
-                if !std::mem::replace(has_begun, true) {
-                    out.header::<T>()?;
-                }
-                out.push(row)
-            }
-            Sink::Table { out, columns } => {
-                let cells = row.cells();
-                if columns.is_empty() {
-                    let mut headings = Vec::new();
-                    for (column, cell) in T::COLUMNS.iter().zip(&cells) {
-                        let (Column::Text(heading, room) | Column::Number(heading, room)) = *column;
-                        let width = room.max(heading.len()).max(cell.chars().count());
-                        columns.push(match column {
-                            Column::Text(..) => Align::Left(width),
-                            Column::Number(..) => Align::Right(width),
-                        });
-                        headings.push(heading.to_owned());
-                    }
-                    writeln!(out, "{}", aligned(columns, &headings))?;
-                }
-                Ok(writeln!(out, "{}", aligned(columns, &cells))?)
-            }
+        if self.columns.is_empty() {
+            self.begin(row)?;
         }
+        match self.format {
+            Format::Table => writeln!(self.text, "{}", aligned(&self.columns, &row.cells()))?,
+            Format::Csv => self.csv.push(row)?,
+            Format::Json => writeln!(self.text, "{}", serde_json::to_string(row)?)?,
+        }
+        Ok(())
+    }
+
+    fn begin<T: Row>(&mut self, first: &T) -> Result<()> {
+        let mut headings = Vec::new();
+        for (column, cell) in T::COLUMNS.iter().zip(first.cells()) {
+            let (Column::Text(heading, room) | Column::Number(heading, room)) = *column;
+            let width = room.max(heading.len()).max(cell.chars().count());
+            self.columns.push(match column {
+                Column::Text(..) => Align::Left(width),
+                Column::Number(..) => Align::Right(width),
+            });
+            headings.push(heading.to_owned());
+        }
+        match self.format {
+            Format::Table => writeln!(self.text, "{}", aligned(&self.columns, &headings))?,
+            Format::Csv => _ = self.csv.header::<T>()?,
+            Format::Json => {}
+        }
+        Ok(())
     }
 
     /// Sends on all that is buffered. Call it last, to see any error.
     pub fn flush(&mut self) -> Result<()> {
-        match &mut self.0 {
-            Sink::Csv { out, .. } => out.flush(),
-            Sink::Table { out, .. } | Sink::Json(out) => Ok(out.flush()?),
-        }
+        self.text.flush()?;
+        self.csv.flush()
     }
 }

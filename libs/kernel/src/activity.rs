@@ -1,12 +1,13 @@
 //! What a device did over one interval, whichever program recorded it.
 
+use derive_more::{Add, Mul, Sum};
 use serde::{Deserialize, Serialize};
 
 use crate::counters::{Interval, SECTOR_BYTES};
 
 /// What a device completes each second, as the kernel counts it: after splits and merges, and over
 /// all members of an array. That is not what fio or an application asked for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Add, Mul, Sum, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names say it")]
 pub struct Traffic {
     pub reads: f64,
@@ -59,33 +60,6 @@ impl Traffic {
             self.flushes,
         ]
     }
-
-    fn from_rates([reads, writes, read_bytes, write_bytes, flushes]: [f64; 5]) -> Self {
-        Self {
-            reads,
-            writes,
-            read_bytes,
-            write_bytes,
-            flushes,
-        }
-    }
-}
-
-impl std::ops::Add for Traffic {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        let (own, other) = (self.rates(), other.rates());
-        Self::from_rates(std::array::from_fn(|index| own[index] + other[index]))
-    }
-}
-
-impl std::ops::Mul<f64> for Traffic {
-    type Output = Self;
-
-    fn mul(self, factor: f64) -> Self {
-        Self::from_rates(self.rates().map(|rate| rate * factor))
-    }
 }
 
 /// One device's rates and means over one interval.
@@ -95,7 +69,7 @@ pub struct Activity {
     pub traffic: Traffic,
     /// The mean number of reads outstanding, going by the durations of those that completed.
     pub read_queue: f64,
-    /// The same of writes.
+    /// The mean number of writes outstanding, going by the durations of those that completed.
     pub write_queue: f64,
     /// The queue as its source gives it. Before Linux 5.7, iostat's includes requests that never complete.
     pub queue_size: f64,

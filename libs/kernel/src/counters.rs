@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
+use derive_more::Add;
 use serde::{Deserialize, Serialize};
 
 /// The kernel counts in these, whatever the device's block size.
@@ -57,7 +58,7 @@ impl Counters {
 }
 
 /// The raw counter differences over one interval.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Add, Serialize, Deserialize)]
 pub struct Interval {
     /// The measured length of the interval.
     pub seconds: f64,
@@ -110,19 +111,8 @@ impl Interval {
     pub(crate) fn beside(self, other: Self) -> Self {
         Self {
             seconds: self.seconds,
-            reads: self.reads + other.reads,
-            read_merges: self.read_merges + other.read_merges,
-            read_sectors: self.read_sectors + other.read_sectors,
-            read_ms: self.read_ms + other.read_ms,
-            writes: self.writes + other.writes,
-            write_merges: self.write_merges + other.write_merges,
-            write_sectors: self.write_sectors + other.write_sectors,
-            write_ms: self.write_ms + other.write_ms,
-            in_flight: self.in_flight + other.in_flight,
             busy_ms: self.busy_ms.max(other.busy_ms),
-            weighted_ms: self.weighted_ms + other.weighted_ms,
-            discards: self.discards + other.discards,
-            flushes: self.flushes + other.flushes,
+            ..self + other
         }
     }
 }

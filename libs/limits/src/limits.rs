@@ -189,7 +189,10 @@ impl Limits {
     /// them the bandwidth. A drive may do better, but nothing has shown that.
     fn within_sizes(&self, traffic: &Traffic) -> Traffic {
         let size = traffic.request_bytes().max(1.0);
-        let (padding, pieces) = ((self.sizes.0 / size).max(1.0), (size / self.sizes.1).max(1.0));
+        let (padding, pieces) = (
+            (self.sizes.0 / size).max(1.0),
+            (size / self.sizes.1).max(1.0),
+        );
         Traffic {
             reads: traffic.reads * pieces,
             writes: traffic.writes * pieces,

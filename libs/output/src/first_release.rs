@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use crate::Results::{self, Forecast, Lab};
+use crate::ledger::Results::{self, Forecast, Lab};
 use crate::ledger::{Entry, checksum_of};
-use crate::{REPORT_FILE, figures_in};
+use crate::page::{REPORT_FILE, figures_in};
 
 const PAGES: [&str; 3] = [REPORT_FILE, "model-report.html", "evaluation-report.html"];
 /// Each other file, with what its first lines held.

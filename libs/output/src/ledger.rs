@@ -9,9 +9,20 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::Results;
-
 pub(crate) const LEDGER_FILE: &str = ".ssdwall-files";
+
+/// Results that belong together. Their files share names, so a folder holds one kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Results {
+    /// A dataset, its walls and its saturation model.
+    #[default]
+    Lab,
+    /// Verdicts on a history, and the limits that were learned from it.
+    History,
+    /// The forecaster's.
+    Forecast,
+}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Entry {

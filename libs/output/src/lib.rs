@@ -5,6 +5,7 @@
 
 mod first_release;
 mod ledger;
+mod page;
 
 use std::borrow::Borrow;
 use std::fs;
@@ -15,24 +16,10 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use ssdwall_dataset::{LABELED_FILE, MANIFEST_FILE, POINTS_FILE};
 
+pub use ledger::Results;
 use ledger::{Entry, LEDGER_FILE, Ledger};
-
-/// The page. A claim on it covers its figures.
-pub const REPORT_FILE: &str = "report.html";
-const FIGURES: &str = "figures";
-
-/// Results that belong together. Their files share names, so a folder holds one kind.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Results {
-    /// A dataset, its walls and its saturation model.
-    #[default]
-    Lab,
-    /// Verdicts on a history, and the limits that were learned from it.
-    History,
-    /// The forecaster's.
-    Forecast,
-}
+pub use page::REPORT_FILE;
+use page::{FIGURES, figures_in};
 
 /// A folder whose claimed files may be written.
 #[derive(Debug)]
@@ -191,25 +178,4 @@ impl Folder {
         }
         Ok(())
     }
-}
-
-/// The files in `dir` that are named as a page's figures are.
-fn figures_in(dir: &Path) -> Vec<String> {
-    let is_figure = |name: &String| match name.splitn(3, '-').collect::<Vec<_>>()[..] {
-        ["figure", number, title] => {
-            number.len() >= 2 && number.parse::<usize>().is_ok() && title.ends_with(".svg")
-        }
-        _ => false,
-    };
-    let entries = fs::read_dir(dir.join(FIGURES))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let names = entries.flat_map(|entry| entry.file_name().into_string());
-    let mut figures: Vec<_> = names
-        .filter(is_figure)
-        .map(|name| format!("{FIGURES}/{name}"))
-        .collect();
-    figures.sort();
-    figures
 }

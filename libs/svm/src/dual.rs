@@ -11,24 +11,16 @@ pub(crate) struct Variable {
     low: f64,
     high: f64,
     epsilon: f64,
-    /// The slope's offset for a rise; minus infinity where the value cannot rise.
-    pub(crate) rise_offset: f64,
-    /// The slope's offset for a fall; infinity where the value cannot fall.
-    pub(crate) fall_offset: f64,
 }
 
 impl Variable {
     pub(crate) fn new(low: f64, high: f64, epsilon: f64) -> Self {
-        let mut variable = Self {
+        Self {
             value: 0.0,
             low,
             high,
             epsilon,
-            rise_offset: 0.0,
-            fall_offset: 0.0,
-        };
-        variable.set(0.0);
-        variable
+        }
     }
 
     /// Stretches the value and the bounds together, so that a value on a bound stays on it.
@@ -38,26 +30,17 @@ impl Variable {
         self.high *= factor;
     }
 
+    /// The slopes for a rise and for a fall. Each is infinite against a move that a bound forbids.
     #[inline]
-    fn set(&mut self, value: f64) {
-        let offset = |is_negative: bool| {
-            if is_negative {
-                self.epsilon
-            } else {
-                -self.epsilon
-            }
-        };
-        self.rise_offset = if value < self.high {
-            offset(value < 0.0)
-        } else {
-            f64::NEG_INFINITY
-        };
-        self.fall_offset = if value > self.low {
-            offset(value <= 0.0)
-        } else {
-            f64::INFINITY
-        };
-        self.value = value;
+    pub(crate) fn slopes(&self, residual: f64) -> (f64, f64) {
+        let (value, epsilon) = (self.value, self.epsilon);
+        let rise = residual + if value < 0.0 { epsilon } else { -epsilon };
+        let fall = residual + if value > 0.0 { -epsilon } else { epsilon };
+        let never = f64::INFINITY;
+        (
+            if value < self.high { rise } else { -never },
+            if value > self.low { fall } else { never },
+        )
     }
 
     /// Whether the value can move both ways at the same slope.
@@ -75,16 +58,16 @@ impl Variable {
         let (above, below) = (ceiling - self.value, other.value - floor);
         let step = step.min(above).min(below);
         // Assigned, because rounding could leave a sum just short of its bound.
-        self.set(if step == above {
+        self.value = if step == above {
             ceiling
         } else {
             self.value + step
-        });
-        other.set(if step == below {
+        };
+        other.value = if step == below {
             floor
         } else {
             other.value - step
-        });
+        };
         step
     }
 }

@@ -77,8 +77,8 @@ impl Slopes {
 
     #[inline(always)]
     fn set_offsets(&mut self, index: usize, variable: &Variable) {
-        self.rise[index] = variable.rise_offset as f32;
-        self.fall[index] = variable.fall_offset as f32;
+        let (rise, fall) = variable.slopes(0.0);
+        (self.rise[index], self.fall[index]) = (rise as f32, fall as f32);
     }
 
     #[inline(always)]

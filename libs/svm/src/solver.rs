@@ -6,16 +6,16 @@
 
 use crate::dual::Variable;
 use crate::kernel::Points;
+use crate::machine::{Params, Svm};
 use crate::smo;
-use crate::{Params, Svm};
 
 /// How many of the worst violators in each direction join a working set.
 const NEWCOMERS: usize = 96;
 /// A working set is left once its gap is this share of the whole problem's.
 const GAP_SHARE: f64 = 0.1;
-/// Variables whose slopes are this far from violating are set aside (shrinking),
+/// Variables whose slopes are this far from violating are set aside (shrinking).
 const SAFE_DISTANCE: f64 = 0.5;
-/// if that leaves no more than this share of them.
+/// Shrinking is worth it only if it leaves no more than this share of the variables.
 const ACTIVE_SHARE: f64 = 0.4;
 
 pub(crate) struct Solver<'a> {
@@ -101,12 +101,7 @@ impl<'a> Solver<'a> {
 
     /// Each variable's slope for a rise and for a fall.
     fn slopes(&self) -> impl Iterator<Item = (f64, f64)> {
-        let both = |(variable, residual): (&Variable, &f64)| {
-            (
-                residual + variable.rise_offset,
-                residual + variable.fall_offset,
-            )
-        };
+        let both = |(variable, &residual): (&Variable, &f64)| variable.slopes(residual);
         self.variables.iter().zip(&self.residuals).map(both)
     }
 

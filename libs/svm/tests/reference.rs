@@ -25,6 +25,15 @@ fn signs(heights: &[f64]) -> Vec<bool> {
     heights.iter().map(|&height| height > 0.0).collect()
 }
 
+fn classifier(rows: &[f64], labels: &[bool], params: &Params) -> Svm {
+    Svm::classifiers(rows, WIDTH, labels, params.gamma, &[params.c]).remove(0)
+}
+
+/// What a model's file holds of a machine.
+fn stored(svm: &Svm) -> serde_json::Value {
+    serde_json::to_value(svm).unwrap()
+}
+
 fn matrix(rows: &[f64]) -> DenseMatrix<f64> {
     DenseMatrix::new(rows.len() / WIDTH, WIDTH, rows.to_vec(), false).unwrap()
 }
@@ -41,7 +50,7 @@ fn largest_difference(a: &[f64], b: &[f64]) -> f64 {
 fn classifier_agrees_with_smartcore() {
     let (rows, heights) = surface(400, 1);
     let labels = signs(&heights);
-    let ours = Svm::classifier(&rows, WIDTH, &labels, &Params::new(10.0, 0.1));
+    let ours = classifier(&rows, &labels, &Params::new(10.0, 0.1));
 
     let (x, y) = (
         matrix(&rows),
@@ -89,10 +98,10 @@ fn regressor_agrees_with_smartcore() {
 fn warm_starts_end_where_cold_starts_do() {
     let (rows, heights) = surface(3000, 5);
     let (labels, costs) = (signs(&heights), [0.1, 1.0, 10.0, 100.0]);
-    let path = Svm::classifier_path(&rows, WIDTH, &labels, &Params::new(1.0, 0.3), &costs);
+    let path = Svm::classifiers(&rows, WIDTH, &labels, 0.3, &costs);
     for (warm, c) in path.iter().zip(costs) {
-        let cold = Svm::classifier(&rows, WIDTH, &labels, &Params::new(c, 0.3));
-        assert!(warm.converged() && cold.converged());
+        let cold = classifier(&rows, &labels, &Params::new(c, 0.3));
+        assert!(stored(warm)["converged"] == true && stored(&cold)["converged"] == true);
         assert!(
             largest_difference(&warm.predict(&rows), &cold.predict(&rows)) < 0.03,
             "C = {c}"
@@ -105,7 +114,7 @@ fn one_class_or_a_constant_target_gives_a_constant() {
     let (rows, _) = surface(50, 6);
     let params = Params::new(1.0, 1.0);
     assert_eq!(
-        Svm::classifier(&rows, WIDTH, &[true; 50], &params).predict(&[0.0; WIDTH])[0],
+        classifier(&rows, &[true; 50], &params).predict(&[0.0; WIDTH])[0],
         1.0
     );
     assert_eq!(
@@ -131,10 +140,11 @@ proptest! {
         if rounded {
             rows.iter_mut().for_each(|value| *value = value.round());
         }
-        let svm = Svm::classifier(&rows, WIDTH, &signs(&heights), &Params::new(10_f64.powf(log_c), 10_f64.powf(log_gamma)));
+        let svm = classifier(&rows, &signs(&heights), &Params::new(10_f64.powf(log_c), 10_f64.powf(log_gamma)));
         let margins: Vec<f64> = svm.predict(&rows).iter().zip(&heights).map(|(value, height)| value * height.signum()).collect();
         let below = |limit: f64| margins.iter().filter(|&&margin| margin < limit).count();
-        prop_assert!(svm.converged());
-        prop_assert!((below(0.998)..=below(1.002)).contains(&svm.support_vectors()));
+        let stored = stored(&svm);
+        prop_assert!(stored["converged"] == true);
+        prop_assert!((below(0.998)..=below(1.002)).contains(&stored["coefficients"].as_array().unwrap().len()));
     }
 }

@@ -29,7 +29,7 @@ struct Split {
     sides: [Sums; 2],
 }
 
-pub(crate) struct Grower<'a> {
+struct Grower<'a> {
     binned: &'a Binned,
     features: &'a [usize],
     targets: &'a [f64],
@@ -40,48 +40,40 @@ pub(crate) struct Grower<'a> {
     stride: usize,
 }
 
-impl<'a> Grower<'a> {
-    pub(crate) fn new(
-        binned: &'a Binned,
-        features: &'a [usize],
-        targets: &'a [f64],
-        predictions: &'a mut [f64],
-        params: &'a Params,
-    ) -> Self {
-        let derivatives = (targets.iter().zip(&*predictions))
-            .map(|(&target, &prediction)| params.loss.descent(target, prediction))
-            .map(|(descent, curvature)| Sums {
-                descent,
-                curvature,
-                rows: 1.0,
-            })
-            .collect();
-        let stride = 1 + binned.thresholds.iter().map(Vec::len).max().unwrap_or(0);
-        Self {
-            binned,
-            features,
-            targets,
-            predictions,
-            params,
-            derivatives,
-            stride,
-        }
-    }
+/// Grows a tree that splits on `features`, and adds it to the `predictions`.
+pub(crate) fn grow(
+    binned: &Binned,
+    features: &[usize],
+    targets: &[f64],
+    predictions: &mut [f64],
+    params: &Params,
+) -> Node {
+    let derivatives = (targets.iter().zip(&*predictions))
+        .map(|(&target, &prediction)| params.loss.descent(target, prediction))
+        .map(|(descent, curvature)| Sums {
+            descent,
+            curvature,
+            rows: 1.0,
+        })
+        .collect();
+    let stride = 1 + binned.thresholds.iter().map(Vec::len).max().unwrap_or(0);
+    let mut grower = Grower {
+        binned,
+        features,
+        targets,
+        predictions,
+        params,
+        derivatives,
+        stride,
+    };
+    let mut rows: Vec<usize> = (0..targets.len()).collect();
+    let total = grower.derivatives.iter().copied().sum();
+    let histogram = grower.histogram(&rows);
+    let unbounded = (f64::NEG_INFINITY, f64::INFINITY);
+    grower.node(&mut rows, total, histogram, params.max_depth, unbounded)
+}
 
-    /// Grows the tree and adds it to the predictions.
-    pub(crate) fn grow(mut self) -> Node {
-        let mut rows: Vec<usize> = (0..self.targets.len()).collect();
-        let total = self.derivatives.iter().copied().sum();
-        let histogram = self.histogram(&rows);
-        self.node(
-            &mut rows,
-            total,
-            histogram,
-            self.params.max_depth,
-            (f64::NEG_INFINITY, f64::INFINITY),
-        )
-    }
-
+impl Grower<'_> {
     fn node(
         &mut self,
         rows: &mut [usize],
@@ -132,7 +124,7 @@ impl<'a> Grower<'a> {
     fn leaf(&mut self, rows: &[usize], total: Sums, bounds: Bounds) -> Node {
         let residual = |&row: &usize| self.targets[row] - self.predictions[row];
         let correction = match self.params.loss {
-            // It has no curvature, and so no Newton step.
+            // This loss has no curvature, and so no Newton step.
             Loss::Absolute => median(rows.iter().map(residual).collect()),
             _ => self.value(total, bounds),
         };

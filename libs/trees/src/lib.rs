@@ -21,7 +21,7 @@ mod tree;
 use serde::{Deserialize, Serialize};
 
 use bins::Binned;
-use grow::Grower;
+use grow::grow;
 pub use loss::Loss;
 pub use params::Params;
 use tree::{BATCH, Tree};
@@ -49,9 +49,7 @@ impl Ensemble {
         let trees = (0..params.rounds)
             .map(|_| {
                 let features = rng.choose_multiple(0..width, drawn);
-                Grower::new(&binned, &features, targets, &mut predictions, params)
-                    .grow()
-                    .into()
+                grow(&binned, &features, targets, &mut predictions, params).into()
             })
             .collect();
         Self { width, base, trees }

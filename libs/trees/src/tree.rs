@@ -17,13 +17,13 @@ pub(crate) enum Node {
 #[serde(from = "Node", into = "Node")]
 pub(crate) struct Tree {
     /// The root comes first.
-    steps: Vec<Step>,
+    steps: Vec<FlatNode>,
     depth: usize,
 }
 
 /// A leaf leads to itself on both sides, so that every row takes as many steps, without a branch.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Step {
+struct FlatNode {
     feature: usize,
     /// A split's threshold, or a leaf's value.
     number: f64,
@@ -56,7 +56,7 @@ impl Tree {
             Node::Leaf(value) => (0, value),
             Node::Split(feature, threshold, _) => (feature, threshold),
         };
-        self.steps.push(Step {
+        self.steps.push(FlatNode {
             feature,
             number,
             sides: [place as u32; 2],
@@ -69,7 +69,7 @@ impl Tree {
     }
 
     fn node(&self, place: u32) -> Node {
-        let Step {
+        let FlatNode {
             feature,
             number,
             sides,

@@ -34,7 +34,7 @@ pub(super) fn add(page: &mut Page, outcome: &Outcome) {
 /// The paper's models, fitted to all of a group's samples.
 fn settings(Scored { group, folded, .. }: &Scored) -> Vec<String> {
     let (lasso, _) = tuning::tuned_lasso(&folded.examples(features::paper));
-    let (machine, _) = svm::tuned(&folded.examples(features::general));
+    let ([cost, gamma], _) = svm::tuned(&folded.examples(features::general), &[]);
     let weights = lasso.weights.iter().map(|&weight| {
         if weight == 0.0 {
             "–".into()
@@ -42,7 +42,7 @@ fn settings(Scored { group, folded, .. }: &Scored) -> Vec<String> {
             significant(weight)
         }
     });
-    let chosen = [lasso.lambda, machine.params.c, machine.params.gamma].map(significant);
+    let chosen = [lasso.lambda, cost, gamma].map(significant);
     [title(*group)]
         .into_iter()
         .chain(weights)

@@ -2,8 +2,7 @@
 
 mod filter;
 
-use std::fmt;
-
+use derive_more::Display;
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -18,7 +17,8 @@ pub use filter::MAX_ORDER;
 pub const MAX_DIFFERENCES: usize = 2;
 
 /// The orders of a model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[display("ARIMA({p},{d},{q})")]
 pub struct Order {
     /// Autoregressive terms.
     pub p: usize,
@@ -26,12 +26,6 @@ pub struct Order {
     pub d: usize,
     /// Moving-average terms.
     pub q: usize,
-}
-
-impl fmt::Display for Order {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ARIMA({},{},{})", self.p, self.d, self.q)
-    }
 }
 
 /// A fitted model.
