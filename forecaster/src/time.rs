@@ -56,14 +56,7 @@ pub fn span(nanoseconds: i64) -> String {
         let months = nanoseconds / MONTH;
         return format!("{months}month{}", if months == 1 { "" } else { "s" });
     }
-    let (days, rest) = (nanoseconds.abs() / DAY, nanoseconds.abs() % DAY);
-    let within_day = humantime::format_duration(Duration::from_nanos(rest as u64));
-    let plural = if days == 1 { "" } else { "s" };
-    match (days, rest) {
-        (0, _) => within_day.to_string(),
-        (_, 0) => format!("{days} day{plural}"),
-        _ => format!("{days} day{plural} {within_day}"),
-    }
+    ssdwall_report::duration(Duration::from_nanos(nanoseconds.unsigned_abs()))
 }
 
 /// A length of time as one word that a flag takes, such as `60d`.

@@ -25,7 +25,7 @@ pub(crate) fn read(disk: &Path) -> Health {
     let smart = || {
         let node = Path::new("/dev").join(disk.file_name()?);
         // Its exit status is a mask of findings, not a failure.
-        let smartctl = cmd!("smartctl", "--json", "--all", node).unchecked();
+        let smartctl = cmd!("smartctl", "--json", "--all", "--log=devstat", node).unchecked();
         let smartctl = smartctl.env("PATH", crate::program_path());
         let running = smartctl.stdout_capture().stderr_null().start().ok()?;
         let Some(output) = running.wait_timeout(Duration::from_secs(10)).ok()? else {
@@ -54,12 +54,24 @@ fn from_smartctl(smart: &Value) -> Health {
     let is_life_left = |row: &&Value| LIFE_LEFT.iter().any(|name| row["name"] == *name);
     let life_left = sata.and_then(|table| table.iter().find(is_life_left)?["value"].as_f64());
     let sata_wear = life_left.map(|left| (100.0 - left).max(0.0));
-    let units_written = nvme["data_units_written"].as_u64();
+    let nvme_written = || {
+        nvme["data_units_written"]
+            .as_u64()?
+            .checked_mul(NVME_DATA_UNIT_BYTES)
+    };
     Health {
         temperature_c: smart["temperature"]["current"].as_f64(),
         wear_percent: nvme["percentage_used"].as_f64().or(sata_wear),
-        lifetime_written_bytes: units_written.map(|n| n.saturating_mul(NVME_DATA_UNIT_BYTES)),
+        lifetime_written_bytes: nvme_written().or_else(|| sata_written_bytes(smart)),
     }
+}
+
+/// From the standard device statistics. The SMART attribute for it has each vendor's own unit.
+fn sata_written_bytes(smart: &Value) -> Option<u64> {
+    let pages = smart["ata_device_statistics"]["pages"].as_array()?;
+    let mut rows = (pages.iter().filter_map(|page| page["table"].as_array())).flatten();
+    let sectors = rows.find(|row| row["name"] == "Logical Sectors Written")?["value"].as_u64()?;
+    sectors.checked_mul(smart["logical_block_size"].as_u64()?)
 }
 
 #[cfg(test)]
@@ -89,13 +101,19 @@ mod tests {
 
         let table =
             json!([{"name": "Power_On_Hours", "value": 5}, {"name": "SSD_Life_Left", "value": 93}]);
-        let sata =
-            json!({"ata_smart_attributes": {"table": table}, "temperature": {"current": 30}});
+        let written = json!({"name": "Logical Sectors Written", "value": 1000});
+        let sata = json!({
+            "ata_smart_attributes": {"table": table},
+            "ata_device_statistics": {"pages": [{"number": 0}, {"table": [written]}]},
+            "logical_block_size": 4096,
+            "temperature": {"current": 30},
+        });
         let sata = from_smartctl(&sata);
         assert_eq!(
             (sata.wear_percent, sata.temperature_c),
             (Some(7.0), Some(30.0))
         );
+        assert_eq!(sata.lifetime_written_bytes, Some(4_096_000));
         assert_eq!(from_smartctl(&Value::Null), Health::default());
     }
 }

@@ -8,7 +8,7 @@ use ssdwall_cli::Column::{self, Number, Text};
 use ssdwall_cli::Row;
 use ssdwall_history::Times;
 use ssdwall_kernel::Traffic;
-use ssdwall_report::{bandwidth, percent, significant};
+use ssdwall_report::{bandwidth, duration, percent, significant};
 
 use super::row::Line;
 use super::verdict::{Note, State};
@@ -147,9 +147,7 @@ impl Summary {
 
     fn length(&self, samples: u64) -> String {
         match self.interval() {
-            Some(interval) => {
-                humantime::format_duration(interval.mul_f64(samples as f64)).to_string()
-            }
+            Some(interval) => duration(interval.mul_f64(samples as f64)),
             None => format!("{samples} sample{}", if samples == 1 { "" } else { "s" }),
         }
     }

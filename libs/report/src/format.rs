@@ -1,5 +1,7 @@
 //! Numbers and text for people.
 
+use std::time::Duration;
+
 /// `text` with a blank for each character that XML cannot hold, not even escaped.
 pub fn fit_for_xml(text: &str) -> String {
     let is_forbidden = |c: char| c.is_control() && c != '\n' || "\u{fffe}\u{ffff}".contains(c);
@@ -45,6 +47,22 @@ pub fn count(value: f64) -> String {
 /// A share from 0 to 1 as a percentage with one decimal.
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
+}
+
+/// A length of time, such as `5m`, `1h 30m` or `60 days`.
+pub fn duration(length: Duration) -> String {
+    const DAY_SECONDS: u64 = 86_400;
+    let days = length.as_secs() / DAY_SECONDS;
+    let rest = length - Duration::from_secs(days * DAY_SECONDS);
+    let (within_day, plural) = (
+        humantime::format_duration(rest),
+        if days == 1 { "" } else { "s" },
+    );
+    match (days, rest.is_zero()) {
+        (0, _) => within_day.to_string(),
+        (_, true) => format!("{days} day{plural}"),
+        _ => format!("{days} day{plural} {within_day}"),
+    }
 }
 
 /// A short axis label: `0.25`, `4096`, `20k`, `1.5G`.

@@ -22,6 +22,6 @@ mod text_table;
 
 pub use axis::Axis;
 pub use chart::{Cell, Chart, Series};
-pub use format::{bandwidth, count, fit_for_xml, percent, significant};
+pub use format::{bandwidth, count, duration, fit_for_xml, percent, significant};
 pub use page::Page;
 pub use text_table::TextTable;

@@ -65,7 +65,8 @@ fn bursty_load_raises_no_alarm_until_it_passes_the_wall() {
         ..Settings::default()
     };
     let (lab, drive) = (Lab::new(), ModelDrive::start(&settings).unwrap());
-    lab.sweep(drive.path(), "--destroy {}").succeeded();
+    lab.sweep(drive.path(), "--destroy {} --precondition fill --hold 0s")
+        .succeeded();
     let wall_iops = settings.wall(READ_PERCENT, BLOCK_BYTES) / BLOCK_BYTES as f64;
 
     for share in [0.3, 0.6, 0.85] {

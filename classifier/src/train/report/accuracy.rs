@@ -39,6 +39,11 @@ pub(super) fn add(page: &mut Page, outcome: &Outcome) {
     page.heading("ROC curves");
     page.text("Each curve shows what a method catches as its threshold is loosened; the nearer the top left corner, the better. The area under it (AUC) is 1 for a perfect method and 0.5 for a coin. Dots mark the rates above; one lies off its curve where the folds chose different thresholds.");
     page.charts(outcome.results.iter().map(roc_chart));
+    page.text(format!(
+        "To reproduce these figures, run `ssd-classifier train DATASET --folds {} --seed {} --out OUT` on the same data. \
+         The paper's own study is a sweep with `ssd-harness --plan paper`, trained with `--folds shuffled`.",
+        outcome.folds, outcome.seed,
+    ));
     page.folded("AUC with its interval, for each kind of I/O", |page| {
         let metrics = outcome.results.iter().flat_map(|scored| &scored.metrics);
         let rows = metrics.map(|metric| {
