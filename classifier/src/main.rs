@@ -51,7 +51,7 @@ fn run(command: Command) -> Result<()> {
         } => {
             let out = out.unwrap_or_else(|| labeler::default_out(&inputs, "model"));
             if inputs.iter().any(|input| monitor::is_log(input)) {
-                return monitor::learn::run(&inputs, &out, &history);
+                return monitor::train_history::run(&inputs, &out, &history);
             }
             let summary = train::run(&inputs, &out, &options)?;
             if let Some(why) = &summary.untrained {

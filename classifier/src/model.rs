@@ -12,6 +12,7 @@ mod swept;
 
 pub use file::Model;
 pub use identity::Identity;
+pub(crate) use learned::DeviceFacts;
 pub use learned::{DeviceHistory, LearnedModel};
 pub use prior::Prior;
 pub use swept::SweptDrive;

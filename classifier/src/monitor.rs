@@ -6,8 +6,8 @@
 mod assessment;
 mod fleet;
 mod history;
+mod hysteresis;
 mod judge;
-pub mod learn;
 mod learning;
 mod metrics;
 mod page;
@@ -15,12 +15,12 @@ pub mod predict;
 mod row;
 mod server;
 mod slowdown;
-mod spell;
 mod spool;
 mod state;
 mod summary;
 mod timeline;
 mod tracker;
+pub mod train_history;
 mod verdict;
 pub mod watch;
 

@@ -10,9 +10,9 @@ use crate::time::Grid;
 
 /// What tells the names of the two apart, in the headings of common tools.
 #[rustfmt::skip]
-const SPELLINGS: [(&str, &str); 11] = [
+const SPELLINGS: [(&str, &str); 13] = [
     ("read", "write"), ("read", "written"), ("read", "wrtn"), ("Read", "Write"), ("READ", "WRITE"), ("rd_", "wr_"),
-    ("rkb", "wkb"), ("rmb", "wmb"), ("r/s", "w/s"), ("rbytes", "wbytes"), ("riops", "wiops"),
+    ("rkb", "wkb"), ("rmb", "wmb"), ("r/s", "w/s"), ("rbytes", "wbytes"), ("riops", "wiops"), ("read", "writ"), ("r_", "w_"),
 ];
 
 /// The sum of each pair in `all`, with the positions of its two parts.
@@ -27,6 +27,8 @@ pub(crate) fn sums(all: &[Series]) -> Vec<(Series, [usize; 2])> {
             let (before, after) = reads.name.rsplit_once(read)?;
             let name = format!("{before}{write}{after}");
             let other = *positions.get(name.as_str())?;
+            let measure = |series: &Series| series.profile.unit.map(|unit| unit.measure);
+            (measure(reads) == measure(&all[other])).then_some(())?;
             let name = format!("{before}{read}+{write}{after}");
             Some((sum(&name, reads, &all[other]), [at, other]))
         })
@@ -88,6 +90,7 @@ fn sum(name: &str, reads: &Series, writes: &Series) -> Series {
         ))
     };
     Series {
+        label: reads.label.clone(),
         readings: reads
             .values
             .iter()

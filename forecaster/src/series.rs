@@ -16,6 +16,8 @@ pub const MAX_POINTS: usize = 5_000_000;
 pub struct Series {
     /// Its file's stem, and its name within the file if that holds several.
     pub name: String,
+    /// What its input calls it, such as `db1:sda`, even if that holds no other.
+    pub label: String,
     /// When each value's interval starts.
     pub grid: Grid,
     /// The load. A gap is NaN.
@@ -39,6 +41,7 @@ impl Series {
     pub fn new(name: &str, grid: Grid, values: Vec<f64>) -> Self {
         Self {
             name: name.to_owned(),
+            label: String::new(),
             grid,
             values,
             profile: LoadProfile::default(),

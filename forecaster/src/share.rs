@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use forecaster_models::stats;
-use ssdwall_kernel::Traffic;
-use ssdwall_limits::{Gap, Learner};
+use ssdwall_kernel::Activity;
+use ssdwall_limits::{Gap, Learner, Limit, Standing};
 
 use crate::series::Series;
 use crate::wall::SweptDrive;
@@ -24,6 +24,20 @@ struct Used {
     share: f64,
     is_lower_bound: bool,
     gap: Option<Gap>,
+    /// Whether the drive was full below its wall: out of cache or credits, hot, or worn.
+    is_slowed: bool,
+}
+
+impl Used {
+    fn against(limit: Limit, activity: &Activity) -> Self {
+        let standing = Standing::new(limit, activity);
+        Self {
+            share: standing.used,
+            is_lower_bound: !limit.is_wall,
+            gap: limit.gap,
+            is_slowed: standing.is_slowed(activity),
+        }
+    }
 }
 
 impl UsedShare {
@@ -34,14 +48,10 @@ impl UsedShare {
             share: usual.wall.recip(),
             is_lower_bound: usual.is_lower_bound,
             gap: usual.gap,
+            is_slowed: false,
         };
-        Ok(Self::new(load, at_usual_mix, |traffic| {
-            let limit = drive.at(load, traffic);
-            Used {
-                share: limit.used_by(traffic),
-                is_lower_bound: !limit.is_wall,
-                gap: limit.gap,
-            }
+        Ok(Self::new(load, at_usual_mix, |activity| {
+            Used::against(drive.at(load, &activity.traffic), activity)
         }))
     }
 
@@ -56,16 +66,16 @@ impl UsedShare {
         let of_peak = Used {
             share: peak.recip(),
             is_lower_bound: true,
-            gap: None,
+            ..Used::default()
         };
-        Self::new(load, of_peak, |traffic| {
+        Self::new(load, of_peak, |activity| {
+            let traffic = &activity.traffic;
             let of_delivered = traffic.iops() / learned.delivered(traffic).iops();
             // A light load of a rare mix is all that was ever delivered at that mix. A guessed wall says more.
             match learned.walls.as_ref().map(|walls| walls.at(traffic)) {
                 Some(wall) => Used {
                     share: wall.used_by(traffic).min(of_delivered),
-                    is_lower_bound: false,
-                    gap: wall.gap,
+                    ..Used::against(wall, activity)
                 },
                 None => Used {
                     share: of_delivered,
@@ -76,7 +86,7 @@ impl UsedShare {
     }
 
     /// `per_value` is what a value of 1 uses, for the points that have no reading.
-    fn new(load: &Series, per_value: Used, of: impl Fn(&Traffic) -> Used) -> Self {
+    fn new(load: &Series, per_value: Used, of: impl Fn(&Activity) -> Used) -> Self {
         let mut sums = vec![(0.0, 0.0); load.values.len()];
         let mut busiest = Used {
             share: 0.0,
@@ -89,13 +99,18 @@ impl UsedShare {
             .map(|pair| pair[1].time - pair[0].time)
             .find(|&step| step > 0);
         let slack = step.unwrap_or(0).min(load.grid.interval) / 2;
+        let mut was_slowed = false;
         for reading in &load.readings {
-            let traffic = reading.activity().traffic;
-            let used = if traffic.iops() > 0.0 {
-                of(&traffic)
+            let activity = reading.activity();
+            let mut used = if activity.traffic.iops() > 0.0 {
+                of(&activity)
             } else {
                 Used::default()
             };
+            // One such reading may be the start or the end of a spell at the wall.
+            if std::mem::replace(&mut was_slowed, used.is_slowed) && used.is_slowed {
+                (used.share, used.is_lower_bound) = (1.0, false);
+            }
             let point = (reading.time - load.grid.start + slack).div_euclid(load.grid.interval);
             if let Some((sum, count)) = usize::try_from(point)
                 .ok()

@@ -194,7 +194,7 @@ impl SweptDrive {
         self.check(series)?;
         let Series { profile, grid, .. } = series;
         let unit = profile.unit.context(
-            "--walls needs to know what the values are; give --value-unit, such as bytes or MB/s",
+            "--walls needs to know what the values are; give --value-unit, such as bytes or MB/s, and --ignore-column for any column that holds no load",
         )?;
         let (request_bytes, read_ratio) = (profile.request_bytes.zip(profile.read_ratio))
             .context("the wall depends on the load's mix, which the input does not tell; give --request-size and --read-percent")?;

@@ -1,6 +1,7 @@
 //! Checks a run against the kernel's account of it.
 
 use ssdwall_dataset::Finding;
+use ssdwall_dataset::rate_tolerance;
 use ssdwall_kernel::Interval;
 
 use crate::fio::output::Group;
@@ -20,8 +21,6 @@ const LEAST_QUEUE_SHARE_OF_TWO: f64 = 0.25;
 pub(crate) const BUSY_CORE_PERCENT: f64 = 90.0;
 /// A load that gets this share of a cgroup's limit is held by it.
 const THROTTLED_SHARE: f64 = 0.9;
-/// An open loop may miss its rate by this share, beyond chance.
-const RATE_TOLERANCE: f64 = 0.02;
 
 /// One run, as fio and the kernel saw it.
 pub(crate) struct Audit<'a> {
@@ -108,8 +107,7 @@ impl Audit<'_> {
     fn missed_rate(&self, critical_load: u32) -> Option<Finding> {
         let offered = self.step.offered_bytes_per_s()?;
         let arrivals = offered * self.sampled.seconds() / self.step.workload.block_bytes as f64;
-        // Four standard deviations of a Poisson count.
-        let tolerance = RATE_TOLERANCE + 4.0 / arrivals.sqrt();
+        let tolerance = rate_tolerance(arrivals);
         let most_seen = LEAST_QUEUE_SHARE * f64::from(self.setup.queue_slots);
         let full_queue = f64::from(critical_load).min(most_seen).max(2.0);
         match self.bandwidth().0 / offered - 1.0 {

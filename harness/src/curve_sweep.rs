@@ -213,7 +213,7 @@ impl<'a> CurveSweep<'a> {
         else {
             return Ok(());
         };
-        let on_the_other_side = match repeat.bytes_per_s {
+        let range_without_drift = match repeat.bytes_per_s {
             slow if slow < low => Some(low..=f64::INFINITY),
             // Flash only slows under load, so a drive that has drifted and now speeds up just wanders.
             fast if fast > high && self.pass > 0 => Some(ANY_BANDWIDTH),
@@ -222,7 +222,7 @@ impl<'a> CurveSweep<'a> {
         };
         self.points.push(repeat.clone());
         self.is_checked = true;
-        let Some(expected) = on_the_other_side else {
+        let Some(expected) = range_without_drift else {
             return Ok(());
         };
         let second = source.measure(&same, expected)?;
@@ -303,14 +303,19 @@ impl<'a> CurveSweep<'a> {
 
     /// Its wall, if it has one, as the base of open-loop points.
     pub(crate) fn known_wall(&self) -> Option<KnownWall> {
+        self.estimate().wall().and(self.top_as_wall())
+    }
+
+    /// The most that it sustained, whether or not that is a wall.
+    pub(crate) fn top_as_wall(&self) -> Option<KnownWall> {
         let estimate = self.estimate();
         let highest_load = self.plan.highest_load(self.workload);
         let jobs = self.points.iter().map(|point| point.jobs).max()?;
         Some(KnownWall {
             workload: self.workload,
             pass: self.pass,
-            bytes_per_s: estimate.wall()?.value,
-            critical_load: estimate.critical_load()?.value,
+            bytes_per_s: Some(estimate.top.value).filter(|&top| top > 0.0)?,
+            critical_load: estimate.knee.value,
             bytes_per_s_per_load: self
                 .points
                 .iter()

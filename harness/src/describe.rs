@@ -47,11 +47,10 @@ pub(crate) fn manifest(plan: &Plan, target: &Target, name: Option<&str>) -> Resu
     let mut plan = serde_json::to_value(plan)?;
     plan["access"] = serde_json::to_value(target.access())?;
     plan["target"] = target.part()?.into();
-    let system = rustix::system::uname();
     Ok(Manifest {
         drive,
         queue: QUEUE_SETTINGS.iter().filter_map(setting).collect(),
-        host: Some(system.nodename().to_string_lossy().into_owned()),
+        host: Some(ssdwall_kernel::host_name()),
         kernel_version: Some(ssdwall_kernel::release()),
         started: Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string()),
         plan,

@@ -18,6 +18,7 @@ use ssdwall_dataset::{
 use ssdwall_output::{Folder, Results};
 use walkdir::WalkDir;
 
+use crate::fio::output::Latency;
 use crate::fio::output::{self, Format, Output};
 use crate::store::derived_files;
 use blocking::Submission;
@@ -211,6 +212,10 @@ fn correct_blocked_loads(runs: &mut [Imported]) -> Vec<String> {
                 curve[0].point.workload
             ));
             for run in curve.iter_mut().filter(|run| !run.point.is_open_loop()) {
+                // Their latencies are mostly the wait for fio's own earlier submissions.
+                if run.point.load > run.point.jobs {
+                    Latency::default().store_in(&mut run.point);
+                }
                 run.point.load = run.point.jobs;
             }
         }

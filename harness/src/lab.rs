@@ -14,9 +14,6 @@ use crate::sweep::Sweep;
 use crate::testbed::Testbed;
 use crate::{burst, shortfall};
 
-/// Stands in the manifest until a sweep has run to its end.
-const UNFINISHED: &str = "The sweep has not finished, so curves are missing or short. Run the same command again to resume it.";
-
 /// Runs the plan with these TOML `keys` on any testbed, into the folder `out` or on from there.
 pub fn sweep_testbed(testbed: &mut dyn Testbed, keys: &str, out: &Path) -> Result<Dataset> {
     let plan = Plan::parse(keys)?;
@@ -40,7 +37,7 @@ pub fn sweep_testbed(testbed: &mut dyn Testbed, keys: &str, out: &Path) -> Resul
 /// Does what `store` lacks of `sweep`.
 pub(crate) fn measure(testbed: &mut dyn Testbed, sweep: &Sweep, store: &mut Store) -> Result<()> {
     let (plan, setup) = (sweep.plan, testbed.setup().clone());
-    store.dataset.manifest.gaps = vec![UNFINISHED.to_owned()];
+    store.dataset.manifest.mark_unfinished();
     store.save_manifest()?;
 
     precondition(testbed, plan, store, Pattern::Sequential).context("cannot fill the target")?;

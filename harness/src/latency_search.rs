@@ -15,7 +15,7 @@ use crate::runner::FIO_OVERHEAD_SECONDS;
 use crate::step::{ANY_BANDWIDTH, LoadMode, PointSource, Step};
 
 /// The shares of the wall that are always run. The low ones come last, as they let a tired drive recover.
-const SCANNED_SHARES: [f64; 10] = [0.95, 0.87, 0.78, 0.69, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1];
+const SCANNED_SHARES: [f64; 8] = [0.95, 0.84, 0.72, 0.6, 0.48, 0.36, 0.24, 0.12];
 /// A target that breaks at this share of the wall is never met.
 const LOWEST_SHARE: f64 = 0.02;
 /// Shares are this ratio apart, so that runs repeat one another and can be pooled.
@@ -41,7 +41,7 @@ pub(crate) fn most_seconds(plan: &Plan) -> f64 {
 /// Refuses a target that no workload of `plan` could answer.
 pub(crate) fn check(plan: &Plan) -> Result<()> {
     for target in &plan.latency {
-        let applies = |workload: &Workload| targets(plan, *workload).contains(target);
+        let applies = |workload: &Workload| !target.directions(*workload).is_empty();
         ensure!(
             plan.workloads().iter().any(applies),
             "no workload has the requests that {target} limits: see --read-percents. A file or \
@@ -93,6 +93,16 @@ impl LatencySearch<'_> {
             self.run_step(source, &self.step(share))?;
         }
         let wall_iops = self.wall.bytes_per_s / self.wall.workload.block_bytes as f64;
+        // A narrow hump matters only below the answer, so only there is the scan made twice as fine.
+        for (higher, lower) in SCANNED_SHARES.into_iter().tuple_windows().skip(1) {
+            let holds = |&target: &LatencyTarget| {
+                let estimate = LatencyEstimate::new(&self.points, target, Some(wall_iops));
+                estimate.iops >= Some(higher / SHARE_STEP * wall_iops)
+            };
+            if open.iter().any(holds) {
+                self.run_step(source, &self.step((higher + lower) / 2.0))?;
+            }
+        }
         for turn in 0.. {
             let mut still_open = Vec::new();
             for target in open {

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, ensure};
 use classifier::train;
 use labeler::wall::Method;
+use rustix::process::{Resource, getrlimit, setrlimit};
 use ssdwall_dataset::{LatencyTarget, Manifest, Pattern, size_name};
 use ssdwall_output::{Folder, Results};
 
@@ -127,8 +128,16 @@ impl Args {
     }
 }
 
+/// Each of an open loop's thousand jobs opens the target and a log, and fio inherits this limit.
+fn allow_open_files() -> Result<()> {
+    let mut limit = getrlimit(Resource::Nofile);
+    limit.current = limit.maximum;
+    setrlimit(Resource::Nofile, limit).context("cannot raise the limit on open files")
+}
+
 /// Runs the lab job.
 pub fn run(args: &Args) -> Result<()> {
+    allow_open_files()?;
     interrupt::outlive_closed_pipes()?;
     let mut plan = args.plan()?;
     let fio_version = fio::process::version()?;

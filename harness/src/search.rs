@@ -48,7 +48,8 @@ impl<'a> LoadSearch<'a> {
         match self.levels[..] {
             [] => Some(1),
             [alone] => self.unmeasured(self.far_load(alone)),
-            _ => (self.beyond().or_else(|| self.within_the_gap()))
+            _ => (self.beyond().or_else(|| self.past_the_noise()))
+                .or_else(|| self.within_the_gap())
                 .or_else(|| self.near_knee(2.0))
                 .or_else(|| self.on_the_rise()),
         }
@@ -135,6 +136,15 @@ impl<'a> LoadSearch<'a> {
         let (guess, highest) = (self.guess(), self.levels.last()?.load);
         let load = self.unmeasured((2 * highest).max((4.0 * guess) as u32).next_power_of_two())?;
         (2.0 * guess > f64::from(highest)).then_some(load)
+    }
+
+    /// A much higher load, if noise hides whether the curve has levelled off and the drive is fast
+    /// enough to get through it. That is worth more than a finer knee.
+    fn past_the_noise(&self) -> Option<u32> {
+        let load = self.unmeasured(4 * self.levels.last()?.load)?;
+        let iops = self.estimate.top.value / self.space.block_bytes as f64;
+        let is_in_doubt = self.estimate.status == Status::NotReached && self.levels.len() >= 4;
+        (is_in_doubt && f64::from(load) <= iops * FAR_SECONDS).then_some(load)
     }
 
     fn within_the_gap(&self) -> Option<u32> {

@@ -110,7 +110,9 @@ impl<'a> Sweep<'a> {
             0 => Vec::new(),
             _ => self.run_open_loops(&walls, source)?,
         };
-        latency_search::run(self.plan, &walls, &open_loops, source)?;
+        // A target may break far below a wall that could not be found.
+        let tops = curves.iter().filter_map(CurveSweep::top_as_wall);
+        latency_search::run(self.plan, &tops.collect_vec(), &open_loops, source)?;
         Ok(curves)
     }
 

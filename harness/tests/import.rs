@@ -385,7 +385,7 @@ fn the_text_of_fio_2_is_read_and_checked() {
     );
     assert_eq!(
         point.write_histogram.as_ref().unwrap().percentile_ms(99.0),
-        23.0
+        23.007
     );
     assert_eq!(dataset.samples[0].interval.reads, 449_850);
 

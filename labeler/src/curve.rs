@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use ssdwall_dataset::{Finding, Point, Status, Wall, Workload};
+use ssdwall_report::bandwidth;
 
 use crate::wall::{self, Bounded, Estimate, Level, LoadRun, Method, SATURATED_SHARE};
 
@@ -19,6 +20,8 @@ pub struct LoadCurve {
     pub levels: Vec<Level>,
     /// The wall and the critical load, if there are any.
     pub estimate: Estimate,
+    /// Whether the wall that lasts may be lower, since it was measured in a way that flatters flash.
+    pub is_upper_bound: bool,
 }
 
 impl LoadCurve {
@@ -50,6 +53,7 @@ impl LoadCurve {
             top: Bounded::around(top, wall.wall_low_bytes_per_s, wall.wall_high_bytes_per_s),
             knee: Bounded::around(knee, wall.critical_load_low, wall.critical_load_high),
         };
+        curve.is_upper_bound = wall.upper_bound;
         curve
     }
 
@@ -60,9 +64,16 @@ impl LoadCurve {
             points: used.cloned().collect(),
             levels: Vec::new(),
             estimate: Estimate::default(),
+            is_upper_bound: false,
         };
         curve.levels = wall::levels(&curve.runs());
         curve
+    }
+
+    /// Its top for people, marked if that is only an upper bound on the wall.
+    pub(crate) fn wall_in_words(&self) -> String {
+        let at_most = if self.is_upper_bound { "at most " } else { "" };
+        format!("{at_most}{}", bandwidth(self.estimate.top.value))
     }
 
     pub(crate) fn closed_loop(&self) -> impl Iterator<Item = &Point> {

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use ssdwall_dataset::{
-    Dataset, IoType, KernelMeans, Labeled, LatencyTarget, LatencyWall, Point, Wall, Workload,
+    Dataset, IoType, KernelMeans, Labeled, LatencyTarget, LatencyWall, Manifest, Point, Wall,
+    Workload,
 };
 
 use crate::average::median;
@@ -69,6 +70,9 @@ impl TestedDrive {
 
     fn with_curves(dataset: Dataset, method: Option<Method>, mut curves: Vec<LoadCurve>) -> Self {
         curves.sort_by_key(|curve| curve.workload.listed());
+        for curve in curves.iter_mut().filter(|c| c.estimate.wall().is_some()) {
+            curve.is_upper_bound |= may_not_last(curve, &dataset.manifest);
+        }
         Self {
             name: dataset.manifest.drive.name.clone(),
             latency_targets: dataset.manifest.latency_targets(),
@@ -86,6 +90,16 @@ impl TestedDrive {
         let listed = |curve: &LoadCurve| curve.workload.listed();
         let found = self.curves.binary_search_by_key(&workload.listed(), listed);
         found.ok().map(|index| &self.curves[index])
+    }
+
+    /// Why some of its walls are only upper bounds, if they are.
+    pub(crate) fn upper_bound_note(&self) -> Option<String> {
+        let cause = match self.dataset.manifest.plan.is_object() {
+            true => "writes to a scratch file, or to a drive that is not in its steady state, are faster than those that last. `ssd-harness --destroy` on the whole drive finds the wall that lasts".to_owned(),
+            false => format!("runs of under {BRIEF_RUN_SECONDS} s may have seen only a buffer or a cache"),
+        };
+        (self.curves.iter().any(|curve| curve.is_upper_bound))
+            .then(|| format!("Some walls are known only \"at most\": {cause}."))
     }
 
     /// The points that say something of the drive, each with its curve.
@@ -149,22 +163,8 @@ impl TestedDrive {
             burst_bytes_per_s: endurance.burst_bytes_per_s,
             burst_bytes: endurance.burst_bytes,
             held_seconds: endurance.held_seconds,
-            upper_bound: wall.is_some() && self.may_not_last(curve),
+            upper_bound: curve.is_upper_bound,
         }
-    }
-
-    /// Whether `curve` was measured in a way that flatters flash.
-    fn may_not_last(&self, curve: &LoadCurve) -> bool {
-        let manifest = &self.dataset.manifest;
-        if manifest.plan.is_object() {
-            return curve.workload.io_type() != IoType::Read && !manifest.is_conditioned();
-        }
-        // A table of curves gives no times.
-        let at_wall = curve
-            .closed_loop()
-            .filter(|p| p.load >= curve.estimate.knee.value);
-        let seconds = median(at_wall.map(|point| point.seconds));
-        seconds > 0.0 && seconds < BRIEF_RUN_SECONDS
     }
 
     /// Its rows of `labeled.csv`: the samples of every point that says something of the drive.
@@ -189,6 +189,19 @@ impl TestedDrive {
             })
         }))
     }
+}
+
+/// Whether `curve` was measured in a way that flatters flash.
+fn may_not_last(curve: &LoadCurve, manifest: &Manifest) -> bool {
+    if manifest.plan.is_object() {
+        return curve.workload.io_type() != IoType::Read && !manifest.is_conditioned();
+    }
+    // A table of curves gives no times.
+    let at_wall = curve
+        .closed_loop()
+        .filter(|p| p.load >= curve.estimate.knee.value);
+    let seconds = median(at_wall.map(|point| point.seconds));
+    seconds > 0.0 && seconds < BRIEF_RUN_SECONDS
 }
 
 fn by_workload(dataset: &Dataset) -> HashMap<Workload, Vec<&Point>> {

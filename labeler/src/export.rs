@@ -92,6 +92,7 @@ pub fn export(drives: &[TestedDrive], system: System, options: &Options) -> Resu
             )
         }
     };
+    notes.extend(drive.upper_bound_note());
     notes.extend(drive.dataset.manifest.gaps.iter().cloned());
     notes.push(formula.errors(drive));
     Ok(Export { text, notes })

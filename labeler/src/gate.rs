@@ -139,7 +139,7 @@ impl fmt::Display for Gate {
             match count(checks, Verdict::Failed) {
                 0 => writeln!(
                     f,
-                    "PASS: {name} is worse than {reference} by more than {tolerance} in none of {made} checks."
+                    "PASS: {name} passed all {made} checks against {reference}, at a tolerance of {tolerance}."
                 ),
                 failed => writeln!(
                     f,

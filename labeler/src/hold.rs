@@ -6,13 +6,13 @@ use itertools::Itertools;
 use ssdwall_dataset::{Dataset, IoType, Point, Role, Stop, Workload, size_name};
 use ssdwall_report::bandwidth;
 
-use crate::average::{mean, scatter};
+use crate::average::{highest, mean, scatter};
 
 /// A fall is at least this share of the lasting speed.
 const LEAST_FALL: f64 = 0.05;
 /// A fall is also at least this many standard deviations of the samples on either side of it.
 const FALL_DEVIATIONS: f64 = 4.0;
-/// A burst lasted only a moment, so it must stand further above a lasting speed to count.
+/// A burst lasted only a moment, so it must stand further above the held speeds to count.
 const LEAST_BURST: f64 = 0.1;
 /// One or two slow samples at the end may be a stall.
 const LEAST_FALLEN_SAMPLES: usize = 3;
@@ -63,8 +63,11 @@ impl Hold {
         let (before, after) = rates.split_at(fall.unwrap_or(0));
         let lasting = mean(after);
         let noise = (scatter(after) / after.len() as f64).sqrt();
-        let stands_out =
-            |burst: &f64| burst - lasting > (LEAST_BURST * lasting).max(FALL_DEVIATIONS * noise);
+        // A drive that came near its burst again while it was held only wanders.
+        let best_held = highest(after.iter().copied());
+        let stands_out = |burst: &f64| {
+            *burst > (1.0 + LEAST_BURST) * best_held && burst - lasting > FALL_DEVIATIONS * noise
+        };
         let rested = Self::burst_of(point.workload, dataset).filter(stands_out);
         let is_read = point.workload.io_type() == IoType::Read;
         let moved = |burst: &Point| match (is_read, burst.workload.read_percent) {

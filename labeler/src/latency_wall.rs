@@ -8,7 +8,9 @@ mod crossing;
 mod tests;
 
 use itertools::Itertools;
-use ssdwall_dataset::{Direction, LatencyStatistic, LatencyStatus, LatencyTarget, Point};
+use ssdwall_dataset::{
+    Direction, LatencyStatistic, LatencyStatus, LatencyTarget, Point, rate_tolerance,
+};
 
 use crossing::{Bracket, Trial};
 
@@ -18,8 +20,6 @@ const DECISIVE_SECONDS: f64 = 10.0;
 const LEAST_TAIL_REQUESTS: f64 = 5.0;
 /// Runs down to this share of the answer count towards those.
 const SUPPORTING_SHARE: f64 = 0.8;
-/// A run that kept its rate may miss it by this share, beyond chance.
-const RATE_TOLERANCE: f64 = 0.02;
 /// The part of the plausible answers that lies beyond each end of the interval.
 const TAIL: f64 = 0.025;
 /// An answer whose interval is this narrow needs no more runs.
@@ -100,10 +100,12 @@ impl LatencyEstimate {
             broke,
             is_unconfirmed,
         } = at(&self.brackets, PROBED_PLACES[turn % PROBED_PLACES.len()]);
-        Some(match () {
-            () if broke.is_infinite() => held,
-            () if is_unconfirmed => broke,
-            () => (held + broke) / 2.0,
+        Some(if broke.is_infinite() {
+            held
+        } else if is_unconfirmed {
+            broke
+        } else {
+            (held + broke) / 2.0
         })
     }
 }
@@ -142,15 +144,16 @@ fn trial(
 ) -> Option<Trial> {
     let offered = point.offered_bytes_per_s? / point.workload.block_bytes as f64;
     let reads = f64::from(point.workload.read_percent) / 100.0;
-    let (mean_ms, histogram, share) = match direction {
-        Direction::Read => (point.read_mean_ms, &point.read_histogram, reads),
-        Direction::Write => (point.write_mean_ms, &point.write_histogram, 1.0 - reads),
+    let (mean_ms, histogram) = point.latency_of(direction);
+    let share = match direction {
+        Direction::Read => reads,
+        Direction::Write => 1.0 - reads,
     };
     let requests = point.iops * point.seconds;
     let (ratio, weight, latency_ms) = match target.statistic {
         LatencyStatistic::Mean => (mean_ms? / target.limit_ms, share * requests, mean_ms?),
         LatencyStatistic::Percentile(percent) => {
-            let (histogram, allowed) = (histogram.as_ref()?, 1.0 - percent / 100.0);
+            let (histogram, allowed) = (histogram?, 1.0 - percent / 100.0);
             (
                 histogram.share_over(target.limit_ms) / allowed,
                 histogram.requests() as f64 * allowed,
@@ -158,7 +161,7 @@ fn trial(
             )
         }
     };
-    let tolerance = RATE_TOLERANCE + 4.0 / requests.sqrt();
+    let tolerance = rate_tolerance(requests);
     let miss = point.iops / offered - 1.0;
     // In an overload, fio's depth bounds the queue. An application's would grow without end.
     let is_overloaded = miss < -tolerance || wall_iops.is_some_and(|wall| offered >= wall);

@@ -46,7 +46,8 @@ impl fmt::Display for TestedDrive {
             .latency_note
             .iter()
             .try_for_each(|note| writeln!(f, "{note}"))?;
-        let gaps = &self.dataset.manifest.gaps;
-        gaps.iter().try_for_each(|note| writeln!(f, "Note: {note}"))
+        let upper_bounds = self.upper_bound_note();
+        let mut notes = upper_bounds.iter().chain(&self.dataset.manifest.gaps);
+        notes.try_for_each(|note| writeln!(f, "Note: {note}"))
     }
 }

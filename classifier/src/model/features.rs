@@ -2,8 +2,9 @@
 
 use ssdwall_dataset::SATURATED_SHARE;
 use ssdwall_kernel::Statistics;
+use ssdwall_limits::Standing;
 
-use super::profile::{BOUND_TO_WALL, Standing};
+use super::profile::BOUND_TO_WALL;
 
 /// The names of the [`paper`]'s features.
 pub const PAPER_NAMES: [&str; 7] = [

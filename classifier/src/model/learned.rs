@@ -19,6 +19,8 @@ pub struct LearnedModel {
 pub struct DeviceHistory {
     /// Its name in the history.
     pub name: String,
+    /// The machine that it was in, if the history tells.
+    pub host: Option<String>,
     /// What it told of itself; `None` in a log.
     pub identity: Option<Identity>,
     /// Its readings.
@@ -35,14 +37,46 @@ impl LearnedModel {
     }
 }
 
+/// What is known of a device before its first reading.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DeviceFacts<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) host: Option<&'a str>,
+    pub(crate) identity: Option<&'a Identity>,
+    /// The release of the kernel that counts it.
+    pub(crate) kernel: Option<&'a str>,
+}
+
+impl DeviceFacts<'_> {
+    /// Its host without its domain, and its name there. Any number of machines are called localhost.
+    pub(crate) fn place(&self) -> Option<(&str, &str)> {
+        let host = self.host.filter(|host| !host.starts_with("localhost"))?;
+        let is_name = host.starts_with(char::is_alphabetic) && !host.contains(':');
+        let host = host.split('.').next().filter(|_| is_name).unwrap_or(host);
+        Some((host, self.name.rsplit(':').next()?))
+    }
+}
+
 impl DeviceHistory {
-    /// Whether it is of the device with this name and identity. Kernel names change between boots, so
-    /// they count only where there is no serial number.
-    pub(crate) fn is_of(&self, name: &str, identity: Option<&Identity>) -> bool {
-        match self.identity.as_ref().zip(identity) {
+    pub(crate) fn facts(&self) -> DeviceFacts<'_> {
+        DeviceFacts {
+            name: &self.name,
+            host: self.host.as_deref(),
+            identity: self.identity.as_ref(),
+            kernel: None,
+        }
+    }
+
+    /// Whether it is of `device`. Kernel names change between boots, so they count only where there is
+    /// no serial number.
+    pub(crate) fn is_of(&self, device: &DeviceFacts) -> bool {
+        match self.identity.as_ref().zip(device.identity) {
             Some((ours, theirs)) if !ours.is_like(theirs) => false,
             Some((ours, theirs)) if ours.serial.is_some() => ours.is_same_unit(theirs),
-            _ => self.name == name,
+            _ => match self.facts().place().zip(device.place()) {
+                Some((ours, theirs)) => ours == theirs,
+                None => self.name == device.name,
+            },
         }
     }
 }

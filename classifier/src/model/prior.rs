@@ -35,9 +35,12 @@ impl Prior {
             None => first_release::upgrade(&mut stored)
                 .and_then(|()| serde_json::from_value(stored).map(Self::Swept)),
         };
-        let prior = ssdwall_table::read_json(path, FORMAT_VERSION)
-            .and_then(|stored| parse(stored).with_context(|| format!("cannot read {}", path.display())))
-            .context("this needs the model.json of `ssd-classifier train`, and not one of ssd-forecaster")?;
+        let prior = parse(ssdwall_table::read_json(path, FORMAT_VERSION)?).with_context(|| {
+            format!(
+                "cannot read {}: this needs the model.json of `ssd-classifier train`, and not one of ssd-forecaster",
+                path.display()
+            )
+        })?;
         let is_damaged = matches!(&prior, Self::Swept(model) if !model.is_whole());
         ensure!(!is_damaged, "{} is damaged: train it again", path.display());
         Ok(prior)

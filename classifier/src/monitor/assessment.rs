@@ -1,7 +1,8 @@
 //! What one sample shows by itself.
 
+use ssdwall_limits::Standing;
+
 use super::verdict::Note;
-use crate::model::profile::Standing;
 
 /// A drive with a shorter queue than this was idle at least half the time.
 pub(super) const NEARLY_IDLE_QUEUE: f64 = 0.5;

@@ -10,7 +10,7 @@ use ssdwall_limits::Learner;
 
 use super::judge::Judge;
 use super::tracker::Tracker;
-use crate::model::{Identity, Prior, SweptDrive};
+use crate::model::{DeviceFacts, DeviceHistory, Prior, SweptDrive};
 
 /// Where devices' limits come from.
 #[derive(Clone, Debug, clap::Args)]
@@ -45,6 +45,7 @@ pub(super) struct Fleet<'a> {
     prior: &'a Prior,
     /// The position of the drive or history that `--drive` names.
     forced: Option<usize>,
+    has_model: bool,
     targets: &'a [String],
     warnings: BTreeSet<String>,
 }
@@ -78,18 +79,20 @@ impl<'a> Fleet<'a> {
         Ok(Self {
             prior,
             forced: options.drive.as_deref().map(find).transpose()?,
+            has_model: options.model.is_some(),
             targets: &options.latency,
             warnings: BTreeSet::new(),
         })
     }
 
-    /// The tracker of a device that is new, and is counted by this `kernel`.
-    pub(super) fn track(
-        &mut self,
-        name: &str,
-        identity: Option<&Identity>,
-        kernel: Option<&str>,
-    ) -> Tracker<'a> {
+    /// The tracker of a device that is new.
+    pub(super) fn track(&mut self, device: &DeviceFacts) -> Tracker<'a> {
+        let DeviceFacts {
+            name,
+            identity,
+            kernel,
+            ..
+        } = *device;
         match self.prior {
             Prior::Swept(model) => {
                 let forced = self.forced.map(|index| &model.drives[index]);
@@ -110,12 +113,20 @@ impl<'a> Fleet<'a> {
             }
             Prior::Learned(model) => {
                 let forced = self.forced.map(|index| &model.histories[index]);
-                let history = forced.or_else(|| {
-                    model
-                        .histories
-                        .iter()
-                        .find(|history| history.is_of(name, identity))
-                });
+                let history =
+                    forced.or_else(|| model.histories.iter().find(|history| history.is_of(device)));
+                if history.is_none() && self.has_model {
+                    let place = |history: &DeviceHistory| match &history.host {
+                        Some(host) if !history.name.contains(':') => {
+                            format!("{} of {host}", history.name)
+                        }
+                        _ => history.name.clone(),
+                    };
+                    self.warn(format!(
+                        "the model was trained on {:.300}. Other devices are judged by their own histories, unless --drive NAME lends them one's limits",
+                        model.histories.iter().take(50).map(place).join(", ")
+                    ));
+                }
                 Tracker::new(
                     None,
                     history

@@ -6,14 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use ssdwall_history::{History, Input, QueryOptions, REMEDY, Reading, is_called};
+use ssdwall_history::{History, Input, MAX_DEVICES, QueryOptions, REMEDY, Reading, is_called};
 use ssdwall_input::{MAX_TEXT_BYTES, Source};
 
 use super::spool::Numbered;
-use crate::model::Identity;
-
-/// The most devices in all histories together.
-const MAX_DEVICES: usize = 100_000;
+use crate::model::{DeviceFacts, Identity};
 
 /// Which part of a history is read.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -27,11 +24,7 @@ pub struct HistoryOptions {
 
 pub(super) enum Event<'a> {
     /// A wanted device, before its first reading. Devices are numbered in this order.
-    Device {
-        name: &'a str,
-        identity: Option<&'a Identity>,
-        kernel: Option<&'a str>,
-    },
+    Device(DeviceFacts<'a>),
     Reading(Numbered<'a>),
 }
 
@@ -44,6 +37,7 @@ pub(super) struct Histories {
 
 impl Histories {
     pub(super) fn open(inputs: &[PathBuf], options: &HistoryOptions) -> Result<Self> {
+        options.query.check(inputs)?;
         let (mut all, mut logs) = (Vec::new(), Vec::new());
         let stems = inputs.iter().unique().map(|path| ssdwall_input::stem(path));
         let is_told_by_stem = stems.clone().all_unique();
@@ -92,11 +86,12 @@ impl Histories {
                             || self.wanted.iter().any(|wanted| is_called(&name, wanted));
                         let number = is_wanted.then_some(count);
                         if is_wanted {
-                            take(Event::Device {
+                            take(Event::Device(DeviceFacts {
                                 name: &name,
+                                host: reading.host,
                                 identity,
                                 kernel: reading.kernel,
-                            })?;
+                            }))?;
                             count += 1;
                         }
                         found.push(name);
@@ -128,9 +123,10 @@ impl Histories {
     }
 }
 
-/// Whether `path` holds a machine's statistics, and not a sweep's samples. A pipe is not looked into.
+/// Whether `path` holds a machine's statistics, and not a sweep's samples. Standard input is taken to.
 pub fn is_log(path: &Path) -> bool {
     ssdwall_history::is_url(path)
+        || path == Path::new("-")
         || (path.is_file()
             && Source::open(path).is_ok_and(|source| ssdwall_history::is_recorded(source.head())))
 }
@@ -207,6 +203,7 @@ fn read_samples(path: PathBuf, visit: Visit) -> Result<()> {
                 let reading = Reading {
                     report,
                     time: Some(&sample.time_s.to_string()),
+                    host: None,
                     kernel: manifest.kernel_version.as_deref(),
                     device: &drive.name,
                     begins_run: index == 0,

@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 use ssdwall_kernel::Activity;
+use ssdwall_limits::{IMPOSSIBLE_SHARE, Standing};
 
 use super::assessment::Assessment;
 use super::verdict::Note;
-use crate::model::profile::{BOUND_TO_WALL, Standing};
+use crate::model::profile::BOUND_TO_WALL;
 use crate::model::{Model, SweptDrive, features};
 
-/// No burst or error of interpolation takes a drive this far past its wall.
-const IMPOSSIBLE_SHARE: f64 = 1.6;
 /// Below this share of the least that its wall can be, a drive has room.
 const SURELY_BELOW: f64 = 0.8;
 /// Under a light load, a drive of the swept kind has the swept await within this factor.

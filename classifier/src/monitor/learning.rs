@@ -2,12 +2,11 @@
 
 use ssdwall_dataset::SATURATED_SHARE;
 use ssdwall_kernel::Activity;
-use ssdwall_limits::{Learned, Learner};
+use ssdwall_limits::{Learned, Learner, Standing};
 
 use super::assessment::{Assessment, NEARLY_IDLE_QUEUE};
 use super::verdict::Note;
 use crate::learn::probability;
-use crate::model::profile::Standing;
 
 /// The limits are fitted again at least this often, in readings.
 const LONGEST_BETWEEN_FITS: u64 = 300;

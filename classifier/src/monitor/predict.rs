@@ -49,7 +49,8 @@ pub fn run(options: &Options) -> Result<()> {
     let out = options.out.as_deref().map(claim).transpose()?;
     let prior = options.model.read()?;
     let histories = Histories::open(&options.inputs, &options.history)?;
-    let is_live = histories.is_live();
+    // A summary comes at the end anyway, so it can wait for hindsight.
+    let is_live = histories.is_live() && !options.summary;
     let format = options.format.unwrap_or(if options.summary {
         Format::Table
     } else {
@@ -125,16 +126,10 @@ struct Job<'a> {
 impl Job<'_> {
     fn take(&mut self, event: Event) -> Result<()> {
         match (event, &mut self.spool) {
-            (
-                Event::Device {
-                    name,
-                    identity,
-                    kernel,
-                },
-                _,
-            ) => {
-                self.trackers.push(self.fleet.track(name, identity, kernel));
-                self.results.push((Summary::new(name), Timeline::default()));
+            (Event::Device(device), _) => {
+                self.trackers.push(self.fleet.track(&device));
+                self.results
+                    .push((Summary::new(device.name), Timeline::default()));
             }
             (Event::Reading(reading), None) => self.judge(reading)?,
             (Event::Reading(reading), Some(spool)) => {
@@ -166,6 +161,7 @@ impl Job<'_> {
         );
         if reading.begins_run {
             tracker.start_afresh();
+            summary.start_afresh();
         }
         let line = Line {
             time: reading.time,

@@ -1,11 +1,8 @@
 //! Follows a drive that has fallen below its wall: its cache or credits ran out, or it is hot or worn.
 
 use ssdwall_kernel::Activity;
+use ssdwall_limits::Standing;
 
-use crate::model::profile::Standing;
-
-/// A drive that is full above this share of its wall has not slowed: walls are not known better.
-const FULL_SPEED: f64 = 0.9;
 /// A light load cannot show a cap on the rate, so the cap is believed for this many healthy samples.
 const SAMPLES_TO_RECOVER: u32 = 8;
 /// A drive that delivers this many times its slowed wall without strain has recovered.
@@ -24,18 +21,14 @@ impl Slowdown {
     /// Takes in an idle sample.
     pub(super) fn rest(&mut self) {
         self.was_full = Some(false);
+        self.healthy_samples = self.healthy_samples.saturating_add(1);
+        self.speed
+            .take_if(|_| self.healthy_samples >= SAMPLES_TO_RECOVER);
     }
 
     /// Takes in a sample, and returns whether the drive was full at less than its wall.
     pub(super) fn is_full(&mut self, standing: &Standing, activity: &Activity) -> bool {
-        // Some devices count no busy time at all.
-        let busy = Some(activity.util_percent / 100.0)
-            .filter(|&busy| busy > 0.01)
-            .unwrap_or(1.0);
-        // A drive that ran at its wall for part of the sample, and was idle for the rest, has the same
-        // means as a slow one.
-        let had_a_rest = busy < 0.5 || standing.used >= FULL_SPEED * busy;
-        let is_full = standing.is_overwhelmed() && !had_a_rest;
+        let is_full = standing.is_slowed(activity);
         let was_full = self.was_full.replace(is_full);
         if is_full {
             // One such sample may be the start or the end of a spell at the wall.
@@ -47,7 +40,7 @@ impl Slowdown {
         let Some(speed) = self.speed else {
             return false;
         };
-        self.healthy_samples = if standing.is_too_slow() && !had_a_rest {
+        self.healthy_samples = if standing.is_too_slow() && !standing.had_a_rest(activity) {
             0
         } else {
             self.healthy_samples + 1

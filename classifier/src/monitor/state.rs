@@ -65,7 +65,7 @@ impl StateFile {
         for device in watched {
             self.model
                 .histories
-                .retain(|old| !old.is_of(&device.name, device.identity.as_ref()));
+                .retain(|old| !old.is_of(&device.facts()));
             self.model.histories.push(device);
         }
         self.saved = Instant::now();

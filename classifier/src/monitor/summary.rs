@@ -32,16 +32,26 @@ pub(super) struct Summary {
     /// The highest bandwidth, and the limit at its mix.
     busiest: (f64, Option<(Traffic, bool)>),
     peak_queue: f64,
-    /// The first times, which tell how long a sample is.
+    /// The first times of this run, which tell how long its samples are.
     times: Vec<String>,
+    interval: Option<Duration>,
+    /// The time that it was saturated, and the saturated samples whose length is not yet known.
+    saturated_for: (Duration, u32),
 }
 
 /// Saturated samples in a row.
 #[derive(Clone, Debug, Default)]
 struct Spell {
     samples: u64,
+    length: Option<Duration>,
     start: String,
     limit: Option<(Traffic, bool)>,
+}
+
+/// A length as a time where that is known.
+fn length(time: Option<Duration>, samples: u64) -> String {
+    let plural = if samples == 1 { "" } else { "s" };
+    time.map_or(format!("{samples} sample{plural}"), duration)
 }
 
 impl Summary {
@@ -50,6 +60,13 @@ impl Summary {
             device: device.to_owned(),
             ..Self::default()
         }
+    }
+
+    /// Marks a break in the samples, after which they may have another length.
+    pub(super) fn start_afresh(&mut self) {
+        self.spell.samples = 0;
+        self.times.clear();
+        self.interval = None;
     }
 
     pub(super) fn add(&mut self, line: &Line) {
@@ -78,9 +95,16 @@ impl Summary {
         self.peak_queue = self.peak_queue.max(activity.queue_size);
         if self.times.len() < 8 {
             self.times.push(line.time.to_owned());
+            self.interval = self.usual_step();
+        }
+        let is_saturated = verdict.state.is_saturated() == Some(true);
+        let (time, untimed) = &mut self.saturated_for;
+        *untimed = untimed.saturating_add(u32::from(is_saturated));
+        if let Some(interval) = self.interval {
+            *time += interval * std::mem::take(untimed);
         }
 
-        if verdict.state.is_saturated() != Some(true) {
+        if !is_saturated {
             self.spell.samples = 0;
             return;
         }
@@ -92,11 +116,15 @@ impl Summary {
             };
         }
         self.spell.samples += 1;
+        self.spell.length = self
+            .interval
+            .map(|step| step.mul_f64(self.spell.samples as f64));
         // A spell's first and last samples may straddle a change of mix.
         if self.spell.samples.is_power_of_two() && verdict.probability >= Some(0.5) {
             self.spell.limit = verdict.limit.or(self.spell.limit);
         }
-        if self.spell.samples > self.longest_spell.samples {
+        let size = |spell: &Spell| (spell.length, spell.samples);
+        if size(&self.spell) > size(&self.longest_spell) {
             self.longest_spell.clone_from(&self.spell);
         }
     }
@@ -140,16 +168,9 @@ impl Summary {
     }
 
     /// The usual time from one sample to the next, if the history has times.
-    fn interval(&self) -> Option<Duration> {
+    fn usual_step(&self) -> Option<Duration> {
         let times = Times::of(self.times.iter().map(|time| Some(time.as_str())))?;
         times.usual_step().map(Duration::from_secs)
-    }
-
-    fn length(&self, samples: u64) -> String {
-        match self.interval() {
-            Some(interval) => duration(interval.mul_f64(samples as f64)),
-            None => format!("{samples} sample{}", if samples == 1 { "" } else { "s" }),
-        }
     }
 
     /// The answer, in a few sentences.
@@ -169,8 +190,11 @@ impl Summary {
                 "{device} was saturated in {} of its samples; the longest spell began at {} and lasted {}. That makes {} in all, in {} spell{}.",
                 percent(self.share(count)),
                 longest.start,
-                self.length(longest.samples),
-                self.length(count),
+                length(longest.length, longest.samples),
+                length(
+                    Some(self.saturated_for.0).filter(|time| !time.is_zero()),
+                    count
+                ),
                 self.spells,
                 if self.spells == 1 { "" } else { "s" },
             ),
@@ -196,7 +220,6 @@ impl Summary {
 
     pub(super) fn rank(&self) -> Rank<'_> {
         let limit = self.limit();
-        let seconds = |samples: u64| Some(self.interval()?.as_secs_f64() * samples as f64);
         Rank {
             device: &self.device,
             samples: self.samples(),
@@ -205,7 +228,13 @@ impl Summary {
             used_p95_percent: self.usual_peak(),
             longest_spell_start: &self.longest_spell.start,
             longest_spell_samples: self.longest_spell.samples,
-            longest_spell_seconds: seconds(self.longest_spell.samples),
+            longest_spell_seconds: self.interval.map(|step| {
+                let spell = &self.longest_spell;
+                spell
+                    .length
+                    .unwrap_or(step.mul_f64(spell.samples as f64))
+                    .as_secs_f64()
+            }),
             peak_bytes_per_s: self.busiest.0.round(),
             peak_queue_size: self.peak_queue,
             wall_bytes_per_s: limit

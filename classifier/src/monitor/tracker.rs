@@ -4,9 +4,9 @@ use ssdwall_kernel::Activity;
 use ssdwall_limits::Learner;
 
 use super::assessment::Assessment;
+use super::hysteresis::Hysteresis;
 use super::judge::Judge;
 use super::learning::Learning;
-use super::spell::Spell;
 use super::verdict::{Note, State, Verdict};
 use crate::model::SweptDrive;
 
@@ -18,7 +18,7 @@ pub(super) struct Tracker<'a> {
     /// Whether the samples to come have been learned from already.
     has_hindsight: bool,
     has_told_misfit: bool,
-    spell: Spell,
+    hysteresis: Hysteresis,
 }
 
 impl<'a> Tracker<'a> {
@@ -29,7 +29,7 @@ impl<'a> Tracker<'a> {
             learning: Learning::new(learner),
             has_hindsight: false,
             has_told_misfit: false,
-            spell: Spell::default(),
+            hysteresis: Hysteresis::default(),
         }
     }
 
@@ -56,7 +56,7 @@ impl<'a> Tracker<'a> {
 
     /// Forgets the last verdict, after a break in the samples.
     pub(super) fn start_afresh(&mut self) {
-        self.spell = Spell::default();
+        self.hysteresis = Hysteresis::default();
         self.learning.learner.start_afresh();
     }
 
@@ -65,15 +65,15 @@ impl<'a> Tracker<'a> {
         if !self.has_hindsight && self.judge.is_none_or(|judge| judge.is_in_doubt()) {
             self.learning.add(activity);
         }
-        let mut verdict = if self.spell.is_stalled(activity) {
+        let mut verdict = if self.hysteresis.is_stalled(activity) {
             Verdict::certain(State::Stalled)
         } else if activity.traffic.iops() == 0.0 {
             Verdict::certain(State::Idle)
         } else {
             let assessment = self.assess(activity);
-            self.spell.judge(assessment, activity)
+            self.hysteresis.judge(assessment, activity)
         };
-        self.spell.advance(verdict.state, activity);
+        self.hysteresis.advance(verdict.state, activity);
         verdict.note = verdict
             .note
             .or((activity.util_percent > 101.0).then_some(Note::UtilAbove100));

@@ -15,7 +15,7 @@ use super::row::{Line, PrintedLine};
 use super::state::StateFile;
 use super::tracker::Tracker;
 use super::verdict::{Note, Verdict};
-use crate::model::{DeviceHistory, Identity, Prior};
+use crate::model::{DeviceFacts, DeviceHistory, Identity, Prior};
 
 /// Judge live devices, as `iostat -x 1` shows them (needs no root)
 #[derive(Clone, Debug, clap::Args)]
@@ -127,11 +127,12 @@ struct Followed<'a> {
 impl<'a> Followed<'a> {
     fn new(fleet: &mut Fleet<'a>, device: &Device) -> Self {
         let identity = Identity::of_device(device);
-        let tracker = fleet.track(
-            &device.name,
-            Some(&identity),
-            Some(&ssdwall_kernel::release()),
-        );
+        let tracker = fleet.track(&DeviceFacts {
+            name: &device.name,
+            host: Some(&ssdwall_kernel::host_name()),
+            identity: Some(&identity),
+            kernel: Some(&ssdwall_kernel::release()),
+        });
         Self { identity, tracker }
     }
 
@@ -146,6 +147,7 @@ impl<'a> Followed<'a> {
     fn history(&self) -> DeviceHistory {
         DeviceHistory {
             name: self.identity.device.clone().unwrap_or_default(),
+            host: None,
             identity: Some(self.identity.clone()),
             levels: self.tracker.learner().clone(),
         }

@@ -3,7 +3,7 @@
 //! This is the monitor's judgement of one sample, for a sample as long as the rules' window.
 
 use ssdwall_dataset::SATURATED_SHARE;
-use ssdwall_limits::{DiskSelector, Formula, series};
+use ssdwall_limits::{DiskSelector, FULL_SPEED, Formula, IMPOSSIBLE_SHARE, series};
 
 use super::yaml::Rule;
 use crate::model::profile::USUAL_MARGIN;
@@ -20,10 +20,6 @@ const BUSY: &str = "ssdwall:disk_busy:ratio";
 /// How well each pattern's limits explain a disk's load and await.
 const PLAUSIBILITY: &str = "ssdwall:limits_plausibility:ratio";
 
-/// A disk this far past its wall is not the drive that was measured.
-const IMPOSSIBLE_SHARE: f64 = 1.6;
-/// A drive that is full above this share of its wall has not slowed.
-const FULL_SPEED: f64 = 0.9;
 /// The used share from which a disk needs planning for.
 const NEARLY_FULL: f64 = 0.8;
 
@@ -41,7 +37,7 @@ pub(super) fn rules(
     formulas: Vec<Formula>,
     window_seconds: u64,
 ) -> Vec<Rule> {
-    let judge = Judge { source, disks };
+    let judge = Expressions { source, disks };
     let mut all = from_counters(disks, window_seconds);
     all.extend(disks.mix_formulas());
     if source == Source::Histories {
@@ -106,12 +102,12 @@ fn from_counters(disks: &DiskSelector, window_seconds: u64) -> Vec<Formula> {
     all.map(|(name, expr)| record(name, expr)).collect()
 }
 
-struct Judge<'a> {
+struct Expressions<'a> {
     source: Source,
     disks: &'a DiskSelector,
 }
 
-impl Judge<'_> {
+impl Expressions<'_> {
     fn has_patterns(&self) -> bool {
         matches!(self.source, Source::Sweep { patterns: 2.. })
     }

@@ -60,7 +60,9 @@ impl Scope {
     ) -> Option<String> {
         let hostless = names.find(|name| host_and_device(name).0.is_none())?;
         self.instances.is_empty().then(|| {
-            format!("warning: the history names no host, so {hostless} of every host gets its limits; --instance picks the host.")
+            format!(
+                "warning: {hostless} of every host gets these limits; --instance picks the host."
+            )
         })
     }
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use ssdwall_dataset::{SATURATED_SHARE, Wall, Workload};
 use ssdwall_kernel::Traffic;
-use ssdwall_limits::{Anchor, Limits, Queueing};
+use ssdwall_limits::{Anchor, Limits, Queueing, TINY_QUEUE};
 
 use super::sample::Sample;
-use crate::model::profile::{BOUND_TO_WALL, Profile, TINY_QUEUE, USUAL_MARGIN};
+use crate::model::profile::{BOUND_TO_WALL, Profile, USUAL_MARGIN};
 
 /// The means of one point's samples.
 #[derive(Clone, Copy, Debug)]

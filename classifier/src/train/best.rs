@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use itertools::{Itertools, izip};
+use ssdwall_limits::Standing;
 
 use super::anchors::{self, Run};
 use super::folds::{self, Folds};
 use super::sample::Sample;
 use crate::learn::Examples;
 use crate::model::features;
-use crate::model::profile::Standing;
 use crate::model::scorer::Scorer;
 
 /// The trees' share of the blend. Of equals, the first is taken.

@@ -216,3 +216,81 @@ fn a_mysql_servers_wall_is_found_though_util_reads_73() {
         )));
     }
 }
+
+#[test]
+fn what_was_learned_of_a_disk_is_for_that_hosts_disk_alone() {
+    let lab = Lab::new();
+    lab.write("monday.log", history(&FULL[..1]));
+    lab.write("tuesday.log", history(&FULL[1..]));
+    lab.run("train monday.log tuesday.log --out learned")
+        .success();
+    let today = history(&[(0.5, 4.3)]);
+    lab.write("same.log", &today);
+    lab.write("other.log", today.replace("(lab)", "(web9)"));
+    let headroom = |run| printed(run)[9]["headroom_percent"].clone();
+    assert_eq!(headroom(lab.run("predict same.log --model learned")), "50");
+    let other = lab.run("predict other.log --model learned");
+    assert_eq!(headroom(says(other, "trained on sda of lab")), "");
+    let lent = lab.run("predict other.log --model learned --drive sda");
+    assert_eq!(headroom(lent), "50");
+}
+
+#[test]
+fn a_capped_volume_is_saturated_though_its_queue_is_neither_long_nor_steady() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut saturated = |share_at: fn(f64) -> f64| {
+        let mut samples = vec![DRIVE.at(70, 16 << 10, 0.1, 1.1); 20];
+        for _ in 0..100 {
+            let queue = 16.0 + 10.0 * rng.f64();
+            samples.push(DRIVE.at(70, 16 << 10, share_at(queue), queue));
+        }
+        let rows = judged(&iostat_log("6.1", &samples));
+        column(&rows, "saturated").concat().matches('1').count()
+    };
+    assert!(saturated(|_| 0.4) > 90);
+    // Four queues with room, whose lengths follow the load.
+    assert_eq!(saturated(|queue| 0.47 * queue / (queue + 4.0)), 0);
+}
+
+#[test]
+fn a_history_without_busy_time_can_show_a_wall() {
+    let samples = FULL.map(|(share, queue)| Statistics {
+        util_percent: 0.0,
+        ..DRIVE.at(70, 16 << 10, share, queue)
+    });
+    let rows = judged(&iostat_log(
+        "6.1",
+        samples.map(|each| [each; 10]).as_flattened(),
+    ));
+    assert_eq!(every_tenth(&rows, "saturated"), ["0", "1", "0", "1"]);
+}
+
+#[test]
+fn a_spell_ends_at_a_break_and_each_run_has_its_own_step() {
+    let timed = |loads: &[(f64, f64)], day: u32, step: usize| {
+        let log = history(loads);
+        let (banner, reports) = log.split_once("\n\n").unwrap();
+        let stamped = reports
+            .split_inclusive("\n\n")
+            .enumerate()
+            .map(|(at, report)| {
+                let (minute, second) = (at * step / 60, at * step % 60);
+                format!("2027-01-{day:02}T08:{minute:02}:{second:02}\n{report}")
+            });
+        format!("{banner}\n\n{}", stamped.format(""))
+    };
+    let lab = Lab::new();
+    let run = (lab.command("predict --summary"))
+        .write_stdin(timed(&FULL[..2], 2, 1) + &timed(&FULL[1..2], 9, 60))
+        .assert();
+    says(run, "lasted 10m. That makes 10m 10s in all, in 2 spells");
+}
+
+#[test]
+fn a_few_large_requests_or_one_slow_one_are_no_stall() {
+    let header = "Device r/s rkB/s rrqm/s r_await w/s wkB/s wrqm/s w_await aqu-sz %util";
+    for figures in ["8 10240 0 1500 12 100", "1 4 0 1200 1.2 100"] {
+        let rows = judged(&format!("{header}\nsda 0 0 0 0 {figures}\n\n").repeat(4));
+        assert!(!column(&rows, "verdict").contains(&"stalled"), "{figures}");
+    }
+}

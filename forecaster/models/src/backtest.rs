@@ -6,7 +6,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::auto::{Auto, Query};
-use crate::interval::{self, Forecast, Miss};
+use crate::forecast::Forecast;
+use crate::interval::{self, Miss};
 use crate::{Error, Fitted, Growth, Kind, Model, Settings};
 
 /// One split of a series. The training part is all before `validation`.

@@ -1,8 +1,9 @@
 //! A series seen day by day.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::interval::{Crossing, Forecast, QUANTILES};
+use crate::forecast::{Crossing, Forecast, QUANTILES};
 use crate::{Growth, stats};
 
 /// How a series divides into days. They are counted back from its end, so that the last is whole.
@@ -24,9 +25,15 @@ impl Days {
         })
     }
 
-    /// Each day's highest value. A day that is more than half gaps may have missed its peak, and is a gap itself.
+    /// Each day's highest value. A day with no more than half the usual readings may have missed its peak,
+    /// and is a gap.
     pub fn peaks(self, values: &[f64]) -> Vec<f64> {
-        let peak = |day: &[f64]| match 2 * stats::observed(day).count() > self.points {
+        let counts = values
+            .rchunks_exact(self.points)
+            .map(|day| stats::observed(day).count());
+        let counts = counts.filter(|&count| count > 0).sorted().collect_vec();
+        let usual = counts.get(counts.len() / 2).copied().unwrap_or(self.points);
+        let peak = |day: &[f64]| match 2 * stats::observed(day).count() > usual {
             true => stats::observed(day).fold(0.0, f64::max),
             false => f64::NAN,
         };

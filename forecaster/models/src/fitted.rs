@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::auto::Query;
 use crate::compression::Compression;
-use crate::interval::{Crossing, Forecast, PastErrors, REMEMBERED};
+use crate::forecast::{Crossing, Forecast};
+use crate::interval::{PastErrors, REMEMBERED};
 use crate::{Error, Growth, Kind, MIN_TRAINING, Model, Settings, stats};
 
 /// A model with the record of its errors, from which come its intervals.

@@ -2,7 +2,7 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use crate::interval::Forecast;
+use crate::forecast::Forecast;
 use crate::stats::{self, mean};
 
 /// The errors of some forecasts. Gaps are not scored. A measure that is undefined is NaN.

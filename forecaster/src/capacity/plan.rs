@@ -100,13 +100,7 @@ impl DiskPlan {
             .sorted_unstable_by(f64::total_cmp)
             .collect_vec();
         let peaks = Peaks::of(&used);
-        let by_days = peaks
-            .grid
-            .interval
-            .saturating_mul(peaks.longest_horizon() as i64);
-        let points = (sorted.len() / HISTORY_PER_HORIZON).min(MAX_HORIZON)
-            * usize::from(sorted.len() >= 2 * MIN_TRAINING);
-        let by_points = used.grid.interval * points as i64;
+        let (by_days, by_points) = longest_horizons(&used, &peaks);
         let limit = if is_lower_bound { 1.0 } else { SATURATED_SHARE };
         let horizon = question.horizon.unwrap_or(DEFAULT_HORIZON.min(by_days));
         let is_near = horizon <= by_points && (horizon < peaks.grid.interval || by_days == 0);
@@ -152,9 +146,26 @@ impl DiskPlan {
         self.future.is_some()
     }
 
+    /// Whether it is at its wall now: on its last day, or at any time in a history too short to forecast.
+    pub(super) fn has_reached_wall(&self) -> bool {
+        let latest = self.history.1.last().filter(|_| self.is_forecast());
+        !self.is_lower_bound && *latest.unwrap_or(&self.peak) >= SATURATED_SHARE
+    }
+
+    pub(super) fn limit_name(&self) -> &'static str {
+        if self.is_lower_bound {
+            "lower bound"
+        } else {
+            "wall"
+        }
+    }
+
     /// The one that runs out soonest first, and then the fullest. A lower bound shows neither, so those come last.
     pub(crate) fn urgency(&self, other: &Self) -> Ordering {
-        let key = |plan: &Self| (plan.is_lower_bound, plan.times()[1].unwrap_or(i64::MAX));
+        let key = |plan: &Self| {
+            let date = plan.times()[1].unwrap_or(i64::MAX);
+            (plan.is_lower_bound, !plan.has_reached_wall(), date)
+        };
         key(self)
             .cmp(&key(other))
             .then(other.peak.total_cmp(&self.peak))
@@ -204,6 +215,19 @@ impl Future {
         let crossing = fitted.crossing(&used.values, points, limit)?;
         Ok(Self::new(horizon, crossing.chance(), &crossing.chance_by))
     }
+}
+
+/// How far ahead the daily `peaks` can be forecast, and how far the load itself, in nanoseconds.
+fn longest_horizons(used: &Series, peaks: &Peaks) -> (i64, i64) {
+    let points = match stats::observed(&used.values).count() {
+        known if known < 2 * MIN_TRAINING => 0,
+        known => (known / HISTORY_PER_HORIZON).min(MAX_HORIZON),
+    };
+    let days = peaks.longest_horizon();
+    (
+        peaks.grid.interval.saturating_mul(days as i64),
+        used.grid.interval * points as i64,
+    )
 }
 
 fn steps(horizon: i64, grid: &Grid) -> usize {

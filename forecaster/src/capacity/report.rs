@@ -1,9 +1,9 @@
 //! The capacity table: as rows, for a terminal, and as a page.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 use ssdwall_cli::Column;
-use ssdwall_dataset::SATURATED_SHARE;
 use ssdwall_report::{Axis, Chart, Page, Series as Drawn, TextTable, significant};
 
 use super::headroom::TIME_SCALES;
@@ -107,11 +107,7 @@ fn percent(share: f64) -> String {
 }
 
 fn limit(plan: &DiskPlan) -> String {
-    let kind = if plan.is_lower_bound {
-        "lower bound"
-    } else {
-        "wall"
-    };
+    let kind = plan.limit_name();
     format!(
         "{kind}, from {}",
         plan.drive.as_deref().unwrap_or("its history")
@@ -119,14 +115,12 @@ fn limit(plan: &DiskPlan) -> String {
 }
 
 fn when(plan: &DiskPlan) -> String {
+    if plan.has_reached_wall() {
+        return "now".into();
+    }
     let Some(future) = &plan.future else {
         return "too little history".into();
     };
-    let is_full = plan
-        .history
-        .1
-        .last()
-        .is_some_and(|&share| share >= SATURATED_SHARE);
     let on = if time::is_date(plan.history.0.start) {
         ""
     } else {
@@ -134,9 +128,11 @@ fn when(plan: &DiskPlan) -> String {
     };
     match dates(plan) {
         [None, ..] => format!("not within {}", time::span(future.horizon)),
-        [Some(earliest), ..] if plan.is_lower_bound => format!("not before {earliest}"),
+        [Some(earliest), ..] if plan.is_lower_bound && on.is_empty() => {
+            format!("not before {earliest}")
+        }
+        [Some(earliest), ..] if plan.is_lower_bound => format!("not before {earliest} from now"),
         [Some(earliest), None, _] => format!("unlikely; {on}{earliest} at the earliest"),
-        _ if is_full && future.steps[1] == Some(0) => "now".into(),
         [_, Some(date), Some(_)] if future.steps[0] == future.steps[2] => format!("{on}{date}"),
         [Some(earliest), Some(date), latest] => format!(
             "{on}{date} ({earliest} to {})",
@@ -245,14 +241,20 @@ pub(crate) fn page(plans: &[DiskPlan], question: Question) -> Page {
     let mut page = Page::new(question.scale.map_or("Capacity".into(), |scale| {
         format!("Capacity at {scale} times the load")
     }));
+    let full = plans.iter().filter(|plan| plan.has_reached_wall());
+    if let names = full.map(|plan| &plan.name).join(", ")
+        && !names.is_empty()
+    {
+        page.finding(format!("Already at the wall: {names:.300}."));
+    }
     let judged = plans
         .iter()
-        .filter(|plan| plan.is_forecast() && !plan.is_lower_bound);
+        .filter(|plan| plan.is_forecast() && !plan.is_lower_bound && !plan.has_reached_wall());
     let due = judged.clone().filter(|plan| plan.times()[1].is_some());
     match (due.clone().next(), judged.count()) {
-        (Some(first), count) => page.finding(format!("{} runs out first: {}. Of {count} disk(s) with a known wall, {} will probably reach it within the horizon.", first.name, when(first), due.count())),
+        (Some(first), count) => page.finding(format!("{} runs out next: {}. Disks that are below a known wall: {count}, of which {} will probably reach it within the horizon.", first.name, when(first), due.count())),
         (None, 0) => &mut page,
-        (None, _) => page.finding("No disk with a known wall is likely to reach it within the horizon."),
+        (None, _) => page.finding("No disk that is below a known wall is likely to reach it within the horizon."),
     };
     outlook_table(plans).add_to(&mut page);
     page.text(
@@ -289,11 +291,7 @@ fn chart(plan: &DiskPlan) -> Chart {
     } else {
         "load"
     };
-    let limit = if plan.is_lower_bound {
-        "lower bound"
-    } else {
-        "wall"
-    };
+    let limit = plan.limit_name();
     // A future far past the wall would squeeze the history flat.
     let top = 100.0 * (1.1 * plan.peak).max(1.5);
     Chart::new(

@@ -10,7 +10,7 @@ use ssdwall_cli::{Format, Printer};
 
 use super::steps;
 use crate::capacity::{self, CAPACITY_FILE, DiskPlan, Question, Row};
-use crate::input::{InputOptions, name_in_file};
+use crate::input::InputOptions;
 use crate::options::number;
 use crate::series::Series;
 use crate::time::{self, MILLISECOND, SECOND};
@@ -68,7 +68,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let out = steps::claim(&args.out, &files, &args.inputs)?;
     let drives = args.wall.read_all()?;
     let mut input = args.input.clone();
-    input.trace.keeps_readings = !input.profile.sets_mix();
+    input.trace.keeps_readings = drives.is_empty() || !input.profile.sets_mix();
     let mut format = if stdout().is_terminal() {
         Format::Table
     } else {
@@ -137,10 +137,10 @@ pub(super) fn run(args: &Args) -> Result<()> {
 
 /// The drive that has the name of a series' device, with or without its host, or of its file.
 fn drive_named<'a>(series: &Series, drives: &'a [SweptDrive]) -> Option<&'a SweptDrive> {
-    let own = name_in_file(&series.name);
+    let own = series.label.as_str();
     let mut names = [own]
         .into_iter()
-        .chain(own.rsplit('/'))
+        .chain(own.rsplit(['/', ':']))
         .chain(series.name.split(':').next());
     names.find_map(|name| drives.iter().find(|drive| drive.name == name))
 }

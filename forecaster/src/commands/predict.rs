@@ -66,6 +66,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
             .read_with(inputs, forecasters[0].grid.interval)?,
     };
     if drive.is_some() {
+        if args.inputs.is_empty() && !args.input.profile.sets_mix() {
+            eprintln!(
+                "note: a model keeps only the mean mix of its load. Give the history again, or use `capacity`, to count each interval at its own"
+            );
+        }
         all = read_write::joined(all);
     }
     ensure!(

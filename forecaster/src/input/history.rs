@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
-use ssdwall_history::{History, QueriedSeries, QueryResults, Reading, Times, is_called};
+use ssdwall_history::{History, QueriedSeries, QueryResults, Reading, Times};
 use ssdwall_input::dates;
 use ssdwall_kernel::Traffic;
 
@@ -101,10 +101,9 @@ fn refuse_selection(place: &str, options: &InputOptions) -> Result<()> {
 
 impl Logged {
     fn new(name: &str, options: &InputOptions) -> Self {
-        let is_named = options.series.iter().any(|wanted| is_called(name, wanted));
         Self {
-            is_named,
-            is_wanted: is_named || options.series.is_empty(),
+            is_named: options.wants(name) && !options.series.is_empty(),
+            is_wanted: options.wants(name),
             ..Self::default()
         }
     }

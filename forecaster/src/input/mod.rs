@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use ssdwall_history::{History, Input, is_called};
+use ssdwall_history::{History, Input};
 use ssdwall_input::Source;
 
 use crate::selection::Selection;
@@ -27,6 +27,22 @@ pub fn name_in_file(name: &str) -> &str {
     name.split_once(JOINER).map_or(name, |(_, name)| name)
 }
 
+/// Whether `wanted` is a `label` such as `db1:sda/read`, or a whole part of it.
+fn is_named(label: &str, wanted: &str) -> bool {
+    let is_edge = |neighbour: Option<char>| neighbour.is_none_or(|c| "/:".contains(c));
+    label.match_indices(wanted).any(|(at, _)| {
+        is_edge(label[..at].chars().next_back())
+            && is_edge(label[at + wanted.len()..].chars().next())
+    })
+}
+
+/// The tables and histories that were read, and the series that they hold.
+#[derive(Default)]
+struct Offered {
+    places: Vec<String>,
+    labels: Vec<String>,
+}
+
 impl InputOptions {
     /// Reads the series of all `paths`, and tells on stderr what it found. `-` is standard input.
     pub fn read_all(&self, paths: &[PathBuf]) -> Result<Vec<Series>> {
@@ -36,7 +52,8 @@ impl InputOptions {
     /// As [`Self::read_all`], with another default for the interval of a trace.
     pub fn read_with(&self, paths: &[PathBuf], trace_interval: i64) -> Result<Vec<Series>> {
         let stems = paths.iter().map(|path| ssdwall_input::stem(path)).counts();
-        let (mut all, mut histories) = (Vec::new(), Vec::new());
+        self.query.check(paths)?;
+        let (mut all, mut histories, mut offered) = (Vec::new(), Vec::new(), Offered::default());
         for path in paths {
             let stem = ssdwall_input::stem(path);
             let name = match stems[&stem] {
@@ -50,9 +67,14 @@ impl InputOptions {
                 }
                 Input::Queried(results) => {
                     let place = results.name.clone();
-                    self.choose(history::queried(results, self)?, &name, &place)?
+                    self.choose(
+                        history::queried(results, self)?,
+                        &name,
+                        &place,
+                        &mut offered,
+                    )?
                 }
-                Input::Other(source) => self.read(source, &name, trace_interval)?,
+                Input::Other(source) => self.read(source, &name, trace_interval, &mut offered)?,
             };
             all.extend(with_notes_told(found, &name));
         }
@@ -64,8 +86,16 @@ impl InputOptions {
             {
                 name.clone_from(&place);
             }
-            let found = self.choose(history::read(history, self)?, &name, &place)?;
+            let found = self.choose(history::read(history, self)?, &name, &place, &mut offered)?;
             all.extend(with_notes_told(found, &name));
+        }
+        for wanted in self.series.iter().filter(|_| !offered.labels.is_empty()) {
+            ensure!(
+                offered.labels.iter().any(|label| is_named(label, wanted)),
+                "{:.300} has no series `{wanted}`, only {:.300}",
+                offered.places.join(", "),
+                offered.labels.iter().unique().join(", ")
+            );
         }
         let twice = all.iter().map(|series| &series.name).duplicates().next();
         ensure!(
@@ -76,7 +106,13 @@ impl InputOptions {
         Ok(all)
     }
 
-    fn read(&self, mut source: Source, name: &str, trace_interval: i64) -> Result<Vec<Series>> {
+    fn read(
+        &self,
+        mut source: Source,
+        name: &str,
+        trace_interval: i64,
+        offered: &mut Offered,
+    ) -> Result<Vec<Series>> {
         source.fill_head()?;
         let place = source.name.clone();
         let is_parquet = table::is_parquet(source.head());
@@ -107,25 +143,30 @@ impl InputOptions {
             self.trace.selection == Selection::default(),
             "{place} is not recognised as a trace, and --unit and --direction apply only to traces; name its --format, or use --series"
         );
-        self.choose(table::read(source, self)?, name, &place)
+        self.choose(table::read(source, self)?, name, &place, offered)
     }
 
-    /// Makes series of the wanted tracks of a file. There is at least one.
-    fn choose(&self, tracks: Vec<TimedValues>, name: &str, place: &str) -> Result<Vec<Series>> {
+    /// Whether `--series` is absent, or names the series with this `label`.
+    fn wants(&self, label: &str) -> bool {
+        self.series.is_empty() || self.series.iter().any(|wanted| is_named(label, wanted))
+    }
+
+    /// Makes series of the wanted tracks of a file.
+    fn choose(
+        &self,
+        mut tracks: Vec<TimedValues>,
+        name: &str,
+        place: &str,
+        offered: &mut Offered,
+    ) -> Result<Vec<Series>> {
         let are_several = tracks.len() > 1;
-        let labels = tracks.iter().map(|track| &track.label).join(", ");
-        for wanted in &self.series {
-            ensure!(
-                tracks.iter().any(|track| is_called(&track.label, wanted)),
-                "{place} has no series `{wanted}`, only {labels:.300}"
-            );
-        }
-        let (mut all, mut points) = (Vec::new(), 0);
-        let is_wanted = |track: &TimedValues| {
-            let mut wanted = self.series.iter();
-            self.series.is_empty() || wanted.any(|wanted| is_called(&track.label, wanted))
-        };
-        for track in tracks.into_iter().filter(is_wanted) {
+        offered.places.push(place.to_owned());
+        offered
+            .labels
+            .extend(tracks.iter().map(|track| track.label.clone()));
+        tracks.retain(|track| self.wants(&track.label));
+        let (is_any_wanted, mut all, mut points) = (!tracks.is_empty(), Vec::new(), 0);
+        for track in tracks {
             let (name, own_place) = match are_several {
                 true => (
                     format!("{name}{JOINER}{}", track.label),
@@ -144,7 +185,10 @@ impl InputOptions {
                 eprintln!("warning: {own_place}: left out, since it has fewer than two values");
                 continue;
             }
-            let series = track.into_series(&name, self).context(own_place)?;
+            let series = Series {
+                label: track.label.clone(),
+                ..track.into_series(&name, self).context(own_place)?
+            };
             points += series.values.len();
             ensure!(
                 points <= MAX_TABLE_POINTS,
@@ -152,7 +196,10 @@ impl InputOptions {
             );
             all.push(series);
         }
-        ensure!(!all.is_empty(), "{place} has no series with two values");
+        ensure!(
+            !all.is_empty() || (!is_any_wanted && !self.series.is_empty()),
+            "{place} has no series with two values"
+        );
         Ok(all)
     }
 }
@@ -160,7 +207,12 @@ impl InputOptions {
 /// Prints the notes on one input's series, and those that all of them have only once.
 fn with_notes_told(found: Vec<Series>, name: &str) -> Vec<Series> {
     let is_common = |note: &&String| found.iter().all(|series| series.notes.contains(note));
-    for note in found[0].notes.iter().filter(is_common) {
+    for note in found
+        .iter()
+        .take(1)
+        .flat_map(|series| &series.notes)
+        .filter(is_common)
+    {
         eprintln!("{name}: {note}");
     }
     for series in &found {

@@ -323,3 +323,77 @@ fn the_summary_and_the_page() {
     assert!(!page.contains("<b>"));
     assert_snapshot!("capacity_page", words(&page));
 }
+
+#[test]
+fn a_disk_that_has_slowed_is_full_whatever_its_bandwidth() {
+    let slowing = |hour| {
+        if hour < 200 {
+            [2_000.0, 8_000.0, 0.1]
+        } else {
+            [1_900.0, 7_600.0, 16.0]
+        }
+    };
+    let lab = Lab::with("log", log(240, &[("sda", &slowing)]));
+    let header = "drive,pattern,read_percent,block_bytes,status,wall_bytes_per_s,critical_load,unloaded_mean_ms";
+    lab.write(
+        "walls.csv",
+        format!("{header}\nd,random,100,4096,reached,4e7,4,0.1\n"),
+    );
+    let table = lab.run("capacity log --interval 1h --walls . --format table");
+    assert!(
+        table.contains(" 100% ") && table.contains(" now "),
+        "{table}"
+    );
+}
+
+#[test]
+fn a_fleets_disks_find_their_drives_by_device_and_are_chosen_across_inputs() {
+    let steady = |_| [2_000.0, 8_000.0, 0.1];
+    let of_host = |host| {
+        format!(
+            "Linux 6.1 ({host}) 01/02/27 _x86_64_\n\n{}",
+            log(96, &[("sda", &steady), ("sdb", &steady)])
+        )
+    };
+    let lab = Lab::with("fleet", of_host("db1") + &of_host("db2"));
+    lab.write("lone", log(96, &[("sdc", &steady)]));
+    let walls = ["sda", "sdc"].map(|name| format!("{name},random,100,4096,reached,4e7,\n"));
+    lab.write("walls.csv", format!("{HEADER}{}", walls.concat()));
+    let drives = |flags: &str| {
+        let table = rows(&lab.run(&format!(
+            "capacity fleet lone --interval 1h --walls . {flags}"
+        )));
+        let mut drives: Vec<_> = table.iter().map(|row| row["drive"].clone()).collect();
+        drives.sort();
+        drives
+    };
+    assert_eq!(drives(""), ["", "", "sda", "sda", "sdc"]);
+    assert_eq!(drives("--series sdc"), ["sdc"]);
+}
+
+#[test]
+fn a_disk_at_its_wall_comes_first_however_short_its_history() {
+    let lab = fleet(30, 24, &[("half", &|_| 300.0)]);
+    let full: String = (0..5)
+        .map(|hour| format!("full,{},510\n", START + 3_600 * hour))
+        .collect();
+    lab.write("t.csv", lab.read("t.csv") + &full);
+    assert_eq!(capacity(&lab, "")[0]["series"], "t:full");
+}
+
+#[test]
+fn a_disk_that_is_recorded_only_in_office_hours_gets_a_date() {
+    let in_hours = |day: f64| (0.3..0.7).contains(&day.fract());
+    let lab = fleet(
+        30,
+        24,
+        &[("a", &|day| {
+            if in_hours(day) {
+                350.0 + 3.0 * day
+            } else {
+                f64::NAN
+            }
+        })],
+    );
+    assert!((8.0..=15.0).contains(&number(&capacity(&lab, "")[0], "days_to_wall")));
+}

@@ -128,6 +128,9 @@ fn import(output: &Output, group: &Group, stated: &Stated) -> Result<Imported> {
     })
 }
 
+/// A rate-limited run with this many requests always outstanding was held back by the drive.
+const LEAST_BACKLOG: u32 = 16;
+
 fn point(group: &Group, jobs: &[Job]) -> Result<Point> {
     let (first, seconds) = (jobs[0], group.runtime.as_secs_f64());
     let workload = first.workload;
@@ -160,20 +163,22 @@ fn point(group: &Group, jobs: &[Job]) -> Result<Point> {
     );
     let offered: Option<f64> = jobs.iter().map(|job| job.bytes_per_s).sum();
     let offered = offered.map(|rate| rate * f64::from(clones));
+    let is_short = offered.is_some_and(|rate| group.bytes_per_s() < 0.9 * rate);
+    // At a depth of a few, the depth may have held the rate back as well as the drive.
+    let outstanding = job::measured_depth(group).map(|each| each * f64::from(group.jobs));
+    let load = depth.saturating_mul(clones);
+    let is_queue_full = load >= LEAST_BACKLOG && outstanding >= Some(0.9 * f64::from(load));
     let findings = [
         (
             Finding::HostLimited,
             group.cpu_percent >= BUSY_CORE_PERCENT && !first.is_polled,
         ),
-        // Nothing tells whether the drive or the depth held it back.
-        (
-            Finding::RateNotReached,
-            offered.is_some_and(|rate| group.bytes_per_s() < 0.9 * rate),
-        ),
+        (Finding::FellBehind, is_short && is_queue_full),
+        (Finding::RateNotReached, is_short && !is_queue_full),
     ];
     let mut point = Point {
         workload,
-        load: depth.saturating_mul(clones),
+        load,
         jobs: group.jobs,
         offered_bytes_per_s: offered,
         bytes_per_s: group.bytes_per_s(),

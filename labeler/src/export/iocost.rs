@@ -102,12 +102,12 @@ fn parameters(
         )
     };
     let model = format!("{} {}", direction('r', read), direction('w', write));
-    Ok((model, quality_of_service(drive, notes)))
+    Ok((model, quality_of_service(drive, notes)?))
 }
 
 /// While a percentile is over its limit, the kernel lowers the model's rate, down to `min` percent.
-fn quality_of_service(drive: &TestedDrive, notes: &mut Vec<String>) -> String {
-    /// The share of the model's rate that is kept where no latency wall was found, and at the least.
+fn quality_of_service(drive: &TestedDrive, notes: &mut Vec<String>) -> Result<String> {
+    /// The share of the model's rate that is kept at the least.
     const LEAST_SHARE: f64 = 0.1;
     let mut used = Vec::new();
     let limits = [('r', Direction::Read), ('w', Direction::Write)].map(|(letter, direction)| {
@@ -138,15 +138,14 @@ fn quality_of_service(drive: &TestedDrive, notes: &mut Vec<String>) -> String {
         let inside = inside_target(&drive.latency_wall(curve.workload, target)?)?;
         Some(inside.low * curve.workload.block_bytes as f64 / curve.estimate.wall()?.value)
     });
-    let least = match shares.reduce(f64::min) {
-        _ if used.is_empty() => 1.0,
-        share => share.unwrap_or(0.0).clamp(LEAST_SHARE, 1.0),
+    let least = match used.first() {
+        None => 1.0,
+        Some(target) => shares.reduce(f64::min).with_context(|| {
+            format!("no workload has both a wall and an answer to {target}: sweep with `ssd-harness --plan export --latency {target}`")
+        })?,
     };
-    format!(
-        "{} min={:.2} max=100.00",
-        limits.join(" "),
-        (100.0 * least).floor()
-    )
+    let percent = (100.0 * least.clamp(LEAST_SHARE, 1.0)).floor();
+    Ok(format!("{} min={percent:.2} max=100.00", limits.join(" ")))
 }
 
 /// `MAJ:MIN` as given, or that of the whole disk under a device of this machine.

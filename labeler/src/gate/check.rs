@@ -96,7 +96,7 @@ pub(super) fn wall(old: &LoadCurve, new: Option<&LoadCurve>, tolerance: f64) -> 
         _ => Verdict::Passed,
     };
     let figure = |curve: &LoadCurve| match curve.estimate.status {
-        Status::Reached => bandwidth(curve.estimate.top.value),
+        Status::Reached => curve.wall_in_words(),
         status if curve.levels.is_empty() => status.to_string(),
         status => format!("{status}, at least {}", bandwidth(curve.estimate.top.low)),
     };

@@ -47,7 +47,7 @@ impl JunitFile {
 }
 
 fn suite(name: &str, checks: &[Check]) -> Markup {
-    let count = |verdict| checks.iter().filter(|c| c.verdict == verdict).count();
+    let count = |verdict| super::count(checks, verdict);
     html! {
         testsuite name=(name) tests=(checks.len()) failures=(count(Verdict::Failed)) errors="0"
             skipped=(count(Verdict::Skipped)) {

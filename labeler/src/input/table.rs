@@ -20,6 +20,7 @@ use cells::Cells;
 use checks::Measured;
 use columns::{Columns, Results};
 use description::Description;
+use heading::Role;
 pub use options::TableOptions;
 
 /// Far more than a lab measures: 100 drives with 100 curves of 100 points.
@@ -139,11 +140,7 @@ impl Reader<'_> {
     /// Takes in a row's results, and says whether it had any.
     fn add(&mut self, index: usize, cells: &Cells) -> Result<bool> {
         let (columns, before) = (self.columns, self.measured.len());
-        for ((at, _), text) in columns.settings.iter().zip(&mut self.carried) {
-            if !cells.row.text(*at).is_empty() {
-                cells.row.text(*at).clone_into(text);
-            }
-        }
+        self.carry(cells);
         for results in &columns.results {
             let values = [cells.value(results.bandwidth)?, cells.value(results.iops)?];
             // ezfio writes zeros for a test that it skipped.
@@ -178,6 +175,28 @@ impl Reader<'_> {
             });
         }
         Ok(self.measured.len() > before)
+    }
+
+    /// Takes the row's settings. An empty cell repeats the one above, unless a new workload says otherwise.
+    fn carry(&mut self, cells: &Cells) {
+        let settings = self.columns.settings.iter();
+        let mut stated = Description::default();
+        for ((at, role), above) in settings.clone().zip(&self.carried) {
+            if *role == Role::Workload && cells.row.text(*at) != above {
+                stated.add(Description::of(cells.row.text(*at)));
+            }
+        }
+        for ((at, role), text) in settings.zip(&mut self.carried) {
+            let is_restated = match role {
+                Role::ReadPercent | Role::WritePercent => stated.read_percent.is_some(),
+                Role::RequestSize(_) => stated.block_bytes.is_some(),
+                Role::Randomness => stated.pattern.is_some(),
+                _ => false,
+            };
+            if is_restated || !cells.row.text(*at).is_empty() {
+                cells.row.text(*at).clone_into(text);
+            }
+        }
     }
 
     /// The curve of a `row` in one of its columns of `results`.

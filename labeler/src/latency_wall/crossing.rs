@@ -2,8 +2,9 @@
 //!
 //! The best place for a step is where the running sum of (ratio - 1) is lowest, which is also where
 //! isotonic regression crosses 1. A ratio can fall again at higher rates, so the sum is followed only
-//! until it has risen by more than chance explains, as in Page's CUSUM test. Doing that again on
-//! plausible ratios (a parametric bootstrap) tells how well the place is known.
+//! until it has risen by more than chance explains, as in Page's CUSUM test, or has stayed up over a
+//! range of rates. Doing that again on plausible ratios (a parametric bootstrap) tells how well the
+//! place is known.
 
 use itertools::Itertools;
 
@@ -13,7 +14,7 @@ const DRAWS: usize = 400;
 const SURE_RISE: f64 = 2.5;
 /// Rates within this share of each other are repeats.
 const SAME_RATE: f64 = 0.005;
-/// Runs within this share of the crossing tell how noisy runs are there.
+/// Runs within this share of a rate speak for it, and tell how noisy runs are there.
 const NEIGHBOURHOOD: f64 = 0.1;
 /// The variance that a run is expected to have counts for as much as this many pairs of runs.
 const PRIOR_PAIRS: f64 = 2.0;
@@ -49,6 +50,7 @@ pub(super) struct Bracket {
 struct Level {
     pooled: Trial,
     runs: usize,
+    broken_runs: usize,
 }
 
 impl Level {
@@ -72,6 +74,7 @@ impl Level {
         Self {
             pooled,
             runs: runs.len(),
+            broken_runs: runs.iter().filter(|run| run.ratio > 1.0).count(),
         }
     }
 }
@@ -99,7 +102,7 @@ fn first_crossing(levels: &[Level], mut noise: impl FnMut() -> f64) -> Bracket {
     // Both count from the lowest point of the sum so far, which lies after `held` levels.
     let (mut rise, mut variance, mut held) = (0.0, 0.0, 0);
     for (index, level) in levels.iter().map(|level| level.pooled).enumerate() {
-        if level.is_decisive {
+        if level.is_decisive || is_hump(&levels[held..index], level.iops) {
             break;
         }
         rise += level.weight * (level.ratio + noise() * level.variance.sqrt() - 1.0);
@@ -120,6 +123,14 @@ fn first_crossing(levels: &[Level], mut noise: impl FnMut() -> f64) -> Bracket {
             first.runs == 1 && higher.iter().any(|level| level.pooled.ratio < 1.0)
         }),
     }
+}
+
+/// Whether most runs at these `levels` broke the target, too far below `iops` for runs there to outvote them.
+fn is_hump(levels: &[Level], iops: f64) -> bool {
+    let (runs, broken) = (levels.iter()).fold((0, 0), |(runs, broken), level| {
+        (runs + level.runs, broken + level.broken_runs)
+    });
+    2 * broken > runs && iops > (1.0 + NEIGHBOURHOOD) * levels[0].pooled.iops
 }
 
 /// How many times the expected variance the runs near `crossing` have, by the differences between

@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 use ssdwall_dataset::{
-    Arrivals, Direction, LatencyStatistic, LatencyTarget, Point, Status, Workload, size_name,
+    Arrivals, LatencyStatistic, LatencyTarget, Point, Status, Workload, size_name,
 };
 use ssdwall_report::{Axis, Cell, Chart, Series, bandwidth};
 
 use crate::average::{highest, mean};
 use crate::curve::LoadCurve;
 use crate::drive::TestedDrive;
+use crate::hold::Hold;
 use crate::latency_curve::{Latencies, LatencyCurve, open_loop_runs};
 use crate::wall::Level;
 
@@ -125,6 +126,19 @@ impl<'a> Panel<'a> {
     }
 }
 
+/// A hold's bandwidth over time, with the speed that lasted and any burst before it.
+pub(super) fn hold(hold: &Hold) -> Chart {
+    let level = |name: &str, rate: f64| {
+        (Series::level(rate).dashed()).label(format!("{name}: {}", bandwidth(rate)))
+    };
+    let burst = hold.burst_bytes_per_s.map(|rate| level("burst", rate));
+    let title = format!("Hold, {}", hold.point.workload);
+    Chart::new(title, Axis::from_zero("Seconds"), bandwidth_axis())
+        .with(Series::line(hold.speeds.iter().copied()))
+        .with(level("lasting", hold.lasting_bytes_per_s).grey())
+        .with_all(burst.map(|burst| burst.colour(1)))
+}
+
 fn latency_chart(title: String) -> Chart {
     Chart::new(title, Axis::from_zero("IOPS"), Axis::log10("Latency (ms)"))
 }
@@ -139,15 +153,10 @@ fn limit(target: &LatencyTarget) -> Series {
 /// The statistic that `target` limits, of the slower of the directions that it applies to.
 fn limited_ms(run: &Point, target: LatencyTarget) -> Option<f64> {
     let of = |direction| {
-        let (mean_ms, histogram) = match direction {
-            Direction::Read => (run.read_mean_ms, &run.read_histogram),
-            Direction::Write => (run.write_mean_ms, &run.write_histogram),
-        };
+        let (mean_ms, histogram) = run.latency_of(direction);
         match target.statistic {
             LatencyStatistic::Mean => mean_ms,
-            LatencyStatistic::Percentile(percent) => {
-                Some(histogram.as_ref()?.percentile_ms(percent))
-            }
+            LatencyStatistic::Percentile(percent) => Some(histogram?.percentile_ms(percent)),
         }
     };
     target
@@ -224,7 +233,7 @@ pub(super) fn curve_series(curve: &LoadCurve, name: &str, colour: usize) -> Vec<
 /// The wall, or why there is none.
 pub(super) fn verdict(curve: &LoadCurve) -> String {
     match curve.estimate.status {
-        Status::Reached => bandwidth(curve.estimate.top.value),
+        Status::Reached => curve.wall_in_words(),
         other => other.to_string().replace('_', " "),
     }
 }

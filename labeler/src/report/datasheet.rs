@@ -1,7 +1,7 @@
 //! The figures that go into a purchase request: one row for each workload.
 
 use itertools::Itertools;
-use ssdwall_dataset::{Arrivals, LatencyStatus, LatencyWall, Wall};
+use ssdwall_dataset::{Arrivals, LatencyStatus, LatencyWall, Wall, size_name};
 use ssdwall_report::{Page, TextTable, bandwidth, count, significant};
 
 use crate::drive::TestedDrive;
@@ -9,11 +9,12 @@ use crate::drive::TestedDrive;
 /// A heading, and the cell under it.
 type Column = (&'static str, fn(&Wall) -> Option<String>);
 
-const COLUMNS: [Column; 9] = [
+const COLUMNS: [Column; 10] = [
     ("Workload", |wall| Some(wall.workload.to_string())),
     ("IOPS", iops),
     ("Bandwidth", |wall| rate(wall, bandwidth)),
     ("Interval", interval),
+    ("Burst", burst),
     ("Queue depth", queue_depth),
     ("Unloaded", |w| {
         latency(w.unloaded_mean_ms, w.unloaded_p99_ms)
@@ -42,9 +43,10 @@ impl Datasheet {
             .map(|(heading, cell)| (heading.to_owned(), walls.iter().map(cell).collect_vec()));
         let inside = drive.latency_targets.iter().map(|&target| {
             let cell = |wall: &Wall| {
-                Some(latency_wall_cell(
-                    &drive.latency_wall(wall.workload, target)?,
-                ))
+                let inside = drive.latency_wall(wall.workload, target)?;
+                let is_bound = wall.upper_bound && inside.iops.is_some();
+                let at_most = if is_bound { "at most " } else { "" };
+                Some(format!("{at_most}{}", latency_wall_cell(&inside)))
             };
             (
                 format!("IOPS in {target}"),
@@ -75,7 +77,17 @@ impl Datasheet {
 /// The wall as `show` writes it, or its lower bound.
 fn rate(wall: &Wall, show: impl Fn(f64) -> String) -> Option<String> {
     let at_least = || Some(format!("at least {}", show(wall.at_least_bytes_per_s?)));
-    wall.wall_bytes_per_s.map(&show).or_else(at_least)
+    let at_most = if wall.upper_bound { "at most " } else { "" };
+    let reached = |rate| format!("{at_most}{}", show(rate));
+    wall.wall_bytes_per_s.map(reached).or_else(at_least)
+}
+
+fn burst(wall: &Wall) -> Option<String> {
+    let rate = bandwidth(wall.burst_bytes_per_s?);
+    Some(match wall.burst_bytes {
+        Some(bytes) => format!("{rate} for {}", size_name(bytes as u64)),
+        None => rate,
+    })
 }
 
 fn iops(wall: &Wall) -> Option<String> {

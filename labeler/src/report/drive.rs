@@ -17,7 +17,8 @@ const NOTABLE_WANDER: f64 = 0.02;
 /// The datasheet, with what a reader must know before quoting it.
 pub(super) fn add_datasheet(page: &mut Page, drive: &TestedDrive) {
     Datasheet::new(drive).add_to(page);
-    for gap in &drive.dataset.manifest.gaps {
+    let upper_bounds = drive.upper_bound_note();
+    for gap in upper_bounds.iter().chain(&drive.dataset.manifest.gaps) {
         page.caution(gap);
     }
     let wander = wander::of(&drive.curves);
@@ -47,6 +48,10 @@ pub(super) fn add(
     }
     if !drive.dataset.manifest.notes.is_empty() {
         page.list(&drive.dataset.manifest.notes);
+    }
+    if !drive.holds.is_empty() {
+        heading(page, "Does the speed last?").list(&drive.holds);
+        page.charts(drive.holds.iter().map(charts::hold));
     }
     let panels = Panel::all(drive);
     heading(page, "Bandwidth against queue depth").text(
@@ -136,11 +141,18 @@ fn facts(drive: &TestedDrive) -> impl Iterator<Item = (&'static str, String)> {
 }
 
 fn add_findings(page: &mut Page, drive: &TestedDrive) {
-    let all = &drive.dataset.points;
+    // Bursts, holds and drains belong to no curve.
+    let is_for_curve = |point: &&Point| point.role.is_none() || point.is_excluded();
+    let all = drive
+        .dataset
+        .points
+        .iter()
+        .filter(is_for_curve)
+        .collect_vec();
     let used = drive.points().map(|(point, _)| point);
     let used = used.sorted_by_key(|point| point.point).collect_vec();
     let is_unused = |p: &&Point| used.binary_search_by_key(&p.point, |p| p.point).is_err();
-    let unused = all.iter().filter(is_unused);
+    let unused = all.iter().copied().filter(is_unused);
     let (faulty, earlier): (Vec<_>, Vec<_>) = unused.partition(|point| point.is_excluded());
     page.text(match all.len() - used.len() {
         0 => "None.".to_owned(),

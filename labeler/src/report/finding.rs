@@ -2,7 +2,6 @@
 
 use itertools::{Itertools, MinMaxResult};
 use ssdwall_dataset::Status;
-use ssdwall_report::bandwidth;
 
 use super::ranking;
 use crate::curve::LoadCurve;
@@ -20,17 +19,13 @@ pub fn finding(drives: &[TestedDrive]) -> String {
 
 fn walls(drive: &TestedDrive) -> String {
     let wall = |curve: &LoadCurve| {
-        let (top, load) = (curve.estimate.top.value, curve.estimate.knee.value);
-        format!(
-            "{} ({}, from queue depth {load})",
-            bandwidth(top),
-            curve.workload
-        )
+        let (wall, load) = (curve.wall_in_words(), curve.estimate.knee.value);
+        format!("{wall} ({}, from queue depth {load})", curve.workload)
     };
     let reached = drive.curves.iter().filter(|c| c.estimate.wall().is_some());
     match reached.minmax_by_key(|curve| curve.estimate.top.value) {
         MinMaxResult::NoElements => "No wall was found.".to_owned(),
-        MinMaxResult::OneElement(only) => format!("The drive is full at {}.", wall(only)),
+        MinMaxResult::OneElement(only) => format!("The drive's wall is {}.", wall(only)),
         MinMaxResult::MinMax(lowest, highest) => {
             let (lowest, highest) = (wall(lowest), wall(highest));
             format!("The drive's walls run from {lowest} to {highest}.")
@@ -58,7 +53,7 @@ fn missing_walls(drives: &[TestedDrive]) -> Option<String> {
         _ if curve.levels.is_empty() => Some("had no usable point"),
         Status::NotReached if curve.levels.len() == 1 => Some("had only one queue depth"),
         Status::NotReached => Some("had not levelled off by the highest queue depth"),
-        Status::HostLimited => Some("ran out of CPU first"),
+        Status::HostLimited => Some("met a limit of the host first"),
         Status::Unstable => Some("varied too much to tell"),
     });
     let counts = reasons.sorted().dedup_with_count().collect_vec();

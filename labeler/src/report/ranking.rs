@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use ssdwall_dataset::{LatencyTarget, Workload};
 
-use crate::average::{highest, mean};
+use crate::average::mean;
 use crate::compare::{self, FEW};
 use crate::curve::LoadCurve;
 use crate::drive::TestedDrive;
@@ -164,7 +164,7 @@ fn between(
 
 fn lead_in_words(leads: &[(Workload, f64)], total: usize) -> Option<String> {
     let &(most, largest) = leads.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let smallest = -highest(leads.iter().map(|(_, gain)| -gain));
+    let smallest = leads.iter().map(|&(_, gain)| gain).fold(largest, f64::min);
     let amount = |gain: f64| match gain {
         ..0.1 => format!("{:.1}%", 100.0 * gain),
         ..1.0 => format!("{:.0}%", 100.0 * gain),

@@ -187,3 +187,51 @@ fn a_name_in_another_case_is_the_same_drive() {
     assert_eq!(walls, ["old, random read, 4, 400"]);
     assert_has(&how, "\"OLD\" is taken for \"old\"");
 }
+
+/// A table with this header, and the `cells` of each depth and its multiple of the slowest rate.
+fn rising(header: &str, cells: impl Fn(u32, f64) -> String) -> String {
+    let rows = [1, 2, 4, 8, 16, 32].map(|depth| cells(depth, f64::from(depth.min(4))));
+    format!("{header}\n{}\n", rows.join("\n"))
+}
+
+#[test]
+fn iops_win_over_a_speed_that_states_no_unit() {
+    let text = rising("bs,QD,IOPS,Link speed", |qd, x| {
+        format!("4k,{qd},{},16", 25e3 * x)
+    });
+    assert_eq!(read(&text, &[]).0, ["t, random read 4 KiB, 4, 410"]);
+}
+
+#[test]
+fn only_the_gap_between_a_binary_and_a_decimal_unit_is_put_right() {
+    let text = rising("bs,QD,IOPS,MiB/s", |qd, x| {
+        format!("4k,{qd},{},{}", 23.8e3 * x, 100.0 * x)
+    });
+    assert_has(
+        &lab_with(&text).refusal(&["t.csv"]),
+        "Name the one to believe",
+    );
+}
+
+#[test]
+fn a_lone_column_called_max_may_be_a_drive() {
+    let header = "QD,7450 (MB/s),7450 MAX (MB/s)";
+    let text = rising(header, |qd, x| format!("{qd},{},{}", 100.0 * x, 200.0 * x));
+    assert_eq!(follow(&text, "--ignore-column").len(), 1);
+    let both = [
+        "--value-column",
+        "7450 (MB/s)",
+        "--value-column",
+        "7450 MAX (MB/s)",
+    ];
+    assert_eq!(read(&text, &both).0.len(), 2);
+}
+
+#[test]
+fn a_new_workload_does_not_inherit_the_share_of_reads_above_it() {
+    let first = rising("workload,read %,QD,MB/s", |qd, x| {
+        format!("random mix,70,{qd},{}", 100.0 * x)
+    });
+    let second = rising("", |qd, x| format!("random 50/50,,{qd},{}", 60.0 * x));
+    assert_eq!(read(&(first + &second), &[]).0.len(), 2);
+}

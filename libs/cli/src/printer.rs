@@ -41,8 +41,8 @@ pub struct Printer {
     format: Format,
     text: BufWriter<StdoutLock<'static>>,
     csv: Writer<StdoutLock<'static>>,
-    /// Empty until the header is printed.
-    columns: Vec<Align>,
+    /// Set when the header is printed.
+    columns: Option<Vec<Align>>,
 }
 
 impl Printer {
@@ -52,40 +52,44 @@ impl Printer {
             format,
             text: BufWriter::new(io::stdout().lock()),
             csv: Writer::new(io::stdout().lock()),
-            columns: Vec::new(),
+            columns: None,
         }
     }
 
     /// Adds one row.
     pub fn print<T: Row>(&mut self, row: &T) -> Result<()> {
-        if self.columns.is_empty() {
-            self.begin(row)?;
-        }
+        let columns = match &self.columns {
+            Some(columns) => columns,
+            None => {
+                let columns = self.begin(row)?;
+                self.columns.insert(columns)
+            }
+        };
         match self.format {
-            Format::Table => writeln!(self.text, "{}", aligned(&self.columns, &row.cells()))?,
+            Format::Table => writeln!(self.text, "{}", aligned(columns, &row.cells()))?,
             Format::Csv => self.csv.push(row)?,
             Format::Json => writeln!(self.text, "{}", serde_json::to_string(row)?)?,
         }
         Ok(())
     }
 
-    fn begin<T: Row>(&mut self, first: &T) -> Result<()> {
-        let mut headings = Vec::new();
+    fn begin<T: Row>(&mut self, first: &T) -> Result<Vec<Align>> {
+        let (mut columns, mut headings) = (Vec::new(), Vec::new());
         for (column, cell) in T::COLUMNS.iter().zip(first.cells()) {
             let (Column::Text(heading, room) | Column::Number(heading, room)) = *column;
             let width = room.max(heading.len()).max(cell.chars().count());
-            self.columns.push(match column {
+            columns.push(match column {
                 Column::Text(..) => Align::Left(width),
                 Column::Number(..) => Align::Right(width),
             });
             headings.push(heading.to_owned());
         }
         match self.format {
-            Format::Table => writeln!(self.text, "{}", aligned(&self.columns, &headings))?,
+            Format::Table => writeln!(self.text, "{}", aligned(&columns, &headings))?,
             Format::Csv => _ = self.csv.header::<T>()?,
             Format::Json => {}
         }
-        Ok(())
+        Ok(columns)
     }
 
     /// Sends on all that is buffered. Call it last, to see any error.

@@ -102,3 +102,4 @@ impl Dataset {
         Ok(())
     }
 }
+pub use point::rate_tolerance;

@@ -82,6 +82,13 @@ impl Manifest {
         self.gaps.iter().any(|gap| gap.starts_with(UNFINISHED))
     }
 
+    /// Replaces its gaps by the one that says so.
+    pub fn mark_unfinished(&mut self) {
+        self.gaps = vec![format!(
+            "{UNFINISHED}, so curves are missing or short. Run the same command again to resume it."
+        )];
+    }
+
     /// The latency targets that its sweep searched for.
     pub fn latency_targets(&self) -> Vec<LatencyTarget> {
         Vec::deserialize(&self.plan["latency"]).unwrap_or_default()

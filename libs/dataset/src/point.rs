@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ssdwall_kernel::Interval;
 
+use crate::Direction;
 use crate::{Histogram, Workload};
 
 /// One fio run: a row of `points.csv`.
@@ -71,7 +72,21 @@ pub struct Point {
     pub source: String,
 }
 
+/// The share by which an open loop of this many `requests` may miss its rate: 2%, and four standard
+/// deviations of a Poisson count.
+pub fn rate_tolerance(requests: f64) -> f64 {
+    0.02 + 4.0 / requests.sqrt()
+}
+
 impl Point {
+    /// The mean latency and the histogram of its reads, or of its writes.
+    pub fn latency_of(&self, direction: Direction) -> (Option<f64>, Option<&Histogram>) {
+        match direction {
+            Direction::Read => (self.read_mean_ms, self.read_histogram.as_ref()),
+            Direction::Write => (self.write_mean_ms, self.write_histogram.as_ref()),
+        }
+    }
+
     /// The standard error as a share of its bandwidth, or 0 if that was not measured.
     pub fn relative_error(&self) -> f64 {
         self.error_bytes_per_s.unwrap_or(0.0) / self.bytes_per_s
@@ -134,7 +149,7 @@ pub enum Finding {
     BytesMissing,
     /// The kernel counted more bytes than fio.
     OtherIo,
-    /// The kernel's queue was much shorter than the load.
+    /// The kernel's queue was much shorter than the load. Only ssdwall 0.1 wrote this.
     LoadNotReached,
     /// An open-loop point did not get the rate that it was to offer, and the drive was not the cause.
     RateNotReached,

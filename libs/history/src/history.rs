@@ -50,7 +50,7 @@ enum Part {
 }
 
 impl History {
-    pub(crate) fn of_iostat(source: Source, path: &Path, syntax: Syntax) -> Result<Self> {
+    pub(crate) fn of_stream(source: Source, path: &Path, syntax: Syntax) -> Result<Self> {
         let (name, stem) = (source.name.clone(), ssdwall_input::stem(path));
         match source.stored_bytes {
             Some(_) => Self::of_file(name, stem, PathBuf::from(path), syntax),
@@ -59,7 +59,7 @@ impl History {
     }
 
     pub(crate) fn of_sar(source: Source, path: &Path) -> Result<Self> {
-        Self::of_iostat(source, path, Syntax::Text).map(Self::daily)
+        Self::of_stream(source, path, Syntax::Text).map(Self::daily)
     }
 
     /// sadf always comes to an end, so its pipe is kept, and then judged like a file.

@@ -35,12 +35,12 @@ pub fn open(path: &Path, options: &QueryOptions) -> Result<Input> {
     };
     let name = source.name.clone();
     let input = match kind {
-        Kind::Iostat(syntax) => History::of_iostat(source, path, syntax).map(Input::History),
+        Kind::Iostat(syntax) => History::of_stream(source, path, syntax).map(Input::History),
         Kind::Sar => History::of_sar(source, path).map(Input::History),
         Kind::Sadf(syntax) => History::of_sadf(source, path, syntax).map(Input::History),
         Kind::Binary => History::of_binary(source, path).map(Input::History),
         Kind::Results => {
-            QueryResults::read(source).map(|results| match results.lacking().is_empty() {
+            QueryResults::read(source, options).map(|results| match results.lacking().is_empty() {
                 true => Input::History(History::of_results(results, path)),
                 false => Input::Queried(results),
             })

@@ -21,5 +21,5 @@ pub use columns::REMEDY;
 pub use history::History;
 pub use input::{Input, is_recorded, open};
 pub use prometheus::{QueriedSeries, QueryOptions, QueryResults, is_url, shown};
-pub use reports::{Reading, is_called};
+pub use reports::{MAX_DEVICES, Reading, is_called};
 pub use times::Times;

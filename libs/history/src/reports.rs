@@ -1,15 +1,16 @@
 //! Numbers a history's reports, and names and passes on their devices.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 use ssdwall_kernel::{Activity, multipath_head};
 
 use crate::columns::REMEDY;
 
-/// The most devices in one report.
-pub(crate) const MAX_DEVICES: usize = 100_000;
+/// The most devices in a history.
+pub const MAX_DEVICES: usize = 100_000;
 
 /// One device in one report of a history.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +19,8 @@ pub struct Reading<'a> {
     pub report: u64,
     /// When the report's interval ended, as printed. [`crate::Times`] reads it.
     pub time: Option<&'a str>,
+    /// The machine that recorded it.
+    pub host: Option<&'a str>,
     /// The release of the kernel that counted it.
     pub kernel: Option<&'a str>,
     /// The device's name; `host:device` in a history of several hosts.
@@ -57,6 +60,8 @@ pub(crate) struct Reports<'a> {
     /// Whether the report under way is iostat's first, whose figures are averages since boot.
     is_since_boot: bool,
     has_since_boot: bool,
+    /// In a run of iostat, the last report that listed each device.
+    listed: Option<HashMap<String, u64>>,
     count: u64,
 }
 
@@ -73,6 +78,7 @@ impl<'a> Reports<'a> {
             follows_break: true,
             is_since_boot: false,
             has_since_boot: false,
+            listed: None,
             count: 0,
         }
     }
@@ -86,7 +92,7 @@ impl<'a> Reports<'a> {
 
     pub(crate) fn mark_break(&mut self) -> Result<()> {
         self.end_report()?;
-        self.follows_break = true;
+        (self.follows_break, self.listed) = (true, None);
         Ok(())
     }
 
@@ -94,14 +100,26 @@ impl<'a> Reports<'a> {
     pub(crate) fn begin_since_boot(&mut self) -> Result<()> {
         self.end_report()?;
         (self.is_since_boot, self.has_since_boot) = (true, true);
+        self.listed = Some(HashMap::new());
         Ok(())
     }
 
     pub(crate) fn begin_report(&mut self, time: Option<String>) -> Result<()> {
         self.end_report()?;
+        self.add_unlisted()?;
         (self.time, self.is_since_boot) = (time, false);
         self.count += 1;
         Ok(())
+    }
+
+    /// Passes on the devices that the last report left out, as `iostat -z` does with idle ones.
+    fn add_unlisted(&mut self) -> Result<()> {
+        let listed = self.listed.iter().flatten();
+        let idle = listed.filter(|&(_, &report)| report < self.count);
+        for name in idle.map(|(name, _)| name.clone()).sorted() {
+            self.add(&name, Activity::default())?;
+        }
+        self.end_report()
     }
 
     /// For formats in which each row tells its host and time: starts a report where either changes.
@@ -159,10 +177,18 @@ impl<'a> Reports<'a> {
         let host_length = name.len();
         for row in &self.rows {
             name.truncate(host_length);
-            name.push_str(&self.names[row.name.clone()]);
+            let device = &self.names[row.name.clone()];
+            name.push_str(device);
+            if let Some(listed) = &mut self.listed {
+                match listed.get_mut(device) {
+                    Some(report) => *report = self.count,
+                    None => _ = listed.insert(device.to_owned(), self.count),
+                }
+            }
             (self.visit)(Reading {
                 report: self.count,
                 time: self.time.as_deref(),
+                host: self.host.as_deref(),
                 kernel: self.kernel.as_deref(),
                 device: &name,
                 begins_run: row.begins_run,

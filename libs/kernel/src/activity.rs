@@ -110,6 +110,14 @@ impl Activity {
         self.read_queue + self.write_queue
     }
 
+    /// The share of time with a request outstanding. Where that is not counted, the queue bounds it.
+    pub fn busy(&self) -> f64 {
+        match self.util_percent / 100.0 {
+            busy if busy > 0.01 => busy,
+            _ => self.queue().min(1.0),
+        }
+    }
+
     /// Reads and writes taken together. A mean over no requests is zero.
     pub fn statistics(&self) -> Statistics {
         let traffic = &self.traffic;

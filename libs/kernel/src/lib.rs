@@ -15,3 +15,9 @@ pub fn release() -> String {
     let name = rustix::system::uname();
     name.release().to_string_lossy().into_owned()
 }
+
+/// This machine's name.
+pub fn host_name() -> String {
+    let name = rustix::system::uname();
+    name.nodename().to_string_lossy().into_owned()
+}

@@ -5,6 +5,7 @@ mod anchor;
 mod history;
 mod limits;
 mod roofline;
+mod standing;
 mod sweep;
 
 pub use allowance::Allowance;
@@ -12,4 +13,5 @@ pub use anchor::{Anchor, Queueing};
 pub use history::{Learned, Learner, Level};
 pub use limits::formula::{DiskSelector, Formula, series};
 pub use limits::{Gap, Limit, Limits};
+pub use standing::{FULL_SPEED, IMPOSSIBLE_SHARE, Standing, TINY_QUEUE};
 pub use sweep::{FioLimits, FioMix, kernel_mix};

@@ -6,7 +6,7 @@
 use ssdwall_dataset::{Wall, Workload};
 use ssdwall_kernel::Traffic;
 
-use crate::anchor::Anchor;
+use crate::anchor::{Anchor, Queueing};
 use crate::limits::{Limit, Limits};
 
 /// A mix as fio or an application issues it.
@@ -92,7 +92,12 @@ fn limits(walls: &[Wall], per_byte: impl Fn(&Wall) -> Traffic) -> Option<Limits>
             traffic: per_byte(wall) * wall.wall_bytes_per_s.or(wall.at_least_bytes_per_s)?,
             is_wall: wall.wall_bytes_per_s.is_some(),
             margin: Anchor::margin_of(wall),
-            queueing: None,
+            queueing: (wall.unloaded_mean_ms.zip(wall.critical_load))
+                .filter(|&(unloaded_ms, load)| unloaded_ms > 0.0 && load > 0)
+                .map(|(unloaded_ms, load)| Queueing {
+                    unloaded_ms,
+                    critical_queue: load.into(),
+                }),
         })
     };
     Limits::with_unmeasured(

@@ -241,14 +241,6 @@ impl Row<'_> {
         without_guard(self.raw(column))
     }
 
-    /// Whether its first cell says that it sums up the others.
-    pub fn is_summary(&self) -> bool {
-        let words = ["total", "sum", "average", "mean", "max"];
-        words
-            .iter()
-            .any(|word| self.raw(0).eq_ignore_ascii_case(word))
-    }
-
     /// The finite number in a cell.
     pub fn number(&self, column: usize) -> Result<f64> {
         self.parse_number(self.raw(column))

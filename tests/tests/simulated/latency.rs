@@ -152,7 +152,10 @@ fn trials(drives: std::ops::Range<u64>, searches: u64, requests: usize) -> [f64;
         for (found, seconds) in (1..=searches).map(|seed| question.searched(seed)) {
             let [iops, low, high] = [found.iops, found.iops_low, found.iops_high]
                 .map(|iops| 100.0 * (iops.unwrap_or(f64::NAN) / truth - 1.0));
-            print!(" {iops:+.1}% ({low:+.0} {high:+.0})");
+            match found.status {
+                LatencyStatus::Reached => print!(" {iops:+.1}% ({low:+.0} {high:+.0})"),
+                other => print!(" {other:?}"),
+            }
             close += u32::from(iops.abs() <= 7.0);
             covered += u32::from(low <= 0.0 && 0.0 <= high);
             longest = longest.max(seconds);

@@ -182,3 +182,31 @@ fn a_host_that_is_too_slow_gets_the_blame_and_the_drive_no_wall() {
     let gaps = &drive.dataset.manifest.gaps;
     assert!(gaps[0].contains("the host, and not the drive"), "{gaps:?}");
 }
+
+#[test]
+fn the_report_shows_the_burst_the_hold_and_which_walls_are_upper_bounds() {
+    let mut testbed = SimulatedTestbed::new(&settings("--cliff-mb 500 --cliff-factor 4"), 4);
+    let plan = format!("{FILL}\nblock_sizes = ['32k']\nread_percents = [100, 0]");
+    let out = folder();
+    harness::sweep_testbed(&mut testbed, &plan, out.path()).unwrap();
+    let labelled = std::process::Command::new(
+        std::path::Path::new(env!("CARGO_BIN_EXE_model-drive")).with_file_name("ssd-labeler"),
+    )
+    .arg(out.path())
+    .output()
+    .unwrap();
+    let table = String::from_utf8(labelled.stdout).unwrap();
+    let row = |workload| {
+        table
+            .lines()
+            .find(|line| line.starts_with(workload))
+            .expect(&table)
+    };
+    assert!(!row("random read").contains("at most"), "{table}");
+    assert!(
+        row("random write").contains("at most") && row("random write").contains("MB/s for "),
+        "{table}"
+    );
+    let page = std::fs::read_to_string(out.path().join("report.html")).unwrap();
+    assert!(page.contains("Hold, random write") && !page.contains("Measured again"));
+}

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::inputs::{Inputs, PER_CYCLE, Query, RECENT, SMOOTHED};
-use crate::interval::QUANTILES;
+use crate::forecast::QUANTILES;
 use crate::stats;
 
 /// Each round draws new examples, and grows one tree for each anchor.

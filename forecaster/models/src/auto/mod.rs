@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::interval::Forecast;
+use crate::forecast::Forecast;
 use crate::{Days, MIN_DAYS, Settings, rolling, season, stats};
 pub(crate) use inputs::Query;
 use inputs::{Inputs, LONG_MEDIAN};

@@ -7,7 +7,7 @@ use itertools::izip;
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{Inputs, PER_CYCLE, Query, RECENT};
-use crate::interval::QUANTILES;
+use crate::forecast::QUANTILES;
 use crate::stats;
 
 const HIDDEN: usize = 32;

@@ -10,7 +10,7 @@ mod history;
 
 use fastrand::Rng;
 
-use crate::interval::QUANTILES;
+use crate::forecast::QUANTILES;
 use crate::{least_squares, stats};
 use explanation::Explanation;
 use filter::{Filtered, LEVEL, SLOPE, SWELL};

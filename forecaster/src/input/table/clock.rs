@@ -133,7 +133,8 @@ impl Clock {
         let texts = sample
             .rows
             .iter()
-            .map(|row| joined(&columns, &|column| Cell::Text(&row[column])));
+            .map(|row| joined(&columns, &|column| Cell::Text(&row[column])))
+            .filter(|text| !ssdwall_table::is_blank(text.trim()));
         let kind = Kind::Dates(DateFormat::fitting(&texts.collect_vec(), format));
         Self { columns, kind }
     }

@@ -86,8 +86,15 @@ pub(super) fn rate(heading: &str) -> Option<ValueUnit> {
     let heading = heading.replace("_per_", "/").replace(" per ", "/");
     let mut words = heading.rsplit(|c: char| " _()[],:".contains(c));
     let last = words.find(|word| !word.is_empty())?;
+    // iostat's own headings, whose kB and MB are binary.
+    let as_iostat = match last.to_lowercase().strip_prefix(['r', 'w']) {
+        Some("/s") => "iops",
+        Some("kb/s") => "KiB/s",
+        Some("mb/s") => "MiB/s",
+        _ => last,
+    };
     // `bps` and `mbps` could be bits, and so state nothing.
-    cells::rate(last).filter(|_| {
+    cells::rate(as_iostat).filter(|_| {
         last.contains('/') || last.ends_with("Bps") || last.eq_ignore_ascii_case("iops")
     })
 }

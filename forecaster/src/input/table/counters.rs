@@ -41,7 +41,13 @@ pub(super) fn likeness(name: &str, points: &[(i64, f64)]) -> Likeness {
     // A dashboard may keep a counter's name in `rate(...)`.
     let is_total = metric.split('/').any(|part| part.ends_with("_total")) && !metric.contains('(');
     if (is_total || columns::has_word(metric, &COUNTER_WORDS)) && rises >= 5 * falls {
-        return Likeness::Counter;
+        let has_dips =
+            (points.windows(2)).any(|pair| (pair[0].1 / 2.0..pair[0].1).contains(&pair[1].1));
+        return if has_dips {
+            Likeness::Either
+        } else {
+            Likeness::Counter
+        };
     }
     if rises <= 10 + 20 * falls {
         return Likeness::Load;

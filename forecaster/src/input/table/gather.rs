@@ -155,7 +155,8 @@ impl<'a> Gatherer<'a> {
         let is_empty = |column: &ValueColumn| is_blank(&cell(column.index).text());
         let is_reading = match clock.read(cell, sample.numbers, &mut rows.times) {
             Ok(()) if clock.columns.is_empty() && !names.contains(&0) && is_label(0) => {
-                rows.times.pop().is_none()
+                rows.times.pop();
+                false
             }
             Ok(()) => true,
             Err(_) if is_label(0) || is_label(clock.columns[0]) || values.iter().all(is_empty) => {

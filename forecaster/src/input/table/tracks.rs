@@ -78,11 +78,7 @@ pub(super) fn of(
                     ..LoadProfile::default()
                 },
             };
-            let is_wanted = options.series.is_empty()
-                || options
-                    .series
-                    .iter()
-                    .any(|name| track.label.ends_with(name));
+            let is_wanted = options.wants(&track.label);
             if let (true, Some(rows), Some(position)) = (is_wanted, &rows, column.position) {
                 track.points = rows.times(0).zip(rows.values(position)).collect();
                 drop_signs(&mut track, rows, &mut remarks).map_err(|(line, cause)| {

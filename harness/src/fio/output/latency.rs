@@ -129,14 +129,18 @@ impl Part {
         let completion_is_sound = total.mean == 0.0 || completion.mean <= total.mean * 1.5;
         let use_completion = total.percentile.is_empty() && completion_is_sound;
         let listed = if use_completion { completion } else { total };
+        let submission_ms = submission.as_ref().map_or(0.0, |times| times.mean / per_ms);
+        // Completion times leave out the submission, of which only the mean is known.
+        let before_ms = if use_completion { submission_ms } else { 0.0 };
         let percentiles = (listed.percentile.iter())
             .filter_map(|(percent, time)| Some((percent.parse().ok()?, time / per_ms)))
-            .filter(|&(percent, ms)| percent > 0.0 && ms > 0.0);
+            .filter(|&(percent, ms)| percent > 0.0 && ms > 0.0)
+            .map(|(percent, ms)| (percent, before_ms + ms));
         Ok(Self {
             ios: direction.ios() as f64,
             mean_ms: total.mean / per_ms,
-            submission_ms: submission.as_ref().map_or(0.0, |times| times.mean / per_ms),
-            max_ms: listed.max / per_ms,
+            submission_ms,
+            max_ms: before_ms + listed.max / per_ms,
             percentiles: percentiles.collect(),
         })
     }

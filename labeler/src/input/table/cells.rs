@@ -51,8 +51,8 @@ impl Cells<'_> {
     ) -> bool {
         let first = self.row.text(0);
         let is_any = |words: &[&str]| words.iter().any(|word| first.eq_ignore_ascii_case(word));
-        is_any(&["total", "sum"])
-            || is_any(&["average", "avg", "mean", "median", "min", "max"])
+        is_any(&["total"])
+            || is_any(&["sum", "average", "avg", "mean", "median", "min", "max"])
                 && (self.load_and_jobs(columns).is_err() || !starts_several(first))
     }
 

@@ -6,15 +6,14 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use ssdwall_dataset::Point;
 use ssdwall_report::bandwidth;
-use ssdwall_table::Table;
+use ssdwall_table::{Table, name_key};
 
 use super::columns::{Columns, quoted};
+use super::heading::Unit;
 use crate::average::median;
 
 /// Bandwidth and IOPS that differ by less than this share were only rounded.
 const ROUNDING: f64 = 0.015;
-/// A GiB is 7.4% more than a GB, so a larger difference is no slip between the two.
-const BINARY_SLIP: f64 = 0.08;
 /// Two figures of one run that differ by this factor are not of the same thing.
 const UNLIKE: f64 = 1.25;
 
@@ -36,7 +35,7 @@ pub(super) fn reconcile(
     columns: &Columns,
     has_unit_flag: bool,
 ) -> Result<Option<String>> {
-    let Some(((stated, _), (iops, _))) =
+    let Some(((stated, unit), (iops, _))) =
         columns.results.iter().find_map(|r| r.bandwidth.zip(r.iops))
     else {
         return Ok(None);
@@ -44,10 +43,13 @@ pub(super) fn reconcile(
     let (stated, iops) = (quoted(table, stated), quoted(table, iops));
     let excess = |m: &Measured| Some((m.by_iops? / m.point.bytes_per_s).ln());
     let usual = median(measured.iter().filter_map(excess));
-    let limit = if usual.abs() > BINARY_SLIP {
-        BINARY_SLIP
-    } else {
+    let is_rounding = usual.abs() < ROUNDING;
+    let is_slip =
+        binary_over_decimal(unit).is_some_and(|slip| (usual - slip.ln()).abs() < ROUNDING);
+    let limit = if is_rounding || is_slip {
         UNLIKE.ln()
+    } else {
+        ROUNDING
     };
     if let Some(odd) = measured
         .iter()
@@ -66,7 +68,7 @@ pub(super) fn reconcile(
             bandwidth(odd.point.bytes_per_s)
         );
     }
-    if has_unit_flag || usual.is_nan() || usual.abs() < ROUNDING {
+    if has_unit_flag || !is_slip || is_rounding {
         return Ok(None);
     }
     for Measured { point, by_iops, .. } in measured {
@@ -77,6 +79,16 @@ pub(super) fn reconcile(
          so the IOPS count.",
         100.0 * usual.exp_m1().abs()
     )))
+}
+
+/// How much more a bandwidth is if its `unit` was meant as its binary or decimal twin.
+fn binary_over_decimal(unit: Unit) -> Option<f64> {
+    let Unit::BytesPerS(scale) = unit else {
+        return None;
+    };
+    let twins = (1..=3).map(|power| (1000_f64.powi(power), 1024_f64.powi(power)));
+    let mut both_ways = twins.flat_map(|(decimal, binary)| [(decimal, binary), (binary, decimal)]);
+    both_ways.find_map(|(stated, meant)| (stated == scale).then_some(meant / stated))
 }
 
 /// Fails if rows that pass for repeats disagree, and a column that was not understood tells them apart.
@@ -128,11 +140,10 @@ pub(super) fn refuse_hidden_setting(
 /// Gives names that differ only in letter case or a closing full stop their commonest spelling, and
 /// says so.
 pub(super) fn merge_spellings(measured: &mut [Measured]) -> Option<String> {
-    let key = |name: &str| name.trim_end_matches(['.', ',', ' ']).to_lowercase();
     let counts = measured.iter().map(|m| &m.drive).counts();
     let spellings = counts
         .into_iter()
-        .into_grouping_map_by(|(name, _)| key(name));
+        .into_grouping_map_by(|(name, _)| name_key(name));
     let commonest = spellings.max_by_key(|_, &(name, count)| (count, name));
     let commonest: HashMap<_, _> = commonest
         .into_iter()
@@ -140,7 +151,7 @@ pub(super) fn merge_spellings(measured: &mut [Measured]) -> Option<String> {
         .collect();
     let mut first = None;
     for Measured { drive, .. } in measured {
-        let usual = &commonest[&key(drive)];
+        let usual = &commonest[&name_key(drive)];
         if drive != usual {
             first.get_or_insert_with(|| format!("The drive {drive:?} is taken for {usual:?}."));
             drive.clone_from(usual);

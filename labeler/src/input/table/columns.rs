@@ -10,8 +10,8 @@ use super::heading::{self, Rate, Role, Unit};
 use super::options::TableOptions;
 
 /// Words that mark a statistic of the results, and never a curve.
-const STATISTICS: [&str; 10] = [
-    "std", "stddev", "stdev", "sd", "dev", "error", "err", "offered", "percent", "%",
+const STATISTICS: [&str; 9] = [
+    "std", "stddev", "stdev", "sd", "error", "err", "offered", "percent", "%",
 ];
 /// Words that mark a statistic beside a column without them, and are otherwise part of a name.
 const EXTREMES: [&str; 4] = ["min", "max", "low", "high"];
@@ -288,6 +288,22 @@ fn results(
         .iter()
         .map(|(_, rate)| rate.label.clone())
         .collect_vec();
+    // Several drives are called MAX, and a statistic would have its minimum beside it.
+    let is_lone_max = |rate: &Rate| {
+        let has = |label: String| labels.contains(&label);
+        (rate.label.strip_suffix(" max"))
+            .is_some_and(|rest| has(rest.into()) && !has(format!("{rest} min")))
+    };
+    if let Some((at, _)) = rates
+        .iter()
+        .find(|(_, rate)| !is_named && is_lone_max(rate))
+    {
+        bail!(
+            "the column {0} could be a drive, or a statistic of another column: give --value-column \
+             for each drive's column, or --ignore-column {0}",
+            quoted(table, *at)
+        );
+    }
     rates.retain(|(_, rate)| is_named || !is_statistic(&rate.label, &labels));
     let mut results: Vec<Results> = Vec::new();
     for (at, Rate { unit, label }) in rates
@@ -319,15 +335,12 @@ fn results(
         }
         slot.get_or_insert((at, unit));
     }
+    // A bandwidth with a unit is best, and one without may be any other speed or rate.
     let rank = |results: &Results| {
         let is_part = !results.label.is_empty() && !results.is_mixed_reads();
-        (
-            results
-                .bandwidth
-                .is_none_or(|(_, unit)| unit == Unit::Unstated),
-            results.bandwidth.is_none(),
-            is_part,
-        )
+        let has_unit = |(_, unit)| unit != Unit::Unstated;
+        let has_unit = results.bandwidth.is_some_and(has_unit);
+        (!has_unit, !has_unit && results.iops.is_none(), is_part)
     };
     let best = results.iter().map(rank).min();
     results.retain(|results| is_named || Some(rank(results)) == best);

@@ -1,8 +1,9 @@
 //! From node_exporter's counters to readings.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 use jiff::Timestamp;
 use ssdwall_kernel::{Activity, Traffic};
@@ -62,11 +63,15 @@ struct Disk {
 }
 
 /// Follows disks from one part of a history to the next.
-pub(super) struct Disks(BTreeMap<Labels, Disk>);
+pub(super) struct Disks {
+    all: BTreeMap<Labels, Disk>,
+    /// The least time from one reading to the next, if the user gave one.
+    step: Option<Duration>,
+}
 
 impl Disks {
     /// The disks to which the `series` with these labels belong.
-    pub(super) fn new(series: impl Iterator<Item = Labels>) -> Self {
+    pub(super) fn new(series: impl Iterator<Item = Labels>, step: Option<Duration>) -> Self {
         let all = series
             .map(|labels| without_name(labels).1)
             .unique()
@@ -81,12 +86,15 @@ impl Disks {
             (labels, disk)
         };
         let hosts = names::hosts(&all.iter().collect_vec());
-        Self(hosts.into_iter().map(disk).collect())
+        Self {
+            all: hosts.into_iter().map(disk).collect(),
+            step,
+        }
     }
 
     /// Passes on the readings of the next part, in the order of time.
     pub(super) fn read(&mut self, part: Vec<Series>, reports: &mut Reports) -> Result<()> {
-        reports.names_hosts |= !self.0.values().map(|disk| &disk.host).all_equal();
+        reports.names_hosts |= !self.all.values().map(|disk| &disk.host).all_equal();
         let mut by_disk = BTreeMap::<Labels, Columns>::new();
         for series in part {
             let (name, labels) = without_name(series.metric);
@@ -98,12 +106,18 @@ impl Disks {
                 by_disk.entry(labels).or_default()[index].extend(series.values);
             }
         }
-        let readings = self.0.iter_mut().filter_map(|(labels, disk)| {
-            let scrapes = scrapes(by_disk.remove(labels)?);
-            Some(disk.readings(scrapes))
-        });
+        let mut readings = Vec::new();
+        for (labels, disk) in &mut self.all {
+            if let Some(columns) = by_disk.remove(labels) {
+                let scrapes = scrapes(columns, self.step).with_context(|| disk.device.clone())?;
+                readings.push(disk.readings(scrapes));
+            }
+        }
         let mut printed = (i64::MIN, String::new());
-        for reading in readings.kmerge_by(|a, b| (a.time, a.host) < (b.time, b.host)) {
+        for reading in readings
+            .into_iter()
+            .kmerge_by(|a, b| (a.time, a.host) < (b.time, b.host))
+        {
             if printed.0 != reading.time {
                 let time =
                     Timestamp::from_second(reading.time).context("a time is out of range")?;
@@ -173,8 +187,8 @@ fn without_name(mut labels: Labels) -> (String, Labels) {
     (labels.remove(NAME).unwrap_or_default(), labels)
 }
 
-/// The times at which all of a disk's metrics have a value.
-fn scrapes(mut columns: Columns) -> Vec<Scrape> {
+/// The times at which all of a disk's metrics have a value, at least `step` apart.
+fn scrapes(mut columns: Columns, step: Option<Duration>) -> Result<Vec<Scrape>> {
     for points in &mut columns {
         points.retain(|point| point.1.is_finite());
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -196,30 +210,37 @@ fn scrapes(mut columns: Columns) -> Vec<Scrape> {
                 values: values.map(|value| value.unwrap_or(f64::NAN)),
             })
     };
-    let all = columns[0].iter().filter_map(scrape).collect_vec();
-    match columns[METRICS.len()].is_empty() {
-        true => without_repeats(all),
-        false => all,
+    let mut all = columns[0].iter().filter_map(scrape).collect_vec();
+    match step {
+        // Scrapes come a little early or late.
+        Some(step) => {
+            all.dedup_by(|later, kept| later.time - kept.time < 0.95 * step.as_secs_f64())
+        }
+        None if columns[METRICS.len()].is_empty() => refuse_repeats(&all)?,
+        None => {}
     }
+    Ok(all)
 }
 
 /// A range query whose step is shorter than the scrapes' repeats each of them, which would pass for idle
-/// time and bursts by turns. So where the counters never move twice in a row, the shortest rest between
-/// two moves is taken for the time between scrapes.
-fn without_repeats(all: Vec<Scrape>) -> Vec<Scrape> {
-    let runs = || all.chunk_by(|a, b| a.values[..NEEDED] == b.values[..NEEDED]);
-    let lengths = runs().map(<[Scrape]>::len).collect_vec();
+/// time and bursts by turns. Its steps are whole seconds, which the scrapes' own times are not.
+fn refuse_repeats(all: &[Scrape]) -> Result<()> {
+    let runs = all.chunk_by(|a, b| a.values[..NEEDED] == b.values[..NEEDED]);
+    let lengths = runs.map(<[Scrape]>::len).collect_vec();
     // The first run and the last are cut short by the query's range.
     let whole = lengths.get(1..lengths.len().saturating_sub(1));
     let whole = whole.filter(|whole| whole.len() >= CHANGES_TO_TELL);
-    let Some(&steps @ 2..) = whole.and_then(|whole| whole.iter().min()) else {
-        return all;
-    };
-    let scrapes = runs().skip(1).flat_map(|run| {
-        let count = (run.len() / steps).max(1);
-        run.iter().step_by(steps).take(count).copied()
-    });
-    scrapes.collect()
+    if let Some(&steps @ 2..) = whole.and_then(|whole| whole.iter().min())
+        && all.iter().all(|scrape| scrape.time.fract() == 0.0)
+    {
+        let step = usual_step(all.iter().map(|scrape| scrape.time));
+        let rest = step * steps as f64;
+        bail!(
+            "its counters move at most every {rest} s. Give --step {rest}s if that is how often they \
+             were scraped, or --step {step}s if the disk works in bursts"
+        );
+    }
+    Ok(())
 }
 
 /// What happened between two scrapes; `None` if the counters were reset.

@@ -1,5 +1,6 @@
 //! The flags that say what to ask a Prometheus for.
 
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Result, bail, ensure};
@@ -23,7 +24,7 @@ pub struct QueryOptions {
     /// Its end, in the same way [default: now]
     #[arg(long, value_name = "TIME", value_parser = parse_moment)]
     pub to: Option<i64>,
-    /// The length of a reading [default: 5min; less for a history of up to two days]
+    /// The length of a reading [default: 5min, or less for up to two days; in saved results, their own]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub step: Option<Duration>,
     /// Only the series with these labels, as in PromQL: 'job="node",instance=~"db.*"'
@@ -40,6 +41,16 @@ pub(super) struct Steps {
 }
 
 impl QueryOptions {
+    /// Fails if a flag that is only for a server would be passed over for these `inputs`.
+    pub fn check(&self, inputs: &[PathBuf]) -> Result<()> {
+        ensure!(
+            (self.from.or(self.to).is_none() && self.selector.is_none())
+                || inputs.iter().any(|input| super::is_url(input)),
+            "--from, --to and --selector apply only to the URL of a Prometheus; a file is read whole"
+        );
+        Ok(())
+    }
+
     pub(super) fn steps(&self) -> Result<Steps> {
         let last = self.to.unwrap_or_else(now);
         let first = self.from.unwrap_or(last - DEFAULT_SPAN);

@@ -1,5 +1,7 @@
 //! Saved answers of Prometheus: any number of them, one after another.
 
+use std::time::Duration;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
@@ -7,6 +9,7 @@ use itertools::Itertools;
 use serde_json::Deserializer;
 use ssdwall_input::Source;
 
+use super::QueryOptions;
 use super::counters::{Disks, METRICS, NEEDED};
 use super::names;
 use super::response::{Labels, Matrix, NAME, Point, Response, Series};
@@ -17,6 +20,8 @@ pub struct QueryResults {
     /// What messages call them.
     pub name: String,
     series: Vec<Series>,
+    /// The `--step` that was asked for.
+    step: Option<Duration>,
 }
 
 /// The values of any query for one set of labels.
@@ -29,7 +34,7 @@ pub struct QueriedSeries {
 }
 
 impl QueryResults {
-    pub(crate) fn read(source: Source) -> Result<Self> {
+    pub(crate) fn read(source: Source, options: &QueryOptions) -> Result<Self> {
         let (name, text) = (source.name.clone(), source.into_text()?);
         let (documents, mut series) = (Deserializer::from_str(&text), Vec::new());
         // `promtool query range -o json` prints the bare list.
@@ -47,7 +52,11 @@ impl QueryResults {
             !series.is_empty(),
             "it holds no series over time: save a range query that has results, or give the server's URL"
         );
-        Ok(Self { name, series })
+        Ok(Self {
+            name,
+            series,
+            step: options.step,
+        })
     }
 
     /// The counters that a history needs, and that these lack.
@@ -65,8 +74,11 @@ impl QueryResults {
         let is_counter = |name: &String| METRICS.contains(&name.as_str());
         self.series
             .retain(|series| series.metric.get(NAME).is_some_and(is_counter));
-        Disks::new(self.series.iter().map(|series| series.metric.clone()))
-            .read(self.series, reports)
+        Disks::new(
+            self.series.iter().map(|series| series.metric.clone()),
+            self.step,
+        )
+        .read(self.series, reports)
     }
 
     /// Each series by itself.

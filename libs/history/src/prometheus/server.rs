@@ -88,7 +88,7 @@ impl Server {
         let steps_per_query = POINTS_PER_QUERY / (found.len() * METRICS.len());
         let span = step * (steps_per_query as i64).clamp(FEWEST_STEPS, MOST_STEPS);
         let counters = format!("{{{NAME}=~\"{}\",{}}}", METRICS.join("|"), self.matchers);
-        let mut disks = Disks::new(found.into_iter());
+        let mut disks = Disks::new(found.into_iter(), None);
         for start in (first..=last).step_by(span as usize) {
             let end = last.min(start + span - step);
             let mut part = self.range(&counters, start, end)?;

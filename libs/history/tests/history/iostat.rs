@@ -214,3 +214,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_device_that_a_report_leaves_out_was_idle() {
+    let empty = NEW.lines().filter(|line| !line.starts_with("sda"));
+    let empty: String = empty.map(|line| format!("{line}\n")).collect();
+    let all = readings([BANNER, NEW, NEW, &empty, &empty, NEW].concat()).unwrap();
+    let iops: Vec<_> = all.iter().map(|one| one.activity.traffic.iops()).collect();
+    assert_eq!(iops, [4000.0, 0.0, 0.0, 4000.0]);
+}

@@ -1,5 +1,7 @@
 //! Saved results of Prometheus's queries, and what is shown of a URL. `tests/tests/lab` asks a real server.
 
+use std::time::Duration;
+
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -85,11 +87,32 @@ fn a_missed_scrape_is_bridged_and_an_outage_is_a_break() {
 }
 
 #[test]
-fn a_step_shorter_than_the_scrapes_makes_no_bursts() {
+fn a_step_that_may_be_shorter_than_the_scrapes_is_asked_about() {
     let step = |index: u32| (15.0 * f64::from(index), 60_000.0 * f64::from(index / 4));
     let reads: Vec<_> = (1..60).map(step).collect();
-    let all = readings(saved(&disk("db1", "sda", &reads))).unwrap();
-    assert_eq!(bandwidths(&all), [4_096_000.0; 13]);
+    let saved = saved(&disk("db1", "sda", &reads));
+    let refusal = readings(&saved).unwrap_err();
+    assert!(
+        refusal.contains("--step 60s") && refusal.contains("--step 15s"),
+        "{refusal}"
+    );
+
+    let (_, file) = crate::support::open(saved).unwrap();
+    let with_step = |seconds| {
+        let options = QueryOptions {
+            step: Some(Duration::from_secs(seconds)),
+            ..QueryOptions::default()
+        };
+        let Ok(Input::History(history)) = ssdwall_history::open(file.path(), &options) else {
+            panic!("it is a history");
+        };
+        bandwidths(&crate::support::read(history).unwrap())
+    };
+    assert_eq!(with_step(60), [4_096_000.0; 14]);
+    assert_eq!(
+        with_step(15)[2..7],
+        [16_384_000.0, 0.0, 0.0, 0.0, 16_384_000.0]
+    );
 }
 
 #[test]

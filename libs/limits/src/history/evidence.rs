@@ -26,6 +26,10 @@ const PINNED_WAIT: f64 = 4.0;
 const SHARP_WAIT: f64 = 2.0;
 /// An await within this factor of the unloaded one has not grown.
 const LEVEL_WAIT: f64 = 1.08;
+/// Speeds within this share of each other stand still.
+const FLAT_SPEED: f64 = 0.01;
+/// A queue that changed by this factor has moved.
+const MOVED_QUEUE: f64 = 1.25;
 /// The whole queue of a SATA drive.
 const DEEP_QUEUE: f64 = 30.0;
 /// Speeds within this factor of each other can be one wall, seen through noise.
@@ -132,6 +136,29 @@ impl Neighbourhood<'_> {
             || wait * level.queue_floor / level.queue >= LASTING_WAIT
             || wait >= LONE_WAIT
             || (level.is_pinned() && is_past_knee)
+            || (wait >= PINNED_WAIT && self.is_capped())
+    }
+
+    /// Whether its speed stood still, at the best of its mix, while the queue moved. A cap does that.
+    fn is_capped(&self) -> bool {
+        let level = self.level;
+        // Half the scatter that random arrivals alone give a second's count.
+        let flat = (0.5 / level.traffic.iops().sqrt()).min(FLAT_SPEED);
+        let is_flat = |other: &Level| {
+            other.readings >= SHOWN_READINGS
+                && other.scatter() < flat
+                && (other.speed() / level.speed() - 1.0).abs() < flat
+        };
+        let has_moved = |other: &Level| (other.queue / level.queue).ln().abs() >= MOVED_QUEUE.ln();
+        is_flat(level)
+            && !self.was_outrun()
+            && self
+                .levels()
+                .any(|other| is_heavy(other) && is_flat(other) && has_moved(other))
+    }
+
+    fn was_outrun(&self) -> bool {
+        (self.levels()).any(|other| other.speed() > SAME_WALL * self.level.speed())
     }
 
     /// Whether about half this queue was seen, and gave less.
@@ -166,14 +193,11 @@ impl Neighbourhood<'_> {
     /// Whether it is a steady, deep queue at the best speed of its mix, with nothing to show that it is short of the wall.
     fn is_doubtful(&self) -> bool {
         let level = self.level;
-        let was_outrun = self
-            .levels()
-            .any(|other| other.speed() > SAME_WALL * level.speed());
         let was_lighter = self.levels().any(|other| {
             other.readings >= SHOWN_READINGS && MORE_LOAD * other.queue <= level.queue
         });
         level.is_pinned()
-            && !was_outrun
+            && !self.was_outrun()
             && (self.wait(level) >= SHARP_WAIT || (!was_lighter && level.queue >= DEEP_QUEUE))
     }
 

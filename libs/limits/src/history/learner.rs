@@ -51,7 +51,7 @@ impl Learner {
             queue_floor,
             queue_ceiling,
             pinned: f64::from(is_pinned),
-            busy: activity.util_percent / 100.0,
+            busy: activity.busy(),
             speed_squared: speed(&traffic).powi(2),
             peak: traffic,
         };

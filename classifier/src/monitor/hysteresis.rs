@@ -1,11 +1,11 @@
 //! Turns what single samples show into verdicts that do not flap.
 
 use ssdwall_kernel::Activity;
+use ssdwall_limits::Standing;
 
 use super::assessment::{Assessment, NEARLY_IDLE_QUEUE};
 use super::slowdown::Slowdown;
 use super::verdict::{Headroom, Note, State, Verdict};
-use crate::model::profile::Standing;
 
 /// Samples in a row that must look saturated before the verdict turns: one may be a burst.
 const SAMPLES_TO_ENTER: u32 = 2;
@@ -15,10 +15,12 @@ const CLEAR_HEADROOM: f64 = 0.1;
 const SAMPLES_TO_LEAVE: [u32; 2] = [3, 10];
 /// A drive that holds requests and completes fewer than this a second completes next to none.
 const TRICKLE_IOPS: f64 = 10.0;
+/// A few large requests a second are still work.
+const TRICKLE_BYTES_PER_S: f64 = 2e6;
 
 /// What carries over from one sample to the next.
 #[derive(Debug, Default)]
-pub(super) struct Spell {
+pub(super) struct Hysteresis {
     state: State,
     /// Samples in a row that went against the state.
     dissent: u32,
@@ -28,7 +30,7 @@ pub(super) struct Spell {
     slowdown: Slowdown,
 }
 
-impl Spell {
+impl Hysteresis {
     pub(super) fn is_stalled(&self, activity: &Activity) -> bool {
         let (iops, is_busy) = (activity.traffic.iops(), activity.util_percent >= 50.0);
         let held = match activity.in_flight {
@@ -41,8 +43,11 @@ impl Spell {
                 .queue_size
                 .max(f64::from(self.held_requests && is_busy && iops == 0.0)),
         };
-        held >= iops.max(1.0)
+        // One slow request that did complete is no stall.
+        let least_held = if iops > 0.0 { iops.max(2.0) } else { 1.0 };
+        held >= least_held
             && iops < TRICKLE_IOPS
+            && activity.traffic.bytes_per_s() < TRICKLE_BYTES_PER_S
             && activity.discards == 0.0
             && (is_busy || iops == 0.0)
     }
@@ -75,12 +80,12 @@ impl Spell {
             .map(|speed| Note::Slowed((100.0 * speed).round() as u8));
         Verdict {
             state,
-            probability: match () {
-                () if is_nearly_idle => {
-                    probability.map(|probability| if looks_saturated { 0.0 } else { probability })
-                }
-                () if is_slowed => Some(1.0),
-                () => probability,
+            probability: if is_nearly_idle && looks_saturated {
+                probability.and(Some(0.0))
+            } else if is_slowed {
+                Some(1.0)
+            } else {
+                probability
             },
             headroom: if state == State::Saturated {
                 Headroom::exactly(0.0)
@@ -140,9 +145,11 @@ impl Spell {
         if looks_saturated {
             self.backlog = queue;
         }
-        match was_saturated == (self.dissent >= needed) {
-            true => State::Unsaturated,
-            false => State::Saturated,
+        let turns = self.dissent >= needed;
+        if was_saturated != turns {
+            State::Saturated
+        } else {
+            State::Unsaturated
         }
     }
 

@@ -1,8 +1,10 @@
 //! `ssd-classifier train` on histories: saves what each device has shown.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use itertools::Itertools;
 use ssdwall_dataset::MODEL_FILE;
 use ssdwall_limits::{Learned, Learner};
 use ssdwall_output::{Folder, Results};
@@ -14,24 +16,7 @@ use crate::model::{DeviceHistory, LearnedModel};
 /// Learns from the histories `inputs`, writes `model.json` to `out`, and prints the limits.
 pub fn run(inputs: &[PathBuf], out: &Path, options: &HistoryOptions) -> Result<()> {
     let out = Folder::claim(out, Results::History, &[MODEL_FILE], inputs)?;
-    let mut devices = Vec::new();
-    Histories::open(inputs, options)?.read(&mut |event| {
-        match event {
-            Event::Device { name, identity, .. } => devices.push(DeviceHistory {
-                name: name.to_owned(),
-                identity: identity.cloned(),
-                levels: Learner::default(),
-            }),
-            Event::Reading(reading) => {
-                let learner = &mut devices[reading.device].levels;
-                if reading.begins_run {
-                    learner.start_afresh();
-                }
-                learner.add(&reading.activity);
-            }
-        }
-        Ok(())
-    })?;
+    let devices = learn(Histories::open(inputs, options)?)?;
     let rows = devices
         .iter()
         .flat_map(|device| rows(&device.name, &device.levels.learned()));
@@ -51,6 +36,48 @@ pub fn run(inputs: &[PathBuf], out: &Path, options: &HistoryOptions) -> Result<(
     })?;
     println!("{table}\nModel: {}", out.path(MODEL_FILE).display());
     Ok(())
+}
+
+/// One history for each device, however many files it is in.
+fn learn(histories: Histories) -> Result<Vec<DeviceHistory>> {
+    let (mut devices, mut positions) = (Vec::new(), Vec::new());
+    let mut by_place = HashMap::new();
+    histories.read(&mut |event| {
+        match event {
+            Event::Device(device) => {
+                let place = device.place().map(|(host, disk)| format!("{host}:{disk}"));
+                let name = place.unwrap_or(device.name.to_owned());
+                let position = *by_place.entry(name.clone()).or_insert(devices.len());
+                positions.push(position);
+                if position == devices.len() {
+                    devices.push(DeviceHistory {
+                        name,
+                        host: device.host.map(str::to_owned),
+                        identity: device.identity.cloned(),
+                        levels: Learner::default(),
+                    });
+                }
+            }
+            Event::Reading(reading) => {
+                let learner = &mut devices[positions[reading.device]].levels;
+                if reading.begins_run {
+                    learner.start_afresh();
+                }
+                learner.add(&reading.activity);
+            }
+        }
+        Ok(())
+    })?;
+    // As in a history, devices of one host go by their bare names.
+    let hosts = devices
+        .iter()
+        .map(|device| Some(device.facts().place()?.0.to_owned()));
+    if let Ok(Some(host)) = hosts.collect_vec().into_iter().all_equal_value() {
+        for device in &mut devices {
+            device.name.drain(..=host.len());
+        }
+    }
+    Ok(devices)
 }
 
 /// A row for each mix at which a device was full or, if it never was, for its fastest reading.
