@@ -1,7 +1,6 @@
 //! Checks a run against the kernel's account of it.
 
-use ssdwall_dataset::Finding;
-use ssdwall_dataset::rate_tolerance;
+use ssdwall_dataset::{Finding, rate_tolerance};
 use ssdwall_kernel::Interval;
 
 use crate::fio::output::Group;

@@ -9,7 +9,7 @@ mod tests;
 
 use itertools::Itertools;
 use ssdwall_dataset::{
-    Direction, LatencyStatistic, LatencyStatus, LatencyTarget, Point, rate_tolerance,
+    Direction, LatencyStatistic, LatencyStatus, LatencyTarget, Point, RATE_SLACK, rate_tolerance,
 };
 
 use crossing::{Bracket, Trial};
@@ -34,7 +34,7 @@ pub struct LatencyEstimate {
     pub status: LatencyStatus,
     /// The highest measured rate up to which it holds, if it was reached or always met.
     pub iops: Option<f64>,
-    /// The low end of the 95% interval.
+    /// The low end of the 95% interval, which allows for runs that fell a little short of their rate.
     pub iops_low: Option<f64>,
     /// Its high end, which covers the rates that were not measured. It is the wall if nothing broke.
     pub iops_high: Option<f64>,
@@ -71,7 +71,7 @@ impl LatencyEstimate {
         Self {
             status,
             iops: is_met.then_some(middle.held),
-            iops_low: is_met.then_some(low.held),
+            iops_low: is_met.then_some((1.0 - RATE_SLACK) * low.held),
             iops_high: Some(high.broke)
                 .filter(|iops| iops.is_finite())
                 .or(wall_iops),

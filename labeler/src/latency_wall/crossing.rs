@@ -120,17 +120,17 @@ fn first_crossing(levels: &[Level], mut noise: impl FnMut() -> f64) -> Bracket {
             .first()
             .map_or(f64::INFINITY, |level| level.pooled.iops),
         is_unconfirmed: above.split_first().is_some_and(|(first, higher)| {
-            first.runs == 1 && higher.iter().any(|level| level.pooled.ratio < 1.0)
+            first.broken_runs == 1 && higher.iter().any(|level| level.pooled.ratio < 1.0)
         }),
     }
 }
 
-/// Whether most runs at these `levels` broke the target, too far below `iops` for runs there to outvote them.
+/// Whether half the runs at these `levels` broke the target, too far below `iops` for runs there to outvote them.
 fn is_hump(levels: &[Level], iops: f64) -> bool {
     let (runs, broken) = (levels.iter()).fold((0, 0), |(runs, broken), level| {
         (runs + level.runs, broken + level.broken_runs)
     });
-    2 * broken > runs && iops > (1.0 + NEIGHBOURHOOD) * levels[0].pooled.iops
+    broken > 0 && 2 * broken >= runs && iops > (1.0 + NEIGHBOURHOOD) * levels[0].pooled.iops
 }
 
 /// How many times the expected variance the runs near `crossing` have, by the differences between

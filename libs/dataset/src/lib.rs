@@ -20,7 +20,7 @@ pub use histogram::Histogram;
 pub use label::{Arrivals, Labeled, Method, Status, Wall};
 pub use latency::{Direction, LatencyStatistic, LatencyStatus, LatencyTarget, LatencyWall};
 pub use manifest::{DriveIdentity, FORMAT_VERSION, Health, Manifest, Preconditioning, Round};
-pub use point::{Finding, KernelMeans, Point, Role, Sample, Stop};
+pub use point::{Finding, KernelMeans, Point, RATE_SLACK, Role, Sample, Stop, rate_tolerance};
 pub use workload::{IoType, Pattern, Workload, size_name};
 
 /// A drive is saturated from this share of its wall on.
@@ -102,4 +102,3 @@ impl Dataset {
         Ok(())
     }
 }
-pub use point::rate_tolerance;

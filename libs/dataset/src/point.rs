@@ -5,8 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ssdwall_kernel::Interval;
 
-use crate::Direction;
-use crate::{Histogram, Workload};
+use crate::{Direction, Histogram, Workload};
 
 /// One fio run: a row of `points.csv`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -72,10 +71,12 @@ pub struct Point {
     pub source: String,
 }
 
-/// The share by which an open loop of this many `requests` may miss its rate: 2%, and four standard
-/// deviations of a Poisson count.
+/// The share by which an open loop may miss its rate, beyond chance.
+pub const RATE_SLACK: f64 = 0.02;
+
+/// That, and four standard deviations of a Poisson count of this many `requests`.
 pub fn rate_tolerance(requests: f64) -> f64 {
-    0.02 + 4.0 / requests.sqrt()
+    RATE_SLACK + 4.0 / requests.sqrt()
 }
 
 impl Point {
