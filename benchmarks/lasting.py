@@ -72,8 +72,12 @@ def sweep(device: str, plan: str, table: str) -> list[dict[str, str]]:
 
 
 def sustained(device: str, wall: dict[str, str], ramp: int, seconds: int) -> float:
-    job = f"--name=truth --filename={device} --allow_file_create=0 --direct=1 --rw=randrw"
-    job += f" --rwmixread={wall['read_percent']} --bs={wall['block_bytes']} --norandommap"
+    job = (
+        f"--name=truth --filename={device} --allow_file_create=0 --direct=1 --rw=randrw"
+    )
+    job += (
+        f" --rwmixread={wall['read_percent']} --bs={wall['block_bytes']} --norandommap"
+    )
     job += f" --ioengine=libaio --iodepth=128 --time_based --ramp_time={ramp}"
     job += f" --runtime={seconds} --output-format=json"
     result = json.loads(subprocess.check_output(["fio", *job.split()]))["jobs"][0]

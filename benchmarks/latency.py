@@ -11,28 +11,16 @@ import random
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-PROGRAMS = Path(__file__).parent.parent / "target" / "debug"
+from lasting import PROGRAMS, model_drive
+
 SEARCH_SECONDS = 35
 
 
 def output(program: Path | str, flags: str) -> str:
     command = [str(program), *flags.split()]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
-@contextmanager
-def model_drive(flags: str) -> Iterator[str]:
-    command = [str(PROGRAMS / "model-drive"), *flags.split()]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        try:
-            yield process.stdout.readline().strip()
-        finally:
-            process.terminate()
 
 
 def harness_answer(device: str, limit_ms: float) -> tuple[dict[str, str], float]:
@@ -81,19 +69,28 @@ def compare(seed: int) -> None:
     dies, wall_iops = rng.randint(6, 16), rng.uniform(3000, 6000)
     read_ms = round(1000 * dies / wall_iops, 3)
     limit_ms = round(read_ms * rng.uniform(5, 12), 1)
-    flags = f"--dies {dies} --read-ms {read_ms} --jitter {rng.uniform(0.1, 0.5):.2f}"
+    jitter = round(rng.uniform(0.1, 0.5), 2)
+    settings = {"dies": dies, "read-ms": read_ms, "jitter": jitter}
     if seed % 2 == 0:
-        start = rng.uniform(0.3, 0.45)
-        flags += f" --hump-ms {2 * limit_ms} --hump-from {start:.2f} --hump-to {start + 0.15:.2f}"
-    with model_drive(flags) as device:
+        start = round(rng.uniform(0.3, 0.45), 2)
+        settings |= {
+            "hump-ms": 2 * limit_ms,
+            "hump-from": start,
+            "hump-to": start + 0.15,
+        }
+    with model_drive(settings) as device:
         row, seconds = harness_answer(device, limit_ms)
         by_fio = fio_answer(device, limit_ms)
         truth = true_iops(device, limit_ms, wall_iops)
     found, low, high = (float(row[key]) for key in ["iops", "iops_low", "iops_high"])
-    print(f"{seed}: {flags}, read-p99={limit_ms}ms")
+    print(f"  read-p99={limit_ms}ms")
     print(f"  true: {truth:.0f} IOPS, {truth / wall_iops:.0%} of the wall")
-    print(f"  ssd-harness: {found:.0f} ({found / truth - 1:+.1%}), {low:.0f} to {high:.0f}")
-    print(f"  in {seconds:.1f} s; fio's latency_target: {by_fio:.0f} ({by_fio / truth - 1:+.1%})")
+    print(
+        f"  ssd-harness: {found:.0f} ({found / truth - 1:+.1%}), {low:.0f} to {high:.0f}"
+    )
+    print(
+        f"  in {seconds:.1f} s; fio's latency_target: {by_fio:.0f} ({by_fio / truth - 1:+.1%})"
+    )
 
 
 if __name__ == "__main__":

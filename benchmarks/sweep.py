@@ -13,12 +13,12 @@ import sys
 import tempfile
 import time
 from bisect import bisect_left
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-PROGRAMS = Path(__file__).parent.parent / "target" / "debug"
+from lasting import PROGRAMS, model_drive
+
 BLOCK_SIZES = [4096 << doublings for doublings in range(8)]
 PEER_LOADS = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64]
 
@@ -43,16 +43,8 @@ class Drive:
         iops = 1000 * self.slots / (self.write_ms if writes else self.read_ms)
         return min(iops * block_bytes, self.bus_mb_per_s * 1e6)
 
-    @contextmanager
-    def running(self) -> Iterator[str]:
-        flags = [f"--{k.replace('_', '-')}={v}" for k, v in asdict(self).items()]
-        command = [str(PROGRAMS / "model-drive"), *flags]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            assert process.stdout
-            try:
-                yield process.stdout.readline().strip()
-            finally:
-                process.terminate()
+    def running(self) -> AbstractContextManager[str]:
+        return model_drive({k.replace("_", "-"): v for k, v in asdict(self).items()})
 
 
 def cost(device: str, command: list[str]) -> str:
@@ -78,7 +70,7 @@ def true_critical_load(device: str, mode: str, block_bytes: int, wall: float) ->
 
 def compare(drive: Drive, writes: bool, with_peer: bool) -> None:
     mode = "randwrite" if writes else "randread"
-    print(f"{drive}, {mode}")
+    print(mode)
     sizes = [str(size) for size in BLOCK_SIZES]
     with drive.running() as device, tempfile.TemporaryDirectory() as out:
         ours = [str(PROGRAMS / "ssd-harness"), "--out", f"{out}/ours", "--no-train"]

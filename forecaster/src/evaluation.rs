@@ -16,7 +16,7 @@ use crate::series::Series;
 pub(crate) const SIGNIFICANT: f64 = 0.05;
 
 /// The models' results on one series.
-pub struct Evaluation {
+pub(crate) struct Evaluation {
     /// The series.
     pub series: Series,
     /// Its splits. There is at least one.
@@ -32,7 +32,7 @@ pub struct Evaluation {
 }
 
 /// One model's forecasts of the test points.
-pub struct ModelResult {
+pub(crate) struct ModelResult {
     /// The model.
     pub kind: Kind,
     /// What its last fit chose.
@@ -56,7 +56,7 @@ pub(crate) fn p_value_text(p_value: f64) -> String {
 
 impl Evaluation {
     /// Backtests the two baselines and `kinds`.
-    pub fn run(
+    pub(crate) fn run(
         series: Series,
         folds: Vec<Fold>,
         horizon: usize,
@@ -104,17 +104,17 @@ impl Evaluation {
     }
 
     /// The test points of all folds.
-    pub fn test(&self) -> Range<usize> {
+    pub(crate) fn test(&self) -> Range<usize> {
         self.folds[0].test.start..self.series.values.len()
     }
 
     /// The true values of the test points.
-    pub fn actual(&self) -> &[f64] {
+    pub(crate) fn actual(&self) -> &[f64] {
         &self.series.values[self.test()]
     }
 
     /// Scores a model's forecasts over some of the test points.
-    pub fn score(&self, forecasts: &[Forecast], part: Range<usize>) -> Score {
+    pub(crate) fn score(&self, forecasts: &[Forecast], part: Range<usize>) -> Score {
         let values = &self.series.values;
         Score::of(
             &values[..part.start],
@@ -124,12 +124,12 @@ impl Evaluation {
     }
 
     /// The last-value forecast.
-    pub fn naive(&self) -> &ModelResult {
+    pub(crate) fn naive(&self) -> &ModelResult {
         &self.results[0]
     }
 
     /// The model with the lowest mean absolute error.
-    pub fn best(&self) -> &ModelResult {
+    pub(crate) fn best(&self) -> &ModelResult {
         self.results
             .iter()
             .min_by(|a, b| a.score.mae.total_cmp(&b.score.mae))
@@ -137,18 +137,18 @@ impl Evaluation {
     }
 
     /// The Diebold-Mariano test of two models' absolute errors; `None` if they are the same model.
-    pub fn p_value(&self, a: &ModelResult, b: &ModelResult) -> Option<f64> {
+    pub(crate) fn p_value(&self, a: &ModelResult, b: &ModelResult) -> Option<f64> {
         (a.kind != b.kind)
             .then(|| diebold_mariano(self.actual(), &a.forecasts, &b.forecasts, self.horizon))
     }
 
     /// Whether the difference between two models' absolute errors could be chance.
-    pub fn is_tie(&self, a: &ModelResult, b: &ModelResult) -> bool {
+    pub(crate) fn is_tie(&self, a: &ModelResult, b: &ModelResult) -> bool {
         self.p_value(a, b).is_some_and(|p| p >= SIGNIFICANT)
     }
 
     /// The outcome in a sentence or two.
-    pub fn verdict(&self) -> String {
+    pub(crate) fn verdict(&self) -> String {
         let (best, naive) = (self.best(), self.naive());
         let mut verdict = format!("{} has the lowest mean absolute error", best.kind);
         if best.kind != naive.kind {

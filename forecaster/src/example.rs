@@ -12,7 +12,7 @@ use crate::trace::{self, Dialect, Format, TraceOptions};
 const SECONDS: u32 = 2_400;
 
 /// Forty minutes of reads that swell and drift, with a burst of large writes each minute.
-pub fn series(seed: u64, interval: Option<i64>, options: &TraceOptions) -> Result<Series> {
+pub(crate) fn series(seed: u64, interval: Option<i64>, options: &TraceOptions) -> Result<Series> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let mut text = String::new();
     let mut drift = 0.0;

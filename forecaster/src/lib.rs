@@ -5,13 +5,13 @@
 mod capacity;
 mod chunks;
 mod commands;
-pub mod evaluation;
-pub mod example;
+mod evaluation;
+mod example;
 pub mod input;
 mod live;
-pub mod model_file;
-pub mod options;
-pub mod outlook;
+mod model_file;
+mod options;
+mod outlook;
 mod peaks;
 mod progress;
 mod read_write;
@@ -21,6 +21,6 @@ pub mod series;
 mod share;
 pub mod time;
 pub mod trace;
-pub mod wall;
+mod wall;
 
 pub use commands::{Cli, run};

@@ -28,7 +28,7 @@ struct ModelFile {
 
 /// A model, and what it was trained on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Trained {
+pub(crate) struct Trained {
     /// The series' name.
     pub series: String,
     /// The kind of model.
@@ -56,7 +56,7 @@ pub struct Trained {
 
 impl Trained {
     /// Trains on `series`, of which the last `validation` points are the validation part.
-    pub fn new(
+    pub(crate) fn new(
         series: &Series,
         kind: Kind,
         validation: usize,
@@ -103,12 +103,12 @@ impl Trained {
     }
 
     /// Whether it is of the series `name`, whichever file that is in.
-    pub fn is_of(&self, name: &str) -> bool {
+    pub(crate) fn is_of(&self, name: &str) -> bool {
         name_in_file(&self.series) == name_in_file(name)
     }
 
     /// The end of the series that it was trained on.
-    pub fn history(&self) -> Series {
+    pub(crate) fn history(&self) -> Series {
         let values = self
             .history
             .iter()
@@ -124,7 +124,7 @@ impl Trained {
 
     /// Brings `new` to the model's unit and, if it goes on from the history, puts that before it.
     /// Also returns the first point that the model was not trained on.
-    pub fn continued(&self, mut new: Series) -> Result<(Series, usize)> {
+    pub(crate) fn continued(&self, mut new: Series) -> Result<(Series, usize)> {
         let (own, other) = (
             time::span(self.grid.interval),
             time::span(new.grid.interval),
@@ -176,7 +176,7 @@ impl Trained {
     }
 
     /// Its values' unit. The user's `flag` may fill a gap, but not contradict the training.
-    pub fn unit(&self, flag: Option<ValueUnit>) -> Result<Option<ValueUnit>> {
+    pub(crate) fn unit(&self, flag: Option<ValueUnit>) -> Result<Option<ValueUnit>> {
         if let (Some(own), Some(flag)) = (self.profile.unit, flag) {
             ensure!(
                 (own.measure, own.rate(&self.grid)) == (flag.measure, flag.rate(&self.grid)),
@@ -189,7 +189,7 @@ impl Trained {
     }
 
     /// A horizon that the model's errors were measured for.
-    pub fn check_horizon(&self, horizon: usize) -> Result<usize> {
+    pub(crate) fn check_horizon(&self, horizon: usize) -> Result<usize> {
         ensure!(
             horizon <= self.horizon || self.fitted.relearns(),
             "the model's errors were measured only {} points ahead; lower --horizon, or train again with --horizon {horizon}",
@@ -200,7 +200,7 @@ impl Trained {
 }
 
 /// The model of the series called `name`: by that name, or by its name within its file.
-pub fn find<'a>(forecasters: &'a [Trained], name: &str) -> Option<&'a Trained> {
+pub(crate) fn find<'a>(forecasters: &'a [Trained], name: &str) -> Option<&'a Trained> {
     let exact = forecasters.iter().find(|trained| trained.series == name);
     exact.or_else(|| {
         forecasters
@@ -220,7 +220,7 @@ fn checksum(stored: &[Box<RawValue>]) -> u32 {
 }
 
 /// Writes the models to the [`MODEL_FILE`] of `out`.
-pub fn write(out: &ssdwall_output::Folder, forecasters: &[Trained]) -> Result<()> {
+pub(crate) fn write(out: &ssdwall_output::Folder, forecasters: &[Trained]) -> Result<()> {
     let forecasters: Vec<_> = forecasters.iter().map(to_raw_value).try_collect()?;
     let file = ModelFile {
         format_version: FORMAT_VERSION,
@@ -231,7 +231,7 @@ pub fn write(out: &ssdwall_output::Folder, forecasters: &[Trained]) -> Result<()
 }
 
 /// Reads the models in a file, or in the [`MODEL_FILE`] of a folder. There is at least one.
-pub fn read(path: &Path) -> Result<Vec<Trained>> {
+pub(crate) fn read(path: &Path) -> Result<Vec<Trained>> {
     let path = if path.is_dir() {
         path.join(MODEL_FILE)
     } else {

@@ -46,7 +46,7 @@ pub(crate) fn number<T: FromStr + PartialOrd + std::fmt::Display + Copy>(
 
 /// The size of a part of a series.
 #[derive(Clone, Copy, Debug)]
-pub enum Part {
+pub(crate) enum Part {
     /// So many points.
     Points(usize),
     /// So many hundredths of the series, rounded down.
@@ -55,7 +55,7 @@ pub enum Part {
 
 impl Part {
     /// Its size in a series of `points`.
-    pub fn of(self, points: usize) -> usize {
+    pub(crate) fn of(self, points: usize) -> usize {
         match self {
             Self::Points(count) => count.min(points),
             Self::Percent(percent) => (points as f64 * percent / 100.0 + 1e-9) as usize,
@@ -63,7 +63,7 @@ impl Part {
     }
 
     /// The size of a validation part. By default it is a tenth, or enough to measure errors `horizon` ahead.
-    pub fn validation(given: Option<Self>, points: usize, horizon: usize) -> usize {
+    pub(crate) fn validation(given: Option<Self>, points: usize, horizon: usize) -> usize {
         given.map_or((points / 10).max(2 * horizon + 2), |part| part.of(points))
     }
 }
@@ -92,7 +92,7 @@ impl FromStr for Part {
 
 /// A stretch of a series.
 #[derive(Clone, Copy, Debug)]
-pub enum Length {
+pub(crate) enum Length {
     /// So many points.
     Points(usize),
     /// So many nanoseconds.
@@ -101,7 +101,7 @@ pub enum Length {
 
 impl Length {
     /// Its number of points, rounded up.
-    pub fn points(self, grid: &Grid) -> usize {
+    pub(crate) fn points(self, grid: &Grid) -> usize {
         match self {
             Self::Points(points) => points,
             Self::Time(time) => time.unsigned_abs().div_ceil(grid.interval.unsigned_abs()) as usize,
@@ -109,7 +109,7 @@ impl Length {
     }
 
     /// Its number of points, as a horizon.
-    pub fn horizon(self, grid: &Grid) -> Result<usize> {
+    pub(crate) fn horizon(self, grid: &Grid) -> Result<usize> {
         let points = self.points(grid);
         ensure!(
             points <= MAX_HORIZON,
@@ -155,7 +155,7 @@ fn parse_order(text: &str) -> Result<Order, String> {
 /// The models' settings.
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Models")]
-pub struct ModelOptions {
+pub(crate) struct ModelOptions {
     /// Seeds every random choice
     #[arg(long, default_value_t = Settings::default().seed)]
     pub seed: u64,
@@ -214,7 +214,7 @@ pub struct ModelOptions {
 
 impl ModelOptions {
     /// The settings for a series on `grid`.
-    pub fn settings(&self, grid: &Grid) -> Settings {
+    pub(crate) fn settings(&self, grid: &Grid) -> Settings {
         Settings {
             seed: self.seed,
             season: self.season.map(|season| season.points(grid)),

@@ -13,7 +13,7 @@ use crate::wall::{SeriesWall, SweptDrive};
 
 /// What is expected next.
 #[derive(Clone, Debug)]
-pub struct Outlook {
+pub(crate) struct Outlook {
     /// The model behind it.
     pub kind: Kind,
     /// The times of the forecasts.
@@ -30,7 +30,7 @@ pub struct Outlook {
 
 /// One step of an outlook, as `predict` prints it.
 #[derive(Default, Serialize)]
-pub struct OutlookRow {
+pub(crate) struct OutlookRow {
     series: String,
     model: String,
     time: String,
@@ -45,7 +45,7 @@ pub struct OutlookRow {
 impl Outlook {
     /// Forecasts the `horizon` points after `series`. From a day ahead on, the chance of reaching
     /// the wall comes from the daily peaks, as for `capacity`, and before that from the model's errors.
-    pub fn new(
+    pub(crate) fn new(
         kind: Kind,
         mut fitted: Fitted,
         series: &Series,
@@ -78,7 +78,7 @@ impl Outlook {
     }
 
     /// As [`Self::new`], within milliseconds, from a model whose errors have been measured.
-    pub fn quick(
+    pub(crate) fn quick(
         kind: Kind,
         fitted: &Fitted,
         series: &Series,
@@ -124,7 +124,7 @@ impl Outlook {
     }
 
     /// Its table.
-    pub fn rows(&self, series: &str) -> impl Iterator<Item = OutlookRow> {
+    pub(crate) fn rows(&self, series: &str) -> impl Iterator<Item = OutlookRow> {
         self.forecasts
             .iter()
             .enumerate()
@@ -144,7 +144,7 @@ impl Outlook {
     }
 
     /// The chance of reaching the wall, and when, in a sentence.
-    pub fn verdict(&self) -> Option<String> {
+    pub(crate) fn verdict(&self) -> Option<String> {
         if let Some(bound) = &self.passed_bound {
             return Some(format!(
                 "The sweep found no wall at this mix, and the load has already run at {}; sweep this mix again to learn how much room is left.",

@@ -18,7 +18,7 @@ use crate::series::Series;
 /// The drive whose wall the load may reach.
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "The wall")]
-pub struct WallOptions {
+pub(crate) struct WallOptions {
     /// A folder with walls.csv, or that file: adds the chance of reaching the wall, and when; may be repeated
     #[arg(long, value_name = "DIR")]
     walls: Vec<PathBuf>,
@@ -29,26 +29,26 @@ pub struct WallOptions {
 
 impl WallOptions {
     /// `input`, set to keep each interval's mix if a wall needs it.
-    pub fn input(&self, input: &InputOptions) -> InputOptions {
+    pub(crate) fn input(&self, input: &InputOptions) -> InputOptions {
         let mut input = input.clone();
         input.trace.keeps_readings = !self.walls.is_empty() && !input.profile.sets_mix();
         input
     }
 
     /// Whether `--drive` was given.
-    pub fn names_drive(&self) -> bool {
+    pub(crate) fn names_drive(&self) -> bool {
         self.drive.is_some()
     }
 
     /// Reads the one drive that was asked for, if any was.
-    pub fn read(&self) -> Result<Option<SweptDrive>> {
+    pub(crate) fn read(&self) -> Result<Option<SweptDrive>> {
         let drives = self.read_all()?;
         ensure!(drives.len() <= 1, choose_from(&drives));
         Ok(drives.into_iter().next())
     }
 
     /// Reads every drive, or that of `--drive`.
-    pub fn read_all(&self) -> Result<Vec<SweptDrive>> {
+    pub(crate) fn read_all(&self) -> Result<Vec<SweptDrive>> {
         let mut drives = Vec::new();
         for path in &self.walls {
             let path = if path.is_dir() {
@@ -80,14 +80,14 @@ impl WallOptions {
 }
 
 /// What to tell someone who has not said which of `drives` is meant.
-pub fn choose_from(drives: &[SweptDrive]) -> String {
+pub(crate) fn choose_from(drives: &[SweptDrive]) -> String {
     let names = drives.iter().map(|drive| &drive.name).join(", ");
     format!("choose one of the drives in --walls with --drive: {names:.300}")
 }
 
 /// A measured drive.
 #[derive(Clone, Debug)]
-pub struct SweptDrive {
+pub(crate) struct SweptDrive {
     /// Its name in `walls.csv`.
     pub name: String,
     walls: BothCounts,
@@ -112,7 +112,7 @@ impl BothCounts {
 
 /// A drive's wall for one load.
 #[derive(Clone, Debug)]
-pub struct SeriesWall {
+pub(crate) struct SeriesWall {
     /// The wall in the series' own unit.
     pub wall: f64,
     /// Whether the sweep found no wall at this mix, so that `wall` is only a lower bound on it.
@@ -125,7 +125,7 @@ pub struct SeriesWall {
 
 impl SeriesWall {
     /// The value from which the wall counts as reached.
-    pub fn threshold(&self) -> f64 {
+    pub(crate) fn threshold(&self) -> f64 {
         SATURATED_SHARE * self.wall
     }
 }
@@ -163,7 +163,7 @@ impl SweptDrive {
     }
 
     /// Its limits at the mix of `traffic`, in the requests and bytes that `series` counts.
-    pub fn at(&self, series: &Series, traffic: &Traffic) -> Limit {
+    pub(crate) fn at(&self, series: &Series, traffic: &Traffic) -> Limit {
         match series.profile.is_from_disks {
             true => self.walls.as_counted.at(traffic),
             false => self.walls.as_issued.at_traffic(traffic),
@@ -171,7 +171,7 @@ impl SweptDrive {
     }
 
     /// The same drive with the rates inside its latency targets for walls, if the sweep had a target.
-    pub fn within_latency_target(&self) -> Option<Self> {
+    pub(crate) fn within_latency_target(&self) -> Option<Self> {
         Some(Self {
             name: self.name.clone(),
             walls: self.latency_walls.clone()?,
@@ -180,7 +180,7 @@ impl SweptDrive {
     }
 
     /// Fails if `series` is only a part of the load that shares a wall.
-    pub fn check(&self, series: &Series) -> Result<()> {
+    pub(crate) fn check(&self, series: &Series) -> Result<()> {
         ensure!(
             series.selection.unwrap_or_default().direction == Directions::Both,
             "reads and writes share the wall of {}, so --walls needs both; leave out --direction, or choose both columns, also in training",
@@ -190,7 +190,7 @@ impl SweptDrive {
     }
 
     /// The wall for the load in `series`.
-    pub fn limit(&self, series: &Series) -> Result<SeriesWall> {
+    pub(crate) fn limit(&self, series: &Series) -> Result<SeriesWall> {
         self.check(series)?;
         let Series { profile, grid, .. } = series;
         let unit = profile.unit.context(

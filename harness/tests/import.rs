@@ -477,12 +477,12 @@ fn every_version_and_mode_of_fio_is_read() {
         (dataset.points.len(), lab.left_out().lines().count() - 1),
         (11, 5)
     );
-    assert!(
-        dataset
-            .points
-            .iter()
-            .all(|point| point.latency_mean_ms > Some(0.0))
-    );
+    // The other one blocked in submission.
+    let timed = dataset
+        .points
+        .iter()
+        .filter(|p| p.latency_mean_ms > Some(0.0));
+    assert_eq!(timed.count(), 10);
     let servers = outline(&dataset)
         .into_iter()
         .filter(|p| p == "sequential read 4 KiB, 160 in 5");

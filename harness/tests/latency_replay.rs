@@ -48,7 +48,9 @@ impl PublishedRun {
         });
         let options = json!({"rw": "randrw", "ioengine": "libaio", "direct": "1", "iodepth": "512",
             "rate_iops": self.offered_write_iops.to_string()});
-        json!({"fio version": "fio-3.33", "jobs": [{"jobname": "j", "groupid": 0, "error": 0,
+        // Repeats with equal figures must not pass for copies of one run.
+        let name = self.offered_write_iops.to_string();
+        json!({"fio version": "fio-3.33", "timestamp_ms": self.offered_write_iops as u64, "jobs": [{"jobname": name, "groupid": 0, "error": 0,
             "job options": options, "read": read, "write": write, "usr_cpu": 1.0, "sys_cpu": 1.0}]})
     }
 }

@@ -50,7 +50,12 @@ pub(crate) struct DeviceFacts<'a> {
 impl DeviceFacts<'_> {
     /// Its host without its domain, and its name there. Any number of machines are called localhost.
     pub(crate) fn place(&self) -> Option<(&str, &str)> {
-        let host = self.host.filter(|host| !host.starts_with("localhost"))?;
+        let is_any = |host: &str| {
+            ["localhost", "127.", "[::1]"]
+                .iter()
+                .any(|own| host.starts_with(own))
+        };
+        let host = self.host.filter(|host| !is_any(host))?;
         let is_name = host.starts_with(char::is_alphabetic) && !host.contains(':');
         let host = host.split('.').next().filter(|_| is_name).unwrap_or(host);
         Some((host, self.name.rsplit(':').next()?))

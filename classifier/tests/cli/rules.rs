@@ -193,9 +193,14 @@ fn each_device_of_a_history_has_its_own_limits_and_a_lower_bound_raises_no_alert
     let odd = "sd\"`{{a}}.*\\é";
     lab.write(
         "db1.log",
-        iostat_log("6.1", &[&light[..], &[full; 20]].concat()),
+        iostat_log("6.1", &[&light[..], &[full; 20]].concat()).replace("(lab)", "(db1)"),
     );
-    lab.write("db2.log", iostat_log("6.1", &light).replace("sda", odd));
+    lab.write(
+        "db2.log",
+        iostat_log("6.1", &light)
+            .replace("sda", odd)
+            .replace("(lab)", "(db2)"),
+    );
     lab.run("train db1.log db2.log --out out").success();
     says(lab.run("rules --model out").success(), "never full");
     let series = [

@@ -234,8 +234,17 @@ impl Reader<'_> {
         let by_iops = iops
             .zip(size)
             .map(|(iops, size)| (iops.rate * size as f64, iops.is_coarse));
+        if stated.is_some_and(|stated| stated.overrules_unit) {
+            self.cautions
+                .insert("Cells that state another unit than their column are read in their own.");
+        }
         Ok(match (stated, by_iops) {
-            (Some(stated), Some((rate, _))) if !stated.has_unit => (rate, None),
+            (Some(stated), Some((rate, _))) if !stated.has_unit => {
+                self.cautions.insert(
+                    "The bandwidth has no unit, so IOPS times the request size count in its place.",
+                );
+                (rate, None)
+            }
             (Some(stated), Some((rate, false))) if stated.is_coarse => (rate, None),
             (Some(stated), by_iops) => {
                 if !stated.has_unit {

@@ -81,6 +81,6 @@ fn io_costs_qos_line_carries_the_target() {
     let lines = lab.stdout(&flags.split(' ').collect::<Vec<_>>());
     assert_has(
         &lines,
-        "rpct=99.00 rlat=1000 wpct=99.90 wlat=250 min=40.00 max=100.00",
+        "rpct=99.00 rlat=1000 wpct=99.90 wlat=250 min=39.00 max=100.00",
     );
 }

@@ -25,6 +25,8 @@ pub(super) struct Value {
     pub rate: f64,
     pub is_coarse: bool,
     pub has_unit: bool,
+    /// Whether its cell states another unit than its column.
+    pub overrules_unit: bool,
 }
 
 impl Cells<'_> {
@@ -160,6 +162,7 @@ impl Cells<'_> {
                 rate,
                 is_coarse: number < COARSE && number.fract() == 0.0,
                 has_unit: own.or(general).is_some(),
+                overrules_unit: matches!(unit, Unit::BytesPerS(scale) if own.is_some_and(|own| own != scale)),
             }))
         })
     }
