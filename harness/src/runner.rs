@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use ssdwall_dataset::{Finding, Point, SATURATED_SHARE, Sample};
+use ssdwall_dataset::{Finding, IoType, Point, SATURATED_SHARE, Sample};
 use ssdwall_table::rounded;
 
 use crate::audit::Audit;
@@ -16,6 +16,7 @@ pub(crate) const FIO_OVERHEAD_SECONDS: f64 = 0.06;
 /// A burst is measured briefly whatever the plan, since measuring spends it.
 pub(crate) const BURST_RULE: SamplingRule = SamplingRule {
     ramp_seconds: 0.04,
+    ramp_requests: 0,
     sample_seconds: 0.08,
     min_seconds: 0.16,
     max_seconds: 0.16,
@@ -49,6 +50,7 @@ pub(crate) struct RunContext {
 fn sampling_rule(plan: &Plan, step: &Step) -> SamplingRule {
     let fixed = |ramp_seconds, sample_seconds: f64, seconds: f64| SamplingRule {
         ramp_seconds,
+        ramp_requests: 0,
         sample_seconds: sample_seconds.min(seconds),
         min_seconds: seconds,
         max_seconds: seconds,
@@ -57,6 +59,11 @@ fn sampling_rule(plan: &Plan, step: &Step) -> SamplingRule {
     match step.mode {
         LoadMode::Closed { min_seconds } => SamplingRule {
             ramp_seconds: plan.ramp_seconds,
+            // A mix runs fast until its queue has filled with the slower kind of request.
+            ramp_requests: match step.workload.io_type() {
+                IoType::Mixed => 2 * u64::from(step.load),
+                _ => 0,
+            },
             sample_seconds: plan.sample_seconds,
             min_seconds: plan.min_seconds.max(min_seconds),
             max_seconds: plan.max_seconds,
@@ -98,7 +105,7 @@ pub(crate) fn run(
             _ => None,
         },
         ramp_seconds: rule.ramp_seconds,
-        max_seconds: rule.ramp_seconds + rule.max_seconds + rule.sample_seconds,
+        max_seconds: rule.longest_ramp_seconds() + rule.max_seconds + 1.5 * rule.sample_seconds,
         write_allowance: context.write_allowance,
         is_lead_in: false,
         seed: context.seed,

@@ -13,11 +13,22 @@ const PRECISION: f64 = 0.015;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SamplingRule {
     pub(crate) ramp_seconds: f64,
+    /// The ramp also lasts until this many requests are done, for up to `max_seconds` more.
+    pub(crate) ramp_requests: u64,
     pub(crate) sample_seconds: f64,
     pub(crate) min_seconds: f64,
     pub(crate) max_seconds: f64,
     /// It may end early once the bandwidth is plainly under this, where its exact value matters less.
     pub(crate) saturated_from: f64,
+}
+
+impl SamplingRule {
+    pub(crate) fn longest_ramp_seconds(&self) -> f64 {
+        match self.ramp_requests {
+            0 => self.ramp_seconds,
+            _ => self.ramp_seconds + self.max_seconds,
+        }
+    }
 }
 
 /// What was seen of one run.
@@ -64,22 +75,24 @@ impl SampledRun {
 /// Samples the load that has just started, from the end of its ramp until `rule` is satisfied.
 pub(crate) fn record(testbed: &mut dyn Testbed, rule: &SamplingRule) -> Result<SampledRun> {
     let mut run = SampledRun::default();
-    let (mut elapsed, mut is_ramp) = (0.0, true);
+    let (mut elapsed, mut requests, mut is_ramp) = (0.0, 0, true);
     while run.stop.is_none() {
-        let seconds = if is_ramp {
-            rule.ramp_seconds
-        } else {
-            rule.sample_seconds
+        let seconds = match (is_ramp, elapsed) {
+            (true, 0.0) => rule.ramp_seconds,
+            (true, _) => rule.sample_seconds / 2.0,
+            (false, _) => rule.sample_seconds,
         };
         match testbed.sample(seconds)? {
             Sampled::Ended => break,
             Sampled::WriteLimit => run.stop = Some(Stop::WriteLimit),
+            Sampled::Counted(interval) if is_ramp => {
+                (elapsed, requests) = (elapsed + interval.seconds, requests + interval.requests());
+                is_ramp = requests < rule.ramp_requests && elapsed < rule.longest_ramp_seconds();
+            }
             Sampled::Counted(interval) => {
                 elapsed += interval.seconds;
-                if !std::mem::take(&mut is_ramp) {
-                    run.samples.push((elapsed, interval));
-                    run.stop = run.reason_to_stop(rule);
-                }
+                run.samples.push((elapsed, interval));
+                run.stop = run.reason_to_stop(rule);
             }
         }
     }

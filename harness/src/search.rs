@@ -141,7 +141,10 @@ impl<'a> LoadSearch<'a> {
     /// A much higher load, if noise hides whether the curve has levelled off and the drive is fast
     /// enough to get through it. That is worth more than a finer knee.
     fn past_the_noise(&self) -> Option<u32> {
-        let load = self.unmeasured(4 * self.levels.last()?.load)?;
+        let highest = self.levels.last()?.load;
+        let load = self
+            .unmeasured(4 * highest)
+            .filter(|_| highest < 8 * self.estimate.knee.value)?;
         let iops = self.estimate.top.value / self.space.block_bytes as f64;
         let is_in_doubt = self.estimate.status == Status::NotReached && self.levels.len() >= 4;
         (is_in_doubt && f64::from(load) <= iops * FAR_SECONDS).then_some(load)

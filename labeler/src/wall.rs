@@ -16,6 +16,7 @@ use ssdwall_dataset::Status;
 
 pub use estimate::{Bounded, Estimate};
 pub use level::{Level, LoadRun, SATURATED_SHARE, levels};
+pub(crate) use sustained::MOST_NOISE;
 
 /// The most distinct loads on one curve. The finder's time and memory grow with them.
 pub(crate) const MAX_LOADS: usize = 1024;

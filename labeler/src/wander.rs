@@ -8,13 +8,12 @@ use ssdwall_dataset::{Finding, Point, Status};
 
 use crate::average::{median, scatter};
 use crate::curve::LoadCurve;
+use crate::wall::MOST_NOISE;
 
 /// Fewer repeated loads than this say too little.
 const LEAST_REPEATED: usize = 4;
 /// The median standard deviation of two or three normal values, as a share of the true one.
 const MEDIAN_SHARE: f64 = 0.7;
-/// A drive whose repeats scatter by more than this share has no walls.
-const MOST_WANDER: f64 = 0.25;
 
 /// The scatter between repeats beyond their own errors, as a share of bandwidth. It is taken from
 /// medians over the whole drive, so that one disturbed point does not count.
@@ -48,7 +47,7 @@ pub(crate) fn allow_for(curves: &mut [LoadCurve]) {
         let top = &mut estimate.top;
         top.low = top.value / widened(top.value / top.low);
         top.high = top.value * widened(top.high / top.value);
-        if estimate.status == Status::Reached && wander > MOST_WANDER {
+        if estimate.status == Status::Reached && wander > MOST_NOISE {
             estimate.status = Status::Unstable;
         }
     }

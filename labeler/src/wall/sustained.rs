@@ -22,7 +22,7 @@ const PLATEAU_GAIN: f64 = 0.025;
 /// On a plateau, the last load but one is within this share of the top.
 const PLATEAU_DEPTH: f64 = 0.06;
 /// Where runs scatter by more than this share, a wall is no answer.
-const MOST_NOISE: f64 = 0.17;
+pub(crate) const MOST_NOISE: f64 = 0.25;
 
 pub(super) fn estimate(levels: &[Level]) -> Estimate {
     let observed = Observed::new(levels);

@@ -169,7 +169,7 @@ fn trials(drives: std::ops::Range<u64>, searches: u64, requests: usize) -> [f64;
     [close, covered].map(|n| f64::from(n) / count as f64)
 }
 
-/// `LATENCY_DRIVES=100..160` gives the figures of the benchmarks.
+/// `LATENCY_DRIVES=100..140` gives the figures of the benchmarks.
 #[test]
 fn answers_are_close_and_their_intervals_hold_the_true_rate() {
     let [close, covered] = match std::env::var("LATENCY_DRIVES") {
