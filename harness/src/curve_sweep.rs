@@ -124,11 +124,10 @@ impl<'a> CurveSweep<'a> {
             };
             let runs = self.runs();
             let search = LoadSearch::new(&runs, space);
-            let seconds: f64 = self
-                .points
-                .iter()
-                .map(|p| p.seconds + FIO_OVERHEAD_SECONDS)
-                .sum();
+            // The time that a deep queue takes to fill and to empty tells nothing, and is not charged.
+            let longest = self.plan.ramp_seconds + self.plan.max_seconds;
+            let charged = |point: &Point| point.seconds.min(longest) + FIO_OVERHEAD_SECONDS;
+            let seconds: f64 = self.points.iter().map(charged).sum();
             let has_time = |share| seconds < share * self.plan.curve_seconds;
             let needed = search.needed().filter(|_| has_time(MAX_TIME_RATIO));
             let next = needed.or_else(|| search.doubtful().filter(|_| has_time(1.0)));
