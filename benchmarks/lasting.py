@@ -39,8 +39,9 @@ def tiring_settings(seed: int) -> dict[str, float]:
     bus, seconds = settings["bus-mb-per-s"], rng.randint(10, 30)
     factor = round(rng.uniform(2, 5), 1)
     if seed % 2:
-        # A die writes 32 KiB at a time.
-        writes = min(bus, 32.768 * settings["dies"] / settings["write-ms"])
+        # No more is written at once than the buffer holds.
+        buffered = 1.024 * settings["buffer-kib"] / settings["write-ms"]
+        writes = min(bus, buffered or bus)
         cache = {"cliff-mb": round(writes * seconds), "cliff-factor": factor}
         return settings | cache | {"recover-mb-per-s": rng.randint(20, 100)}
     return settings | {"base-mb-per-s": round(bus / factor), "credit-seconds": seconds}

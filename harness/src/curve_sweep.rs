@@ -21,6 +21,8 @@ const LEAST_DRIFT: f64 = 0.1;
 const SURE_DRIFT: f64 = 0.35;
 /// The loads that a curve cannot do without may take this many times the plan's `curve_seconds`.
 pub(crate) const MAX_TIME_RATIO: f64 = 1.4;
+/// The points that a curve without a wall gets beyond its time.
+const SETTLING_PROBES: usize = 3;
 /// The search of one curve gives up after this many loads.
 const MAX_PROBES: usize = 60;
 
@@ -98,7 +100,35 @@ impl<'a> CurveSweep<'a> {
         } else {
             self.scan(source)?;
         }
-        self.check_for_drift(source)
+        self.check_for_drift(source)?;
+        self.settle(source)
+    }
+
+    /// A searched curve that noise has left without a wall is worth a few points beyond its time.
+    fn settle(&mut self, source: &mut impl PointSource) -> Result<()> {
+        for _ in 0..SETTLING_PROBES {
+            let is_open = self.plan.loads.is_empty()
+                && !self.has_drifted()
+                && self.estimate().wall().is_none();
+            let (runs, space) = (
+                self.runs(),
+                self.space(self.plan.highest_load(self.workload)),
+            );
+            match LoadSearch::new(&runs, space).doubtful() {
+                Some(load) if is_open && self.probe(source, load)? => {}
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn space(&self, highest_load: u32) -> SearchSpace {
+        SearchSpace {
+            highest_load,
+            jobs: self.jobs_needed(self.estimate().knee.value.max(1)),
+            block_bytes: self.workload.block_bytes,
+            softness: self.softness,
+        }
     }
 
     /// Runs the plan's loads: the highest first, and the rest shuffled, so that a slow change in
@@ -116,14 +146,8 @@ impl<'a> CurveSweep<'a> {
         let mut highest_load = self.plan.highest_load(self.workload);
         let mut failures = 0;
         for _ in 0..MAX_PROBES {
-            let space = SearchSpace {
-                highest_load,
-                jobs: self.jobs_needed(self.estimate().knee.value.max(1)),
-                block_bytes: self.workload.block_bytes,
-                softness: self.softness,
-            };
             let runs = self.runs();
-            let search = LoadSearch::new(&runs, space);
+            let search = LoadSearch::new(&runs, self.space(highest_load));
             // The time that a deep queue takes to fill and to empty tells nothing, and is not charged.
             let longest = self.plan.ramp_seconds + self.plan.max_seconds;
             let charged = |point: &Point| point.seconds.min(longest) + FIO_OVERHEAD_SECONDS;

@@ -20,8 +20,11 @@ pub(crate) const BURST_RULE: SamplingRule = SamplingRule {
     sample_seconds: 0.08,
     min_seconds: 0.16,
     max_seconds: 0.16,
+    least_requests: 0.0,
     saturated_from: 0.0,
 };
+/// Fewer requests of a mix have a share of reads that is several points off, and a speed to match.
+const MIX_REQUESTS: f64 = 400.0;
 /// A hold has at most this many samples, and none shorter than half a second.
 const HOLD_SAMPLES: f64 = 1000.0;
 
@@ -54,19 +57,19 @@ fn sampling_rule(plan: &Plan, step: &Step) -> SamplingRule {
         sample_seconds: sample_seconds.min(seconds),
         min_seconds: seconds,
         max_seconds: seconds,
+        least_requests: 0.0,
         saturated_from: 0.0,
     };
+    let is_mix = step.workload.io_type() == IoType::Mixed;
     match step.mode {
         LoadMode::Closed { min_seconds } => SamplingRule {
             ramp_seconds: plan.ramp_seconds,
             // A mix runs fast until its queue has filled with the slower kind of request.
-            ramp_requests: match step.workload.io_type() {
-                IoType::Mixed => 2 * u64::from(step.load),
-                _ => 0,
-            },
+            ramp_requests: if is_mix { 2 * u64::from(step.load) } else { 0 },
             sample_seconds: plan.sample_seconds,
             min_seconds: plan.min_seconds.max(min_seconds),
             max_seconds: plan.max_seconds,
+            least_requests: if is_mix { MIX_REQUESTS } else { 0.0 },
             saturated_from: SATURATED_SHARE * step.top_bytes_per_s,
         },
         LoadMode::Open {
@@ -105,7 +108,7 @@ pub(crate) fn run(
             _ => None,
         },
         ramp_seconds: rule.ramp_seconds,
-        max_seconds: rule.longest_ramp_seconds() + rule.max_seconds + 1.5 * rule.sample_seconds,
+        max_seconds: rule.longest_seconds(),
         write_allowance: context.write_allowance,
         is_lead_in: false,
         seed: context.seed,

@@ -18,16 +18,26 @@ pub(crate) struct SamplingRule {
     pub(crate) sample_seconds: f64,
     pub(crate) min_seconds: f64,
     pub(crate) max_seconds: f64,
+    /// Until it has this many requests, it may run on to twice `max_seconds`.
+    pub(crate) least_requests: f64,
     /// It may end early once the bandwidth is plainly under this, where its exact value matters less.
     pub(crate) saturated_from: f64,
 }
 
 impl SamplingRule {
-    pub(crate) fn longest_ramp_seconds(&self) -> f64 {
-        match self.ramp_requests {
-            0 => self.ramp_seconds,
-            _ => self.ramp_seconds + self.max_seconds,
-        }
+    fn longest_ramp_seconds(&self) -> f64 {
+        self.ramp_seconds
+            + if self.ramp_requests > 0 {
+                self.max_seconds
+            } else {
+                0.0
+            }
+    }
+
+    /// A time that no run outlasts.
+    pub(crate) fn longest_seconds(&self) -> f64 {
+        let times = if self.least_requests > 0.0 { 2.0 } else { 1.0 };
+        self.longest_ramp_seconds() + times * self.max_seconds + 1.5 * self.sample_seconds
     }
 }
 
@@ -62,7 +72,8 @@ impl SampledRun {
 
     fn reason_to_stop(&self, rule: &SamplingRule) -> Option<Stop> {
         let has_run = |seconds| (self.samples.len() as f64 + 0.5) * rule.sample_seconds > seconds;
-        if has_run(rule.max_seconds) {
+        let has_enough = self.sum(|interval| interval.requests() as f64) >= rule.least_requests;
+        if has_run(rule.max_seconds * if has_enough { 1.0 } else { 2.0 }) {
             return Some(Stop::Time);
         }
         has_run(rule.min_seconds).then_some(())?;

@@ -63,7 +63,9 @@ impl<'a> LoadSearch<'a> {
         let plateau = [2 * knee.value, 3 * knee.value, highest];
         let candidates = match status {
             Status::HostLimited => return None,
-            Status::NotReached if highest < self.space.highest_load => vec![2 * highest],
+            Status::NotReached if highest < self.space.highest_load.min(8 * knee.value) => {
+                vec![2 * highest]
+            }
             Status::NotReached if knee.value == highest => return None,
             Status::NotReached | Status::Unstable => plateau.to_vec(),
             _ if top.high - top.low > WALL_TOLERANCE * top.value => plateau.to_vec(),
