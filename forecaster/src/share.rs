@@ -26,6 +26,8 @@ struct Used {
     gap: Option<Gap>,
     /// Whether the drive was full below its wall: out of cache or credits, hot, or worn.
     is_slowed: bool,
+    /// Whether it had the drive's own await under a light load.
+    is_like_drive: bool,
 }
 
 impl Used {
@@ -36,6 +38,7 @@ impl Used {
             is_lower_bound: !limit.is_wall,
             gap: limit.gap,
             is_slowed: standing.is_slowed(activity),
+            is_like_drive: standing.queue < 1.0 && (0.5..2.0).contains(&standing.wait),
         }
     }
 }
@@ -48,7 +51,7 @@ impl UsedShare {
             share: usual.wall.recip(),
             is_lower_bound: usual.is_lower_bound,
             gap: usual.gap,
-            is_slowed: false,
+            ..Used::default()
         };
         Ok(Self::new(load, at_usual_mix, |activity| {
             Used::against(drive.at(load, &activity.traffic), activity)
@@ -99,7 +102,7 @@ impl UsedShare {
             .map(|pair| pair[1].time - pair[0].time)
             .find(|&step| step > 0);
         let slack = step.unwrap_or(0).min(load.grid.interval) / 2;
-        let mut was_slowed = false;
+        let (mut was_slowed, mut is_that_drive) = (false, false);
         for reading in &load.readings {
             let activity = reading.activity();
             let mut used = if activity.traffic.iops() > 0.0 {
@@ -107,8 +110,11 @@ impl UsedShare {
             } else {
                 Used::default()
             };
+            // A slower kind of disk that is full says nothing of the drive that is to replace it.
+            is_that_drive |= used.is_like_drive;
             // One such reading may be the start or the end of a spell at the wall.
-            if std::mem::replace(&mut was_slowed, used.is_slowed) && used.is_slowed {
+            if std::mem::replace(&mut was_slowed, used.is_slowed) && used.is_slowed && is_that_drive
+            {
                 (used.share, used.is_lower_bound) = (1.0, false);
             }
             let point = (reading.time - load.grid.start + slack).div_euclid(load.grid.interval);

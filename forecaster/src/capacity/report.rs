@@ -242,10 +242,11 @@ pub(crate) fn page(plans: &[DiskPlan], question: Question) -> Page {
         format!("Capacity at {scale} times the load")
     }));
     let full = plans.iter().filter(|plan| plan.has_reached_wall());
-    if let names = full.map(|plan| &plan.name).join(", ")
-        && !names.is_empty()
-    {
-        page.finding(format!("Already at the wall: {names:.300}."));
+    if let count @ 1.. = full.clone().count() {
+        let names = full.take(5).map(|plan| &plan.name).join(", ");
+        page.finding(format!(
+            "Disks that are at their walls now: {count}, led by {names}."
+        ));
     }
     let judged = plans
         .iter()

@@ -59,7 +59,11 @@ pub(super) fn read(history: History, options: &InputOptions) -> Result<Vec<Timed
         names => format!("; left out as idle: {names:.200}"),
     };
     let counted = format!("{:?}", options.trace.measure).to_lowercase();
-    eprintln!("Read {place}: each device's {counted} per second, read and written{idle}");
+    let whose = match &busy[..] {
+        [(only, _)] => only,
+        _ => "each device",
+    };
+    eprintln!("Read {place}: {whose}'s {counted} per second, read and written{idle}");
     let track = |(label, device): (String, Logged)| device.into_values(label, &times, options);
     let with_dates = |values| TimedValues { as_dates, ..values };
     Ok(busy.into_iter().map(track).map(with_dates).collect())

@@ -325,7 +325,7 @@ fn the_summary_and_the_page() {
 }
 
 #[test]
-fn a_disk_that_has_slowed_is_full_whatever_its_bandwidth() {
+fn a_disk_that_has_slowed_is_full_but_a_faster_drive_would_not_be() {
     let slowing = |hour| {
         if hour < 200 {
             [2_000.0, 8_000.0, 0.1]
@@ -344,6 +344,12 @@ fn a_disk_that_has_slowed_is_full_whatever_its_bandwidth() {
         table.contains(" 100% ") && table.contains(" now "),
         "{table}"
     );
+    lab.write(
+        "walls.csv",
+        format!("{header}\nd,random,100,4096,reached,4e8,4,0.02\n"),
+    );
+    let faster = &rows(&lab.run("capacity log --interval 1h --walls ."))[0];
+    assert!(number(faster, "peak") < 0.03, "{faster:?}");
 }
 
 #[test]

@@ -1,7 +1,11 @@
 //! Whole sweeps of model drives in simulated time: faster, larger and longer than real time allows.
 
+mod gate;
 mod latency;
 mod testbed;
+
+use std::path::Path;
+use std::process::Command;
 
 use clap::Parser;
 use harness::testbed::Testbed;
@@ -26,6 +30,10 @@ fn folder() -> TempDir {
     tempfile::tempdir_in("/dev/shm")
         .or_else(|_| tempfile::tempdir())
         .unwrap()
+}
+
+fn labeler() -> Command {
+    Command::new(Path::new(env!("CARGO_BIN_EXE_model-drive")).with_file_name("ssd-labeler"))
 }
 
 fn swept(testbed: &mut SimulatedTestbed, plan: &str) -> TestedDrive {
@@ -189,12 +197,7 @@ fn the_report_shows_the_burst_the_hold_and_which_walls_are_upper_bounds() {
     let plan = format!("{FILL}\nblock_sizes = ['32k']\nread_percents = [100, 0]");
     let out = folder();
     harness::sweep_testbed(&mut testbed, &plan, out.path()).unwrap();
-    let labelled = std::process::Command::new(
-        std::path::Path::new(env!("CARGO_BIN_EXE_model-drive")).with_file_name("ssd-labeler"),
-    )
-    .arg(out.path())
-    .output()
-    .unwrap();
+    let labelled = labeler().arg(out.path()).output().unwrap();
     let table = String::from_utf8(labelled.stdout).unwrap();
     let row = |workload| {
         table

@@ -1,21 +1,20 @@
 //! One recurrent layer over a batch of windows, with backpropagation through time.
 
 use itertools::izip;
-use ssdwall_svm::vectorised;
+use pulp::{Arch, Simd, WithSimd};
 
 use super::cell::Cell;
-use super::matrix::{Fill, Matrix};
+use super::matrix::{Matrix, Store, transpose};
 
 /// A layer's working memory. Each buffer has a row per step and sample, step by step.
 ///
 /// The weights have a row per column of `rows` and a column per gate and unit, so that a step
 /// is a single matrix product.
-#[derive(Default)]
 pub(super) struct Layer {
     cell: Cell,
     inputs: usize,
     units: usize,
-    pub(super) steps: usize,
+    steps: usize,
     samples: usize,
     /// The previous output, the input, and a 1 for the bias.
     rows: Vec<f32>,
@@ -29,11 +28,19 @@ pub(super) struct Layer {
 
 impl Layer {
     pub(super) fn new(cell: Cell, inputs: usize, units: usize) -> Self {
+        let [rows, gates, memory, output_slope, memory_slope, transposed] = Default::default();
         Self {
             cell,
             inputs,
             units,
-            ..Self::default()
+            steps: 0,
+            samples: 0,
+            rows,
+            gates,
+            memory,
+            output_slope,
+            memory_slope,
+            transposed,
         }
     }
 
@@ -74,32 +81,7 @@ impl Layer {
                 row[width - 1] = 1.0;
             }
         }
-        vectorised(
-            #[inline(always)]
-            || self.step_forward(weights),
-        );
-    }
-
-    #[inline(always)]
-    fn step_forward(&mut self, weights: &[f32]) {
-        let (cell, samples, units) = (self.cell, self.samples, self.units);
-        let (width, gate_width) = (self.width(), self.gate_width());
-        let steps = self.gates.chunks_exact_mut(samples * gate_width);
-        for (step, gates) in steps.enumerate() {
-            let (rows, next_rows) =
-                self.rows[step * samples * width..].split_at_mut(samples * width);
-            let (before, memory) =
-                self.memory[step * samples * units..].split_at_mut(samples * units);
-            Matrix::new(rows, width).times(Matrix::new(weights, gate_width), Fill::Replace, gates);
-            for (gates, before, memory, next_row) in izip!(
-                gates.chunks_exact_mut(gate_width),
-                before.chunks_exact(units),
-                memory.chunks_exact_mut(units),
-                next_rows.chunks_exact_mut(width)
-            ) {
-                cell.forward(gates, before, memory, &mut next_row[..units]);
-            }
-        }
+        Arch::new().dispatch(Forward(self, weights));
     }
 
     pub(super) fn output(&self, step: usize, sample: usize) -> &[f32] {
@@ -109,44 +91,20 @@ impl Layer {
     /// Writes the loss's slope at each weight to `gradient`.
     pub(super) fn backward(&mut self, weights: &[f32], gradient: &mut [f32]) {
         let (width, gate_width) = (self.width(), self.gate_width());
-        let recurrent = &weights[..self.units * gate_width];
-        self.transposed.resize(recurrent.len(), 0.0);
-        transpose::transpose(recurrent, &mut self.transposed, gate_width, self.units);
+        transpose(
+            &weights[..self.units * gate_width],
+            gate_width,
+            &mut self.transposed,
+        );
         self.memory_slope.clear();
         self.memory_slope.resize(self.samples * self.units, 0.0);
-        vectorised(
-            #[inline(always)]
-            || self.step_backward(),
-        );
+        Arch::new().dispatch(Backward(self));
         let rows = Matrix::new(&self.rows[..self.steps * self.samples * width], width);
         rows.transposed().times(
             Matrix::new(&self.gates, gate_width),
-            Fill::Replace,
+            Store::Replace,
             gradient,
         );
-    }
-
-    #[inline(always)]
-    fn step_backward(&mut self) {
-        let (cell, units, gate_width) = (self.cell, self.units, self.gate_width());
-        let block = self.samples * units;
-        let recurrent = Matrix::new(&self.transposed, units);
-        let steps = self.gates.chunks_exact_mut(self.samples * gate_width);
-        for (step, gates) in steps.enumerate().rev() {
-            let (earlier_slopes, slopes) = self.output_slope.split_at_mut(step * block);
-            for (gates, before, memory, slope, memory_slope) in izip!(
-                gates.chunks_exact_mut(gate_width),
-                self.memory[step * block..].chunks_exact(units),
-                self.memory[(step + 1) * block..].chunks_exact(units),
-                slopes.chunks_exact(units),
-                self.memory_slope.chunks_exact_mut(units)
-            ) {
-                cell.backward(gates, before, memory, slope, memory_slope);
-            }
-            if let Some(previous) = earlier_slopes.rchunks_exact_mut(block).next() {
-                Matrix::new(gates, gate_width).times(recurrent, Fill::Add, previous);
-            }
-        }
     }
 
     /// After `backward`, writes the loss's slope at each input to `slope`.
@@ -156,8 +114,85 @@ impl Layer {
         slope.resize(self.steps * self.samples * self.inputs, 0.0);
         Matrix::new(&self.gates, gate_width).times(
             Matrix::new(weights, gate_width).transposed(),
-            Fill::Replace,
+            Store::Replace,
             slope,
         );
+    }
+}
+
+struct Forward<'a>(&'a mut Layer, &'a [f32]);
+
+impl WithSimd for Forward<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self(layer, weights) = self;
+        let (samples, units, width, gate_width) = (
+            layer.samples,
+            layer.units,
+            layer.width(),
+            layer.gate_width(),
+        );
+        for (step, gates) in layer
+            .gates
+            .chunks_exact_mut(samples * gate_width)
+            .enumerate()
+        {
+            let (rows, next_rows) =
+                layer.rows[step * samples * width..].split_at_mut(samples * width);
+            let (before, memory) =
+                layer.memory[step * samples * units..].split_at_mut(samples * units);
+            Matrix::new(rows, width).times(Matrix::new(weights, gate_width), Store::Replace, gates);
+            for (gates, before, memory, next_row) in izip!(
+                gates.chunks_exact_mut(gate_width),
+                before.chunks_exact(units),
+                memory.chunks_exact_mut(units),
+                next_rows.chunks_exact_mut(width)
+            ) {
+                layer
+                    .cell
+                    .forward(simd, gates, before, memory, &mut next_row[..units]);
+            }
+        }
+    }
+}
+
+struct Backward<'a>(&'a mut Layer);
+
+impl WithSimd for Backward<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self(layer) = self;
+        let (units, gate_width) = (layer.units, layer.gate_width());
+        let block = layer.samples * units;
+        for (step, gates) in layer
+            .gates
+            .chunks_exact_mut(layer.samples * gate_width)
+            .enumerate()
+            .rev()
+        {
+            let (earlier_slopes, slopes) = layer.output_slope.split_at_mut(step * block);
+            for (gates, before, memory, slope, memory_slope) in izip!(
+                gates.chunks_exact_mut(gate_width),
+                layer.memory[step * block..].chunks_exact(units),
+                layer.memory[(step + 1) * block..].chunks_exact(units),
+                slopes.chunks_exact(units),
+                layer.memory_slope.chunks_exact_mut(units)
+            ) {
+                layer
+                    .cell
+                    .backward(simd, gates, before, memory, slope, memory_slope);
+            }
+            if let Some(previous) = earlier_slopes.rchunks_exact_mut(block).next() {
+                Matrix::new(gates, gate_width).times(
+                    Matrix::new(&layer.transposed, units),
+                    Store::Add,
+                    previous,
+                );
+            }
+        }
     }
 }

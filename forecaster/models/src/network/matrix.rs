@@ -12,7 +12,7 @@ pub(super) struct Matrix<'a> {
 
 /// What a product does to the values already in its output.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Fill {
+pub(super) enum Store {
     Replace,
     Add,
 }
@@ -40,7 +40,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// Stores `self * right` in `out`, row by row.
-    pub(super) fn times(self, right: Self, fill: Fill, out: &mut [f32]) {
+    pub(super) fn times(self, right: Self, store: Store, out: &mut [f32]) {
         assert_eq!(self.columns, right.rows);
         assert_eq!(out.len(), self.rows * right.columns);
         // SAFETY: both constructors keep every element inside `data`, and the shapes agree.
@@ -52,7 +52,7 @@ impl<'a> Matrix<'a> {
                 out.as_mut_ptr(),
                 1,
                 right.columns as isize,
-                fill == Fill::Add,
+                store == Store::Add,
                 self.data.as_ptr(),
                 self.column_step as isize,
                 self.row_step as isize,
@@ -66,6 +66,24 @@ impl<'a> Matrix<'a> {
                 false,
                 gemm::Parallelism::None,
             );
+        }
+    }
+}
+
+/// Copies rows of `columns` values into `out` as columns.
+pub(super) fn transpose(data: &[f32], columns: usize, out: &mut Vec<f32>) {
+    const BAND: usize = 8;
+    let rows = data.len() / columns;
+    out.resize(data.len(), 0.0);
+    // A few rows at a time, so that both sides stay in the cache.
+    for (band, source) in data.chunks(BAND * columns).enumerate() {
+        for (column, target) in out.chunks_exact_mut(rows).enumerate() {
+            for (value, row) in target[band * BAND..]
+                .iter_mut()
+                .zip(source.chunks_exact(columns))
+            {
+                *value = row[column];
+            }
         }
     }
 }

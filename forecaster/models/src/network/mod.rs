@@ -1,12 +1,13 @@
 //! Many-to-one recurrent networks with a dense output.
 
 mod cell;
+mod lanes;
 mod layer;
 mod matrix;
 mod pass;
 mod train;
+mod weights;
 
 pub(crate) use cell::Cell;
-pub(crate) use pass::Shape;
 pub use train::Epoch;
-pub(crate) use train::Network;
+pub(crate) use weights::{Network, Shape};

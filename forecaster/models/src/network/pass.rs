@@ -2,21 +2,10 @@
 
 use fastrand::Rng;
 use itertools::izip;
-use serde::{Deserialize, Serialize};
 
-use super::cell::Cell;
 use super::layer::Layer;
+use super::weights::{Network, Shape};
 use crate::settings::Loss;
-
-/// The size of a network.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Shape {
-    pub cell: Cell,
-    /// Inputs at each step.
-    pub channels: usize,
-    pub hidden: usize,
-    pub layers: usize,
-}
 
 /// Working memory for one thread.
 pub(super) struct Pass {
@@ -30,11 +19,18 @@ pub(super) struct Pass {
 
 impl Pass {
     pub(super) fn new(shape: Shape) -> Self {
-        let inputs = std::iter::once(shape.channels).chain(std::iter::repeat(shape.hidden));
-        let layer = |inputs| Layer::new(shape.cell, inputs, shape.hidden);
+        let inputs = |depth| {
+            if depth == 0 {
+                shape.channels
+            } else {
+                shape.hidden
+            }
+        };
         Self {
             shape,
-            layers: inputs.map(layer).take(shape.layers).collect(),
+            layers: (0..shape.layers)
+                .map(|depth| Layer::new(shape.cell, inputs(depth), shape.hidden))
+                .collect(),
             kept: vec![Vec::new(); shape.layers],
             outputs: Vec::new(),
             gradient: Vec::new(),
@@ -49,7 +45,7 @@ impl Pass {
     /// Sets `outputs`, one for each window.
     pub(super) fn forward(
         &mut self,
-        mut weights: &[f32],
+        network: &Network,
         windows: &[&[f32]],
         dropout: f32,
         rng: &mut Rng,
@@ -58,6 +54,7 @@ impl Pass {
             channels, hidden, ..
         } = self.shape;
         let size @ (steps, samples) = (windows[0].len() / channels, windows.len());
+        let mut weights = network.weights.as_slice();
         let mut below: Option<(&Layer, &[f32])> = None;
         for (layer, kept) in self.layers.iter_mut().zip(&mut self.kept) {
             let own;
@@ -92,12 +89,18 @@ impl Pass {
     }
 
     /// After `forward`, sets `gradient` to that of the summed loss, and returns that loss.
-    pub(super) fn backward(&mut self, weights: &[f32], targets: &[f32], loss: Loss) -> f64 {
-        let (hidden, steps) = (self.shape.hidden, self.layers[0].steps);
+    pub(super) fn backward(
+        &mut self,
+        network: &Network,
+        steps: usize,
+        targets: &[f32],
+        loss: Loss,
+    ) -> f64 {
+        let hidden = self.shape.hidden;
         let block = targets.len() * hidden;
-        self.gradient.resize(weights.len(), 0.0);
-        let mut end = weights.len() - hidden - 1;
-        let (dense, dense_gradient) = (&weights[end..], &mut self.gradient[end..]);
+        self.gradient.resize(network.weights.len(), 0.0);
+        let mut end = network.weights.len() - hidden - 1;
+        let (dense, dense_gradient) = (&network.weights[end..], &mut self.gradient[end..]);
         dense_gradient.fill(0.0);
 
         let (top, kept) = (
@@ -132,9 +135,12 @@ impl Pass {
             let layer = &mut upper[0];
             let own = end - layer.weight_count()..end;
             end = own.start;
-            layer.backward(&weights[own.clone()], &mut self.gradient[own.clone()]);
+            layer.backward(
+                &network.weights[own.clone()],
+                &mut self.gradient[own.clone()],
+            );
             if let Some(below) = lower.last_mut() {
-                layer.input_slope(&weights[own], &mut below.output_slope);
+                layer.input_slope(&network.weights[own], &mut below.output_slope);
                 for slopes in below.output_slope.chunks_exact_mut(block) {
                     slopes
                         .iter_mut()
@@ -150,6 +156,7 @@ impl Pass {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::network::Cell;
 
     /// The textbook equations in double precision, one number at a time.
     fn plain_output(shape: Shape, mut weights: &[f64], window: &[f32], kept: &[&[f32]]) -> f64 {
@@ -214,13 +221,16 @@ mod tests {
                 hidden,
                 layers,
             };
-            let mut pass = Pass::new(shape);
-            let count = pass.layer_sizes().sum::<usize>() + hidden + 1;
-            let weights: Vec<f32> = (0..count).map(|_| rng.f32() - 0.5).collect();
+            let mut network = Network::random(shape, &mut rng);
+            network
+                .weights
+                .iter_mut()
+                .for_each(|weight| *weight = rng.f32() - 0.5);
             let inputs: Vec<f32> = (0..3 * 10).map(|_| 4.0 * rng.f32() - 2.0).collect();
             let (windows, targets) = (inputs.chunks(10).collect::<Vec<_>>(), [0.5, -1.0, 2.0]);
-            pass.forward(&weights, &windows, dropout, &mut rng);
-            let loss = pass.backward(&weights, &targets, Loss::Squared);
+            let mut pass = Pass::new(shape);
+            pass.forward(&network, &windows, dropout, &mut rng);
+            let loss = pass.backward(&network, 5, &targets, Loss::Squared);
 
             let plain_loss = |weights: &[f64]| -> f64 {
                 let errors = (0..3).map(|sample| {
@@ -234,7 +244,11 @@ mod tests {
                 });
                 errors.map(|error| error * error).sum()
             };
-            let weights: Vec<f64> = weights.iter().map(|&weight| weight.into()).collect();
+            let weights: Vec<f64> = network
+                .weights
+                .iter()
+                .map(|&weight| weight.into())
+                .collect();
             assert!((loss - plain_loss(&weights)).abs() < 1e-4);
             for (index, &slope) in pass.gradient.iter().enumerate() {
                 let moved = |by| {

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::cell::Cell;
-use super::pass::{Pass, Shape};
+use super::pass::Pass;
+use super::weights::{Network, Shape};
 use crate::rolling::{Examples, SHARD};
 use crate::settings::{Loss, Training};
 
@@ -19,15 +20,9 @@ pub struct Epoch {
     pub validation: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Network {
-    shape: Shape,
-    weights: Vec<f32>,
-}
-
 impl Network {
     /// Small random weights, with the forget gates open (Jozefowicz and others, 2015).
-    fn random(shape: Shape, rng: &mut Rng) -> Self {
+    pub(super) fn random(shape: Shape, rng: &mut Rng) -> Self {
         let limit = (shape.hidden as f32).sqrt().recip();
         let mut draw = || (2.0 * rng.f32() - 1.0) * limit;
         let mut weights = Vec::new();
@@ -49,7 +44,7 @@ impl Network {
         let windows: Vec<_> = inputs.chunks_exact(width).collect();
         let mut outputs = Vec::new();
         for shard in windows.chunks(SHARD) {
-            pass.forward(&self.weights, shard, 0.0, &mut Rng::with_seed(0));
+            pass.forward(self, shard, 0.0, &mut Rng::with_seed(0));
             outputs.extend(&pass.outputs);
         }
         outputs
@@ -139,9 +134,18 @@ impl<'a> Trainer<'a> {
             .map(|(index, (pass, shard))| {
                 let windows: Vec<_> = shard.iter().map(|&row| examples.row(row)).collect();
                 let targets: Vec<_> = shard.iter().map(|&row| examples.targets[row]).collect();
-                let mut rng = Rng::with_seed(seed ^ index as u64);
-                pass.forward(&network.weights, &windows, how.dropout, &mut rng);
-                pass.backward(&network.weights, &targets, how.loss)
+                pass.forward(
+                    network,
+                    &windows,
+                    how.dropout,
+                    &mut Rng::with_seed(seed ^ index as u64),
+                );
+                pass.backward(
+                    network,
+                    examples.width / network.shape.channels,
+                    &targets,
+                    how.loss,
+                )
             })
             .collect();
         self.update(shards, batch.len());
