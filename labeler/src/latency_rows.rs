@@ -1,7 +1,7 @@
 //! A drive's answers to its latency targets.
 
-use itertools::iproduct;
-use ssdwall_dataset::{LatencyTarget, LatencyWall, Workload};
+use itertools::{Itertools, iproduct};
+use ssdwall_dataset::{Finding, LatencyTarget, LatencyWall, Workload};
 
 use crate::drive::TestedDrive;
 use crate::latency_wall::LatencyEstimate;
@@ -28,7 +28,13 @@ impl TestedDrive {
         }
         let size = workload.block_bytes as f64;
         let wall = curve.estimate.wall().filter(|_| size > 0.0);
-        let found = LatencyEstimate::new(&curve.points, target, wall.map(|wall| wall.high / size));
+        // An imported run that missed its rate has no label, but its latency can still break a target.
+        let is_import = !self.dataset.manifest.plan.is_object();
+        let short = (self.dataset.points.iter()).filter(|point| {
+            is_import && point.workload == workload && point.findings == [Finding::RateNotReached]
+        });
+        let points = curve.points.iter().chain(short).cloned().collect_vec();
+        let found = LatencyEstimate::new(&points, target, wall.map(|wall| wall.high / size));
         Some(LatencyWall {
             drive,
             workload,
