@@ -52,7 +52,7 @@ fn open_loop_points_have_the_rate_and_latency_of_true_poisson_arrivals() {
 #[ignore = "needs root"]
 fn the_reads_of_a_sequential_mix_are_in_order_and_far_from_its_writes() {
     let (lab, drive) = (Lab::new(), ModelDrive::start(&Settings::default()).unwrap());
-    lab.before_each_point("option write_iolog requests-$$.log; echo requests-$$.log > last");
+    lab.before_each_point("option write_iolog requests-$$.log; echo requests-$$.log >> logs");
     let flags = "--destroy {} --precondition none --patterns sequential --read-percents 50 --block-sizes 4k";
     lab.sweep(
         drive.path(),
@@ -60,13 +60,21 @@ fn the_reads_of_a_sequential_mix_are_in_order_and_far_from_its_writes() {
     )
     .succeeded();
     let read = |name: &str| std::fs::read_to_string(lab.path(name)).unwrap();
-    let log = read(read("last").trim());
-    let [reads, writes] = [" read ", " write "].map(|action| {
-        let offset = |line: &str| line.split_once(action)?.1.split(' ').next()?.parse().ok();
-        log.lines().filter_map(offset).collect::<Vec<u64>>()
-    });
-    for offsets in [&reads, &writes] {
-        assert!(offsets.len() > 20 && offsets.windows(2).all(|pair| pair[1] == pair[0] + 4096));
-    }
-    assert!(reads.iter().all(|offset| !writes.contains(offset)));
+    let are_apart = |name: &str| {
+        let log = read(name);
+        let [reads, writes] = [" read ", " write "].map(|action| {
+            let offset = |line: &str| line.split_once(action)?.1.split(' ').next()?.parse().ok();
+            log.lines().filter_map(offset).collect::<Vec<u64>>()
+        });
+        for offsets in [&reads, &writes] {
+            // A direction that reaches the end of the target starts again from its beginning.
+            let jumps = offsets.windows(2).filter(|pair| pair[1] != pair[0] + 4096);
+            assert!(offsets.len() > 20 && jumps.count() <= 1, "{offsets:?}");
+        }
+        reads.iter().all(|offset| !writes.contains(offset))
+    };
+    // One direction starts at random, which on so small a drive can be next to the other.
+    let apart: Vec<_> = read("logs").lines().map(are_apart).collect();
+    let close = apart.iter().filter(|&&is_apart| !is_apart).count();
+    assert!(apart.len() >= 2 && close <= 1, "{apart:?}");
 }
