@@ -1,5 +1,6 @@
 //! What the host or a neighbour does is not taken for the drive's wall, and stops no more than it must.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -131,6 +132,14 @@ fn a_closed_or_full_stdout_loses_nothing() {
         .stderr_null()
         .run()
         .unwrap();
-        assert!(lab.walls()[0].wall_bytes_per_s.is_some() && lab.path("out/report.html").exists());
+        let loads: BTreeSet<_> = lab
+            .dataset()
+            .points
+            .iter()
+            .map(|point| point.load)
+            .collect();
+        assert_eq!(loads, [1, 16, 32].into());
+        assert!(!lab.dataset().manifest.is_unfinished());
+        assert!(lab.walls().len() == 1 && lab.report().contains("random read 4 KiB"));
     }
 }
