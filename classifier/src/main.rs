@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Parser;
 use classifier::monitor::{self, HistoryOptions, predict, watch};
 use classifier::{rules, train};
@@ -51,8 +51,16 @@ fn run(command: Command) -> Result<()> {
         } => {
             let out = out.unwrap_or_else(|| labeler::default_out(&inputs, "model"));
             if inputs.iter().any(|input| monitor::is_log(input)) {
+                ensure!(
+                    options == train::Options::default(),
+                    "a log has no labels to cross-validate with; leave out --folds and --seed"
+                );
                 return monitor::train_history::run(&inputs, &out, &history);
             }
+            ensure!(
+                history == HistoryOptions::default(),
+                "--device, --from, --to, --step and --selector apply only to logs; name just the datasets to train on"
+            );
             let summary = train::run(&inputs, &out, &options)?;
             if let Some(why) = &summary.untrained {
                 bail!(

@@ -124,7 +124,7 @@ fn learned(histories: &[DeviceHistory], options: &Options) -> Result<Plan> {
             None => bounded.push(&history.name),
         }
         let mut anchors = learned.walls.iter().flat_map(|walls| walls.anchors());
-        walled += usize::from(anchors.any(|anchor| anchor.is_wall));
+        walled += usize::from(anchors.any(|anchor| anchor.bound.is_wall()));
     }
     ensure!(!formulas.is_empty(), "no device of the model did any work");
     let mut notes = vec![format!(

@@ -9,6 +9,7 @@ mod evaluation;
 mod example;
 pub mod input;
 mod live;
+mod mixes;
 mod model_file;
 mod options;
 mod outlook;

@@ -11,6 +11,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use ssdwall_dataset::MODEL_FILE;
 
 use crate::input::name_in_file;
+use crate::mixes::Mixes;
 use crate::peaks::Peaks;
 use crate::selection::Selection;
 use crate::series::{LoadProfile, Series, ValueUnit};
@@ -47,6 +48,9 @@ pub(crate) struct Trained {
     pub grid: Grid,
     /// The end of the series: as much as a forecast reads.
     history: Vec<Option<f64>>,
+    /// The mix of each point of `history`, if the input told it.
+    #[serde(default)]
+    mixes: Mixes,
     /// The time and the value of each day's peak before `history`.
     #[serde(default)]
     earlier_peaks: Vec<(i64, f64)>,
@@ -97,6 +101,7 @@ impl Trained {
                 .iter()
                 .map(|&value| (!value.is_nan()).then(|| shortened(value)))
                 .collect(),
+            mixes: Mixes::of(series, start),
             earlier_peaks: Peaks::before(series, start),
             fitted,
         })
@@ -107,18 +112,22 @@ impl Trained {
         name_in_file(&self.series) == name_in_file(name)
     }
 
-    /// The end of the series that it was trained on.
+    /// The end of the series that it was trained on, each interval with its own mix.
     pub(crate) fn history(&self) -> Series {
         let values = self
             .history
             .iter()
             .map(|value| value.unwrap_or(f64::NAN))
             .collect();
-        Series {
+        let series = Series {
             profile: self.profile,
             selection: self.selection,
             earlier_peaks: self.earlier_peaks.clone(),
             ..Series::new(&self.series, self.grid, values)
+        };
+        Series {
+            readings: self.mixes.readings(&series),
+            ..series
         }
     }
 
@@ -162,7 +171,18 @@ impl Trained {
 
         let (offset, known) = (self.grid.nearest(new.grid.start), self.history.len() as i64);
         let unseen = if offset > 0 && offset <= 2 * known {
-            let mut values = self.history().values;
+            let Series {
+                mut values,
+                mut readings,
+                ..
+            } = self.history();
+            // Without readings of its own, `new` has one mix for all of its intervals.
+            readings.retain(|old| {
+                new.readings
+                    .first()
+                    .is_some_and(|first| old.time < first.time)
+            });
+            new.readings.splice(..0, readings);
             values.resize(offset as usize, f64::NAN);
             new.values.splice(..0, values);
             new.earlier_peaks.clone_from(&self.earlier_peaks);

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use forecaster_models::{Crossing, Effort, Fitted, Forecast, Kind, Settings};
 use serde::Serialize;
-use ssdwall_dataset::SATURATED_SHARE;
+use ssdwall_dataset::{Bound, SATURATED_SHARE};
 
 use crate::peaks::Peaks;
 use crate::series::Series;
@@ -101,7 +101,7 @@ impl Outlook {
         let origin = series.values.len();
         let mut limit = drive.map(|drive| drive.limit(series)).transpose()?;
         let passed_bound = limit.take_if(|limit| {
-            limit.is_lower_bound
+            limit.bound == Bound::Lower
                 && series
                     .values
                     .iter()
@@ -187,10 +187,15 @@ impl Outlook {
                 )
             }
         }
-        if limit.is_lower_bound {
-            verdict +=
-                " The sweep found no wall at this mix, so the drive has at least that much room.";
-        }
+        verdict += match limit.bound {
+            Bound::Lower => {
+                " The sweep found no wall at this mix, so the drive has at least that much room."
+            }
+            Bound::Exact => "",
+            Bound::Upper => {
+                " The wall that lasts may be lower than the sweep's, and so be reached sooner."
+            }
+        };
         if let Some(gap) = limit.gap {
             verdict += &format!(" That wall is a guess: {gap}.");
         }

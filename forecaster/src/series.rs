@@ -53,6 +53,27 @@ impl Series {
         }
     }
 
+    /// Each reading with its point. Readings that jitter belong to the nearest point, and those of a
+    /// longer `--interval` to the one that they lie in.
+    pub fn activities(&self) -> impl Iterator<Item = (usize, Activity)> {
+        let mut steps = self
+            .readings
+            .windows(2)
+            .map(|pair| pair[1].time - pair[0].time);
+        let slack = steps
+            .find(|&step| step > 0)
+            .unwrap_or(0)
+            .min(self.grid.interval)
+            / 2;
+        self.readings.iter().filter_map(move |reading| {
+            let point = (reading.time - self.grid.start + slack).div_euclid(self.grid.interval);
+            let point = usize::try_from(point)
+                .ok()
+                .filter(|&point| point < self.values.len())?;
+            Some((point, reading.activity()))
+        })
+    }
+
     /// The name of its values' unit, if that is known.
     pub fn unit(&self) -> Option<String> {
         self.profile.unit.map(|unit| unit.label(&self.grid))

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use forecaster_models::stats;
+use ssdwall_dataset::Bound;
 use ssdwall_kernel::Activity;
 use ssdwall_limits::{Gap, Learner, Limit, Standing};
 
@@ -12,8 +13,8 @@ use crate::wall::SweptDrive;
 #[derive(Clone, Debug)]
 pub(crate) struct UsedShare {
     pub series: Series,
-    /// Whether 1 is only a lower bound on the wall, at the mix of the busiest interval.
-    pub is_lower_bound: bool,
+    /// Whether 1 is the wall or a bound on it, at the mix of the busiest interval.
+    pub bound: Bound,
     /// Why the wall at that mix is a guess, if it is.
     pub gap: Option<Gap>,
 }
@@ -22,7 +23,7 @@ pub(crate) struct UsedShare {
 #[derive(Clone, Copy, Default)]
 struct Used {
     share: f64,
-    is_lower_bound: bool,
+    bound: Bound,
     gap: Option<Gap>,
     /// Whether the drive was full below its wall: out of cache or credits, hot, or worn.
     is_slowed: bool,
@@ -35,10 +36,10 @@ impl Used {
         let standing = Standing::new(limit, activity);
         Self {
             share: standing.used,
-            is_lower_bound: !limit.is_wall,
+            bound: limit.bound,
             gap: limit.gap,
             is_slowed: standing.is_slowed(activity),
-            is_like_drive: standing.queue < 1.0 && (0.5..2.0).contains(&standing.wait),
+            is_like_drive: standing.is_light() && standing.has_unloaded_await(),
         }
     }
 }
@@ -49,7 +50,7 @@ impl UsedShare {
         let usual = drive.limit(load)?;
         let at_usual_mix = Used {
             share: usual.wall.recip(),
-            is_lower_bound: usual.is_lower_bound,
+            bound: usual.bound,
             gap: usual.gap,
             ..Used::default()
         };
@@ -68,7 +69,7 @@ impl UsedShare {
         let peak = stats::observed(&load.values).fold(f64::MIN_POSITIVE, f64::max);
         let of_peak = Used {
             share: peak.recip(),
-            is_lower_bound: true,
+            bound: Bound::Lower,
             ..Used::default()
         };
         Self::new(load, of_peak, |activity| {
@@ -95,16 +96,8 @@ impl UsedShare {
             share: 0.0,
             ..per_value
         };
-        // Readings that jitter belong to the nearest point, and those of a longer --interval to the one that they lie in.
-        let step = load
-            .readings
-            .windows(2)
-            .map(|pair| pair[1].time - pair[0].time)
-            .find(|&step| step > 0);
-        let slack = step.unwrap_or(0).min(load.grid.interval) / 2;
         let (mut was_slowed, mut is_that_drive) = (false, false);
-        for reading in &load.readings {
-            let activity = reading.activity();
+        for (point, activity) in load.activities() {
             let mut used = if activity.traffic.iops() > 0.0 {
                 of(&activity)
             } else {
@@ -115,19 +108,12 @@ impl UsedShare {
             // One such reading may be the start or the end of a spell at the wall.
             if std::mem::replace(&mut was_slowed, used.is_slowed) && used.is_slowed && is_that_drive
             {
-                (used.share, used.is_lower_bound) = (1.0, false);
+                (used.share, used.bound) = (1.0, Bound::Exact);
             }
-            let point = (reading.time - load.grid.start + slack).div_euclid(load.grid.interval);
-            if let Some((sum, count)) = usize::try_from(point)
-                .ok()
-                .and_then(|point| sums.get_mut(point))
-            {
-                (*sum, *count) = (*sum + used.share, *count + 1.0);
-                busiest = if used.share > busiest.share {
-                    used
-                } else {
-                    busiest
-                };
+            let (sum, count) = &mut sums[point];
+            (*sum, *count) = (*sum + used.share, *count + 1.0);
+            if used.share > busiest.share {
+                busiest = used;
             }
         }
         let share = |((sum, count), value): ((f64, f64), &f64)| {
@@ -150,7 +136,7 @@ impl UsedShare {
                     sums.into_iter().zip(&load.values).map(share).collect(),
                 )
             },
-            is_lower_bound: busiest.is_lower_bound,
+            bound: busiest.bound,
             gap: busiest.gap,
         }
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use itertools::Itertools;
 use ssdwall_dataset::{
-    LATENCY_WALLS_FILE, LatencyStatus, LatencyWall, SATURATED_SHARE, WALLS_FILE, Wall,
+    Bound, LATENCY_WALLS_FILE, LatencyStatus, LatencyWall, SATURATED_SHARE, WALLS_FILE, Wall,
 };
 use ssdwall_kernel::Traffic;
 use ssdwall_limits::{FioLimits, Gap, Limit, Limits};
@@ -115,8 +115,8 @@ impl BothCounts {
 pub(crate) struct SeriesWall {
     /// The wall in the series' own unit.
     pub wall: f64,
-    /// Whether the sweep found no wall at this mix, so that `wall` is only a lower bound on it.
-    pub is_lower_bound: bool,
+    /// Whether that is the wall that lasts, or only a bound on it.
+    pub bound: Bound,
     /// The drive, the wall's bandwidth and the mix that it holds for.
     pub description: String,
     /// Why the wall is only a guess at this mix, if it is.
@@ -204,16 +204,17 @@ impl SweptDrive {
         );
         let limit = self.at(series, &Traffic::uniform(1.0, request_bytes, read_ratio));
         let description = format!(
-            "{}'s {} of {} ({} KiB requests, {:.0}% reads)",
+            "{}'s wall of {} ({} KiB requests, {:.0}% reads)",
             self.name,
-            if limit.is_wall { "wall" } else { "lower bound" },
-            ssdwall_report::bandwidth(limit.traffic.bytes_per_s()),
+            limit
+                .bound
+                .qualify(ssdwall_report::bandwidth(limit.traffic.bytes_per_s())),
             ssdwall_report::significant(request_bytes / 1024.0),
             100.0 * read_ratio
         );
         Ok(SeriesWall {
             wall: unit.measure.of(&limit.traffic, Directions::Both) / unit.rate(grid),
-            is_lower_bound: !limit.is_wall,
+            bound: limit.bound,
             description,
             gap: limit.gap,
         })

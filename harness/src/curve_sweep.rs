@@ -107,15 +107,13 @@ impl<'a> CurveSweep<'a> {
     /// A searched curve that noise has left without a wall is worth a few points beyond its time.
     fn settle(&mut self, source: &mut impl PointSource) -> Result<()> {
         for _ in 0..SETTLING_PROBES {
-            let is_open = self.plan.loads.is_empty()
-                && !self.has_drifted()
-                && self.estimate().wall().is_none();
-            let (runs, space) = (
-                self.runs(),
-                self.space(self.plan.highest_load(self.workload)),
-            );
-            match LoadSearch::new(&runs, space).doubtful() {
-                Some(load) if is_open && self.probe(source, load)? => {}
+            if !self.plan.loads.is_empty() || self.has_drifted() || self.estimate().wall().is_some()
+            {
+                break;
+            }
+            let space = self.space(self.plan.highest_load(self.workload));
+            match LoadSearch::new(&self.runs(), space).doubtful() {
+                Some(load) if self.probe(source, load)? => {}
                 _ => break,
             }
         }

@@ -49,9 +49,9 @@ pub(crate) fn measure(testbed: &mut dyn Testbed, sweep: &Sweep, store: &mut Stor
     precondition(testbed, plan, store, Pattern::Random)
         .context("cannot precondition the target")?;
 
-    let seed = store.dataset.manifest.seed;
+    let manifest = store.dataset.manifest.clone();
     let mut recorder = Recorder::new(testbed, plan, store);
-    let curves = sweep.run(&mut recorder, holds, &setup, seed)?;
+    let curves = sweep.run(&mut recorder, holds, &setup, &manifest)?;
     let met_write_limit = recorder.met_write_limit;
 
     let lacks = |curve| shortfall::of(curve, &store.dataset.points, &setup);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 use labeler::Hold;
-use ssdwall_dataset::Point;
+use ssdwall_dataset::{Bound, Manifest, Point};
 use ssdwall_report::bandwidth;
 
 use crate::curve_sweep::{CurveSweep, MAX_TIME_RATIO};
@@ -68,7 +68,7 @@ impl<'a> Sweep<'a> {
         source: &mut impl PointSource,
         mut holds: Vec<Step>,
         setup: &'a Setup,
-        seed: u64,
+        manifest: &Manifest,
     ) -> Result<Vec<CurveSweep<'a>>> {
         let workloads = self.plan.workloads();
         let count = workloads.len();
@@ -88,17 +88,22 @@ impl<'a> Sweep<'a> {
                 progress.say(format!("Holding {} at its wall for {time}", hold.workload));
                 source.measure(&hold, ANY_BANDWIDTH)?;
             }
-            let mut curve = CurveSweep::new(self.plan, workload, setup, seed.wrapping_add(number));
+            let seed = manifest.seed.wrapping_add(number);
+            let mut curve = CurveSweep::new(self.plan, workload, setup, seed);
             curve.softness = curves.last().map_or(1.0, |neighbour| neighbour.softness);
             curve.measure(source)?;
-            progress.advance(outcome(&curve));
+            progress.advance(outcome(&curve, manifest));
             curves.push(curve);
         }
         drop(progress);
         // The last curve has only just been checked. It needs more only if its kind has drifted.
         let is_last_alone =
             !matches!(&curves[..], [.., a, b] if a.workload.kind() == b.workload.kind());
-        look_back(&mut curves[..count - usize::from(is_last_alone)], source)?;
+        look_back(
+            &mut curves[..count - usize::from(is_last_alone)],
+            source,
+            manifest,
+        )?;
         curves
             .iter_mut()
             .try_for_each(|curve| curve.catch_up(source))?;
@@ -148,7 +153,11 @@ impl<'a> Sweep<'a> {
 
 /// A cache can also run out between two curves. So each kind of workload is checked again, from
 /// its earliest curve up to the first that still holds.
-pub(crate) fn look_back(curves: &mut [CurveSweep], source: &mut impl PointSource) -> Result<()> {
+pub(crate) fn look_back(
+    curves: &mut [CurveSweep],
+    source: &mut impl PointSource,
+    manifest: &Manifest,
+) -> Result<()> {
     for kind in curves.chunk_by_mut(|a, b| a.workload.kind() == b.workload.kind()) {
         for curve in kind.iter_mut().filter(|curve| !curve.has_drifted()) {
             curve.check_for_drift(source)?;
@@ -156,21 +165,19 @@ pub(crate) fn look_back(curves: &mut [CurveSweep], source: &mut impl PointSource
                 break;
             }
             curve.measure(source)?;
-            say(format!("The drive has changed since: {}", outcome(curve)));
+            let outcome = outcome(curve, manifest);
+            say(format!("The drive has changed since: {outcome}"));
         }
     }
     Ok(())
 }
 
-fn outcome(curve: &CurveSweep) -> String {
+fn outcome(curve: &CurveSweep, manifest: &Manifest) -> String {
     let (workload, estimate) = (curve.workload, curve.estimate());
     match estimate.wall().zip(estimate.critical_load()) {
         Some((wall, load)) => {
-            format!(
-                "{workload}: {} from load {}",
-                bandwidth(wall.value),
-                load.value
-            )
+            let wall = Bound::of(true, manifest.flatters(workload)).qualify(bandwidth(wall.value));
+            format!("{workload}: {wall} from queue depth {}", load.value)
         }
         None if curve.points.is_empty() => format!("{workload}: no usable point"),
         None => format!("{workload}: {}", estimate.status),

@@ -1,7 +1,7 @@
 //! One workload's points on one drive: which of them count, and how each is labelled.
 
 use itertools::Itertools;
-use ssdwall_dataset::{Finding, Point, Status, Wall, Workload};
+use ssdwall_dataset::{Bound, Finding, Point, Status, Wall, Workload};
 use ssdwall_report::bandwidth;
 
 use crate::wall::{self, Bounded, Estimate, Level, LoadRun, Method, SATURATED_SHARE};
@@ -72,8 +72,7 @@ impl LoadCurve {
 
     /// Its top for people, marked if that is only an upper bound on the wall.
     pub(crate) fn wall_in_words(&self) -> String {
-        let at_most = if self.is_upper_bound { "at most " } else { "" };
-        format!("{at_most}{}", bandwidth(self.estimate.top.value))
+        Bound::of(true, self.is_upper_bound).qualify(bandwidth(self.estimate.top.value))
     }
 
     pub(crate) fn closed_loop(&self) -> impl Iterator<Item = &Point> {

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use ssdwall_dataset::{
-    Dataset, IoType, KernelMeans, Labeled, LatencyTarget, LatencyWall, Manifest, Point, Wall,
-    Workload,
+    Dataset, KernelMeans, Labeled, LatencyTarget, LatencyWall, Manifest, Point, Wall, Workload,
 };
 
 use crate::average::median;
@@ -94,7 +93,7 @@ impl TestedDrive {
 
     /// Why some of its walls are only upper bounds, if they are.
     pub(crate) fn upper_bound_note(&self) -> Option<String> {
-        let cause = match self.dataset.manifest.plan.is_object() {
+        let cause = match self.dataset.manifest.is_swept() {
             true => "writes to a scratch file, or to a drive that is not in its steady state, are faster than those that last. `ssd-harness --destroy` on the whole drive finds the wall that lasts".to_owned(),
             false => format!("runs of under {BRIEF_RUN_SECONDS} s may have seen only a buffer or a cache"),
         };
@@ -128,7 +127,8 @@ impl TestedDrive {
         let at_top = |value: fn((f64, &KernelMeans)) -> f64| {
             Some(median(fastest.clone().map(value))).filter(|median| median.is_finite())
         };
-        let (unloaded, latencies) = (latency_curve::unloaded(curve), LatencyCurve::best(curve));
+        let unloaded = latency_curve::unloaded(curve);
+        let latencies = LatencyCurve::reaching(curve, 0.9);
         let latency = |share, which| latencies.at(share, which).filter(|_| wall.is_some());
         let size = curve.workload.block_bytes as f64;
         let endurance = Endurance::of(
@@ -193,8 +193,8 @@ impl TestedDrive {
 
 /// Whether `curve` was measured in a way that flatters flash.
 fn may_not_last(curve: &LoadCurve, manifest: &Manifest) -> bool {
-    if manifest.plan.is_object() {
-        return curve.workload.io_type() != IoType::Read && !manifest.is_conditioned();
+    if manifest.is_swept() {
+        return manifest.flatters(curve.workload);
     }
     // A table of curves gives no times.
     let at_wall = curve

@@ -161,7 +161,7 @@ impl Endurance {
         let has_fallen = holds.iter().any(|hold| hold.burst_bytes_per_s.is_some());
         let stands_out = |burst: &f64| has_fallen && *burst > (1.0 + LEAST_FALL) * top_high;
         let burst_bytes_per_s = Hold::burst_of(workload, dataset).filter(stands_out);
-        let is_swept = dataset.manifest.plan.is_object();
+        let is_swept = dataset.manifest.is_swept();
         let held_seconds = holds.iter().map(|hold| hold.point.seconds).reduce(f64::min);
         Self {
             burst_bytes_per_s,

@@ -90,6 +90,16 @@ impl LatencyCurve {
         }
     }
 
+    /// As [`Self::best`], unless the open-loop points fell behind before `share` of the wall.
+    pub(crate) fn reaching(curve: &LoadCurve, share: f64) -> Self {
+        let reaches = |latencies: &Self| latencies.at(share, |rate| rate.mean).is_some();
+        let closed_loop = Self::new(curve, Arrivals::ClosedLoop);
+        match Self::best(curve) {
+            best if reaches(&best) || !reaches(&closed_loop) => best,
+            _ => closed_loop,
+        }
+    }
+
     pub(crate) fn new(curve: &LoadCurve, arrivals: Arrivals) -> Self {
         let top = curve.estimate.top.value;
         let rates = match arrivals {

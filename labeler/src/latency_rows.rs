@@ -29,7 +29,7 @@ impl TestedDrive {
         let size = workload.block_bytes as f64;
         let wall = curve.estimate.wall().filter(|_| size > 0.0);
         // An imported run that missed its rate has no label, but its latency can still break a target.
-        let is_import = !self.dataset.manifest.plan.is_object();
+        let is_import = !self.dataset.manifest.is_swept();
         let short = (self.dataset.points.iter()).filter(|point| {
             is_import && point.workload == workload && point.findings == [Finding::RateNotReached]
         });

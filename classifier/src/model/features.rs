@@ -58,7 +58,7 @@ pub fn general(s: &Statistics) -> [f64; GENERAL] {
 /// A sample against its drive's limits. Each ratio is cut off where more of it tells no more, so that
 /// a long queue cannot make up for a low bandwidth.
 pub(crate) fn queueing(standing: &Standing) -> [f64; QUEUEING] {
-    let wall = if standing.limit.is_wall {
+    let wall = if standing.limit.bound.is_wall() {
         1.0
     } else {
         BOUND_TO_WALL

@@ -77,7 +77,7 @@ impl Tables {
             };
             Some(Anchor {
                 traffic: mix(own.read_percent, own.block_bytes) * bytes_per_s,
-                is_wall,
+                bound: ssdwall_dataset::Bound::of(is_wall, false),
                 margin: USUAL_MARGIN,
                 queueing: Some(Queueing {
                     unloaded_ms: 1e3 * own.block_bytes as f64 / find(&self.unloaded)?,

@@ -13,7 +13,7 @@ use super::spool::Numbered;
 use crate::model::{DeviceFacts, Identity};
 
 /// Which part of a history is read.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 pub struct HistoryOptions {
     /// Only these devices of a log, or drives of a dataset
     #[arg(long = "device", value_name = "NAME", value_delimiter = ',')]
@@ -127,6 +127,7 @@ impl Histories {
 pub fn is_log(path: &Path) -> bool {
     ssdwall_history::is_url(path)
         || path == Path::new("-")
+        || !ssdwall_history::daily_files(path).is_empty()
         || (path.is_file()
             && Source::open(path).is_ok_and(|source| ssdwall_history::is_recorded(source.head())))
 }
@@ -144,7 +145,7 @@ enum Recording {
 
 impl Recording {
     fn open(path: &Path, query: &QueryOptions) -> Result<Self> {
-        if path.is_dir() {
+        if path.is_dir() && !is_log(path) {
             return Ok(Self::Samples(path.to_owned()));
         }
         let source = match ssdwall_history::open(path, query)? {

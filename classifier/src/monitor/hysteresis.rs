@@ -100,7 +100,7 @@ impl Hysteresis {
                     _ => 0.0,
                 }),
             speed,
-            limit: standing.map(|standing| (standing.limit.traffic, standing.limit.is_wall)),
+            limit: standing.map(|standing| (standing.limit.traffic, standing.limit.bound)),
             note: slowed.or(note),
         }
     }
@@ -108,7 +108,7 @@ impl Hysteresis {
     fn headroom(&self, standing: &Standing) -> Headroom {
         let used = standing.used / self.slowdown.speed.unwrap_or(1.0);
         // A drive that has been full at its present speed has shown its wall.
-        let is_wall = standing.limit.is_wall || self.slowdown.speed.is_some();
+        let is_wall = standing.limit.bound.is_wall() || self.slowdown.speed.is_some();
         let left = |error: f64| (1.0 - used * (1.0 + error)).clamp(0.0, 1.0);
         let margin = if is_wall { standing.limit.margin } else { 0.0 };
         Headroom {

@@ -11,8 +11,6 @@ use crate::model::{Model, SweptDrive, features};
 
 /// Below this share of the least that its wall can be, a drive has room.
 const SURELY_BELOW: f64 = 0.8;
-/// Under a light load, a drive of the swept kind has the swept await within this factor.
-const SAME_AWAIT: f64 = 2.5;
 /// A device is another drive once this many light samples have had another await, and none the swept one.
 const SAMPLES_TO_MISFIT: u32 = 5;
 /// Below this rate, a drive's await is mostly the time that it takes to wake.
@@ -89,7 +87,7 @@ impl<'a> Judge<'a> {
             ..Assessment::default()
         };
         let has_room = standing.used < SURELY_BELOW * BOUND_TO_WALL && probability < 0.5;
-        match standing.limit.is_wall {
+        match standing.limit.bound.is_wall() {
             true if standing.used < IMPOSSIBLE_SHARE => known,
             true => Assessment::unknown(Note::TooFast),
             false if has_room => Assessment {
@@ -117,13 +115,12 @@ impl<'a> Judge<'a> {
 
     /// A log does not name its drives, but their awaits under a light load tell them apart.
     fn check_fit(&mut self, standing: &Standing, activity: &Activity) {
-        let is_too_fast = standing.limit.is_wall && standing.used >= IMPOSSIBLE_SHARE;
-        let is_light = standing.queue < 0.7 && activity.traffic.iops() >= AWAKE_IOPS;
-        let has_same_await = standing.wait.max(standing.wait.recip()) < SAME_AWAIT;
+        let is_too_fast = standing.limit.bound.is_wall() && standing.used >= IMPOSSIBLE_SHARE;
+        let is_light = standing.is_light() && activity.traffic.iops() >= AWAKE_IOPS;
         if is_too_fast || is_light {
             self.doubts = self
                 .doubts
-                .filter(|_| is_too_fast || !has_same_await)
+                .filter(|_| is_too_fast || !standing.has_unloaded_await())
                 .map(|doubts| doubts + 1);
         }
     }

@@ -54,7 +54,7 @@ impl Learning {
             };
         }
         let standing = Standing::new(self.learned.at(&activity.traffic), activity);
-        if !standing.limit.is_wall {
+        if !standing.limit.bound.is_wall() {
             if self.learned.is_doubtful(activity) {
                 return Assessment::unknown(Note::MayBeFull);
             }

@@ -36,16 +36,9 @@ pub(super) fn page(devices: &[(Summary, Timeline)]) -> Page {
         if index > 0 {
             page.text(summary.finding());
         }
-        let name = |is_wall| {
-            if is_wall {
-                "wall"
-            } else {
-                "lower bound on the wall"
-            }
-        };
         let wall = summary
             .limit()
-            .map(|(traffic, is_wall)| (traffic.bytes_per_s(), name(is_wall)));
+            .map(|(traffic, bound)| (traffic.bytes_per_s(), bound.name()));
         page.charts([timeline.evidence(&summary.device, wall)]);
         page.charts(timeline.charts(&summary.device));
         let notes = summary.notes.iter();

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 use ssdwall_cli::Column::{self, Number, Text};
 use ssdwall_cli::Row;
+use ssdwall_dataset::Bound;
 use ssdwall_history::Times;
 use ssdwall_kernel::Traffic;
 use ssdwall_report::{bandwidth, duration, percent, significant};
@@ -30,7 +31,7 @@ pub(super) struct Summary {
     spell: Spell,
     longest_spell: Spell,
     /// The highest bandwidth, and the limit at its mix.
-    busiest: (f64, Option<(Traffic, bool)>),
+    busiest: (f64, Option<(Traffic, Bound)>),
     peak_queue: f64,
     /// The first times of this run, which tell how long its samples are.
     times: Vec<String>,
@@ -45,7 +46,7 @@ struct Spell {
     samples: u64,
     length: Option<Duration>,
     start: String,
-    limit: Option<(Traffic, bool)>,
+    limit: Option<(Traffic, Bound)>,
 }
 
 /// A length as a time where that is known.
@@ -147,7 +148,7 @@ impl Summary {
 
     /// The limit at the mix of its longest spell or, without one, of its highest bandwidth, and whether
     /// that is a wall.
-    pub(super) fn limit(&self) -> Option<(Traffic, bool)> {
+    pub(super) fn limit(&self) -> Option<(Traffic, Bound)> {
         self.longest_spell.limit.or(self.busiest.1)
     }
 
@@ -199,11 +200,10 @@ impl Summary {
                 if self.spells == 1 { "" } else { "s" },
             ),
         };
-        if let Some((wall, is_wall)) = self.limit() {
+        if let Some((wall, bound)) = self.limit() {
             text += &format!(
-                " Its wall is {}{} ({} IOPS) at {} KiB requests and {:.0}% reads.",
-                if is_wall { "" } else { "at least " },
-                bandwidth(wall.bytes_per_s()),
+                " Its wall is {} ({} IOPS) at {} KiB requests and {:.0}% reads.",
+                bound.qualify(bandwidth(wall.bytes_per_s())),
                 significant(wall.iops()),
                 significant(wall.request_bytes() / 1024.0),
                 100.0 * wall.read_ratio(),
@@ -238,11 +238,12 @@ impl Summary {
             peak_bytes_per_s: self.busiest.0.round(),
             peak_queue_size: self.peak_queue,
             wall_bytes_per_s: limit
-                .filter(|limit| limit.1)
+                .filter(|limit| limit.1.is_wall())
                 .map(|limit| limit.0.bytes_per_s().round()),
             at_least_bytes_per_s: limit
-                .filter(|limit| !limit.1)
+                .filter(|limit| !limit.1.is_wall())
                 .map(|limit| limit.0.bytes_per_s().round()),
+            bound: limit.map(|limit| limit.1).unwrap_or_default(),
             lowest_speed_percent: self.lowest_speed.map(|speed| (100.0 * speed).round()),
         }
     }
@@ -275,6 +276,8 @@ pub(super) struct Rank<'a> {
     wall_bytes_per_s: Option<f64>,
     at_least_bytes_per_s: Option<f64>,
     lowest_speed_percent: Option<f64>,
+    #[serde(skip)]
+    bound: Bound,
 }
 
 impl Row for Rank<'_> {
@@ -290,9 +293,7 @@ impl Row for Rank<'_> {
     ];
 
     fn cells(&self) -> Vec<String> {
-        let at_least = self
-            .at_least_bytes_per_s
-            .map(|bound| format!("at least {}", bandwidth(bound)));
+        let limit = self.wall_bytes_per_s.or(self.at_least_bytes_per_s);
         vec![
             self.device.to_owned(),
             self.samples.to_string(),
@@ -301,10 +302,7 @@ impl Row for Rank<'_> {
             self.used_p95_percent
                 .map_or("-".into(), |used| format!("{used}%")),
             bandwidth(self.peak_bytes_per_s),
-            self.wall_bytes_per_s
-                .map(bandwidth)
-                .or(at_least)
-                .unwrap_or("-".into()),
+            limit.map_or("-".into(), |limit| self.bound.qualify(bandwidth(limit))),
             self.longest_spell_start.to_owned(),
         ]
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
-use ssdwall_dataset::MODEL_FILE;
+use ssdwall_dataset::{Bound, MODEL_FILE};
 use ssdwall_limits::{Learned, Learner};
 use ssdwall_output::{Folder, Results};
 use ssdwall_report::{TextTable, bandwidth, significant};
@@ -83,16 +83,17 @@ fn learn(histories: Histories) -> Result<Vec<DeviceHistory>> {
 /// A row for each mix at which a device was full or, if it never was, for its fastest reading.
 fn rows(device: &str, learned: &Learned) -> Vec<Vec<String>> {
     let anchors = learned.walls.iter().flat_map(|walls| walls.anchors());
-    let walls = anchors.map(|anchor| (anchor.traffic, anchor.queueing.filter(|_| anchor.is_wall)));
+    let walls = anchors.map(|anchor| {
+        (
+            anchor.traffic,
+            anchor.queueing.filter(|_| anchor.bound.is_wall()),
+        )
+    });
     let fastest = learned.peaks.first().filter(|_| learned.walls.is_none());
     let row = |(traffic, queueing): (ssdwall_kernel::Traffic, Option<ssdwall_limits::Queueing>)| {
         vec![
             device.to_owned(),
-            format!(
-                "{}{}",
-                if queueing.is_some() { "" } else { "at least " },
-                bandwidth(traffic.bytes_per_s())
-            ),
+            Bound::of(queueing.is_some(), false).qualify(bandwidth(traffic.bytes_per_s())),
             significant(traffic.iops()),
             significant(traffic.request_bytes() / 1024.0),
             format!("{:.0}%", 100.0 * traffic.read_ratio()),

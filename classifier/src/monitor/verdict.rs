@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
+use ssdwall_dataset::Bound;
 use ssdwall_kernel::Traffic;
 use ssdwall_limits::Gap;
 
@@ -127,7 +128,7 @@ pub(super) struct Verdict {
     /// The share of its measured wall that the drive can give now: 1, unless it has slowed.
     pub(super) speed: Option<f64>,
     /// The present mix at its measured wall, and whether that is the wall or only a lower bound.
-    pub(super) limit: Option<(Traffic, bool)>,
+    pub(super) limit: Option<(Traffic, Bound)>,
     /// What else the reader should know.
     pub(super) note: Option<Note>,
 }

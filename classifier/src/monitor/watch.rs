@@ -17,6 +17,9 @@ use super::tracker::Tracker;
 use super::verdict::{Note, Verdict};
 use crate::model::{DeviceFacts, DeviceHistory, Identity, Prior};
 
+/// Looking for new disks costs more than a sample does, so it is done after this many.
+const SAMPLES_PER_SCAN: u64 = 20;
+
 /// Judge live devices, as `iostat -x 1` shows them (needs no root)
 #[derive(Clone, Debug, clap::Args)]
 #[command(
@@ -113,6 +116,11 @@ pub fn run(options: &Options) -> Result<()> {
         printer.flush()?;
         if is_last {
             break;
+        }
+        if options.devices.is_empty() && left % SAMPLES_PER_SCAN == 0 {
+            watch.add_new_disks();
+            let new = watch.devices().skip(followed.len());
+            followed.extend(new.map(|device| Followed::new(&mut fleet, device)));
         }
     }
     Ok(())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use ssdwall_dataset::{SATURATED_SHARE, Wall, Workload};
+use ssdwall_dataset::{Bound, SATURATED_SHARE, Wall, Workload};
 use ssdwall_kernel::Traffic;
 use ssdwall_limits::{Anchor, Limits, Queueing, TINY_QUEUE};
 
@@ -96,7 +96,7 @@ pub(super) fn profiles(
 
 /// `anchor` at the labeler's figure, if that is of its kind and known in the kernel's bytes.
 fn as_labelled(anchor: Anchor, wall: &Wall) -> Option<Anchor> {
-    let figure = if anchor.is_wall {
+    let figure = if anchor.bound.is_wall() {
         wall.wall_bytes_per_s
     } else {
         wall.at_least_bytes_per_s
@@ -104,6 +104,7 @@ fn as_labelled(anchor: Anchor, wall: &Wall) -> Option<Anchor> {
     let bytes_per_s = figure? * wall.kernel_bytes_per_byte?;
     Some(Anchor {
         traffic: anchor.traffic * (bytes_per_s / anchor.traffic.bytes_per_s()),
+        bound: Bound::of(anchor.bound.is_wall(), wall.upper_bound),
         margin: Anchor::margin_of(wall),
         ..anchor
     })
@@ -148,7 +149,12 @@ fn reached(runs: &[Run]) -> Option<Anchor> {
     let knee = (earliest..shares.len()).max_by(|&a, &b| surplus(a).total_cmp(&surplus(b)))?;
     let half_way = (wall / unloaded(runs) / 2.0, 0.5);
     let before = knee.checked_sub(1).map_or(half_way, |index| shares[index]);
-    Some(anchor(runs, traffic, true, crossing(before, shares[knee])))
+    Some(anchor(
+        runs,
+        traffic,
+        Bound::Exact,
+        crossing(before, shares[knee]),
+    ))
 }
 
 /// The lower bound of a workload that has no saturated run.
@@ -157,15 +163,15 @@ fn unreached(runs: &[Run]) -> Option<Anchor> {
     Some(anchor(
         runs,
         run.traffic,
-        false,
+        Bound::Lower,
         BOUND_TO_WALL * run.queue_size,
     ))
 }
 
-fn anchor(runs: &[Run], traffic: Traffic, is_wall: bool, critical_queue: f64) -> Anchor {
+fn anchor(runs: &[Run], traffic: Traffic, bound: Bound, critical_queue: f64) -> Anchor {
     Anchor {
         traffic,
-        is_wall,
+        bound,
         margin: USUAL_MARGIN,
         queueing: Some(Queueing {
             unloaded_ms: 1e3 * traffic.request_bytes() / unloaded(runs),

@@ -30,7 +30,7 @@ pub const FILES: [&str; 5] = [
 ];
 
 /// How to cross-validate.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 pub struct Options {
     /// What cross-validation holds out
     #[arg(long, value_enum, default_value_t, ignore_case = true)]

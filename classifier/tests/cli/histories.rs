@@ -138,6 +138,10 @@ fn train_saves_what_a_history_showed() {
     assert!(String::from_utf8_lossy(&table).contains("101 MB/s"));
     let rows = printed(lab.run("predict today.log --model learned"));
     assert_eq!(column(&rows, "headroom_percent"), ["50"; 10]);
+    says(
+        lab.run("train week.log --folds drive").failure(),
+        "leave out --folds",
+    );
 }
 
 #[test]

@@ -194,6 +194,14 @@ fn a_bare_watch_shows_every_whole_disk_and_needs_no_model() {
 }
 
 #[test]
+fn a_bare_watch_finds_a_disk_that_is_plugged_in() {
+    let lab = lab();
+    let mut watch = Running::of(&lab, "watch --sysfs sys --interval 50ms");
+    set(&lab, "sdc", 0, 0, 0);
+    assert_eq!(watch.until("device", "sdc")["verdict"], "idle");
+}
+
+#[test]
 fn what_was_learned_outlasts_a_restart_and_follows_the_drive_to_another_name() {
     let lab = lab();
     lab.write("sys/class/block/sda/device/serial", "S1");

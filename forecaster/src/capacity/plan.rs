@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use anyhow::Result;
 use forecaster_models::{Fitted, Growth, Kind, MIN_TRAINING, Settings, stats};
 use itertools::Itertools;
-use ssdwall_dataset::SATURATED_SHARE;
+use ssdwall_dataset::{Bound, SATURATED_SHARE};
 use ssdwall_limits::Gap;
 
 use super::headroom::Headroom;
@@ -35,7 +35,7 @@ pub(crate) struct DiskPlan {
     pub name: String,
     /// The swept drive whose walls were used; `None` for limits from the disk's own history.
     pub(super) drive: Option<String>,
-    pub(super) is_lower_bound: bool,
+    pub(super) bound: Bound,
     pub gap: Option<Gap>,
     pub(super) peak: f64,
     pub(super) p95: f64,
@@ -70,7 +70,7 @@ impl DiskPlan {
         let drive = drive.filter(|_| stats::observed(&load.values).any(|value| value > 0.0));
         let UsedShare {
             series: mut used,
-            is_lower_bound,
+            bound,
             gap,
         } = match drive {
             Some(drive) => UsedShare::of_sweep(load, drive)?,
@@ -78,7 +78,7 @@ impl DiskPlan {
         };
         // What a disk has delivered is a lower bound too, and may be the higher one.
         let beyond_bound = stats::observed(&used.values)
-            .filter(|_| is_lower_bound)
+            .filter(|_| !bound.is_wall())
             .fold(1.0, f64::max);
         used.values
             .iter_mut()
@@ -101,7 +101,11 @@ impl DiskPlan {
             .collect_vec();
         let peaks = Peaks::of(&used);
         let (by_days, by_points) = longest_horizons(&used, &peaks);
-        let limit = if is_lower_bound { 1.0 } else { SATURATED_SHARE };
+        let limit = if bound.is_wall() {
+            SATURATED_SHARE
+        } else {
+            1.0
+        };
         let horizon = question.horizon.unwrap_or(DEFAULT_HORIZON.min(by_days));
         let is_near = horizon <= by_points && (horizon < peaks.grid.interval || by_days == 0);
         let future = match horizon {
@@ -113,7 +117,7 @@ impl DiskPlan {
         Ok(Self {
             name: used.name,
             drive: drive.map(|drive| drive.name.clone()),
-            is_lower_bound,
+            bound,
             gap,
             peak: sorted.last().copied().unwrap_or(f64::NAN),
             p95: sorted
@@ -149,22 +153,14 @@ impl DiskPlan {
     /// Whether it is at its wall now: on its last day, or at any time in a history too short to forecast.
     pub(super) fn has_reached_wall(&self) -> bool {
         let latest = self.history.1.last().filter(|_| self.is_forecast());
-        !self.is_lower_bound && *latest.unwrap_or(&self.peak) >= SATURATED_SHARE
-    }
-
-    pub(super) fn limit_name(&self) -> &'static str {
-        if self.is_lower_bound {
-            "lower bound"
-        } else {
-            "wall"
-        }
+        self.bound.is_wall() && *latest.unwrap_or(&self.peak) >= SATURATED_SHARE
     }
 
     /// The one that runs out soonest first, and then the fullest. A lower bound shows neither, so those come last.
     pub(crate) fn urgency(&self, other: &Self) -> Ordering {
         let key = |plan: &Self| {
             let date = plan.times()[1].unwrap_or(i64::MAX);
-            (plan.is_lower_bound, !plan.has_reached_wall(), date)
+            (!plan.bound.is_wall(), !plan.has_reached_wall(), date)
         };
         key(self)
             .cmp(&key(other))

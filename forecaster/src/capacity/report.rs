@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
-use ssdwall_cli::Column;
+use ssdwall_dataset::Bound;
 use ssdwall_report::{Axis, Chart, Page, Series as Drawn, TextTable, significant};
 
 use super::headroom::TIME_SCALES;
@@ -19,7 +19,7 @@ const NOTHING: &str = "-";
 #[derive(Default, Serialize)]
 pub(crate) struct Row {
     series: String,
-    limit: &'static str,
+    limit: Bound,
     drive: Option<String>,
     peak: f64,
     p95: f64,
@@ -41,15 +41,6 @@ pub(crate) struct Row {
     factor_within_latency: Option<f64>,
 }
 
-/// For a terminal there is [`summary`], whose columns depend on the question.
-impl ssdwall_cli::Row for Row {
-    const COLUMNS: &[Column] = &[];
-
-    fn cells(&self) -> Vec<String> {
-        Vec::new()
-    }
-}
-
 impl From<&DiskPlan> for Row {
     fn from(plan: &DiskPlan) -> Self {
         let (future, headroom) = (plan.future.as_ref(), plan.headroom.as_ref());
@@ -59,11 +50,7 @@ impl From<&DiskPlan> for Row {
         let step_days = plan.history.0.interval as f64 / DAY as f64;
         Self {
             series: plan.name.clone(),
-            limit: if plan.is_lower_bound {
-                "lower_bound"
-            } else {
-                "wall"
-            },
+            limit: plan.bound,
             drive: plan.drive.clone(),
             peak: plan.peak,
             p95: plan.p95,
@@ -107,7 +94,7 @@ fn percent(share: f64) -> String {
 }
 
 fn limit(plan: &DiskPlan) -> String {
-    let kind = plan.limit_name();
+    let kind = plan.bound.name();
     format!(
         "{kind}, from {}",
         plan.drive.as_deref().unwrap_or("its history")
@@ -128,10 +115,10 @@ fn when(plan: &DiskPlan) -> String {
     };
     match dates(plan) {
         [None, ..] => format!("not within {}", time::span(future.horizon)),
-        [Some(earliest), ..] if plan.is_lower_bound && on.is_empty() => {
+        [Some(earliest), ..] if !plan.bound.is_wall() && on.is_empty() => {
             format!("not before {earliest}")
         }
-        [Some(earliest), ..] if plan.is_lower_bound => format!("not before {earliest} from now"),
+        [Some(earliest), ..] if !plan.bound.is_wall() => format!("not before {earliest} from now"),
         [Some(earliest), None, _] => format!("unlikely; {on}{earliest} at the earliest"),
         [_, Some(date), Some(_)] if future.steps[0] == future.steps[2] => format!("{on}{date}"),
         [Some(earliest), Some(date), latest] => format!(
@@ -144,17 +131,22 @@ fn when(plan: &DiskPlan) -> String {
 fn outlook_table(plans: &[DiskPlan]) -> TextTable {
     let row = |plan: &DiskPlan| {
         let future = plan.future.as_ref();
-        let at_most = if plan.is_lower_bound { "≤" } else { "" };
+        // A share of a lower bound is itself an upper one.
+        let sign = match plan.bound {
+            Bound::Lower => "≤",
+            Bound::Exact => "",
+            Bound::Upper => "≥",
+        };
         let growth = future.and_then(|future| future.growth_per_month);
         vec![
             plan.name.clone(),
-            format!("{at_most}{}", percent(plan.peak)),
-            format!("{at_most}{}", percent(plan.p95)),
+            format!("{sign}{}", percent(plan.peak)),
+            format!("{sign}{}", percent(plan.p95)),
             growth.map_or(NOTHING.into(), |growth| {
                 format!("{:+.1}%", (1e3 * growth).round() / 10.0 + 0.0)
             }),
             future.map_or(NOTHING.into(), |future| {
-                format!("{at_most}{}", percent(future.chance))
+                format!("{sign}{}", percent(future.chance))
             }),
             future.map_or(NOTHING.into(), |future| time::span(future.horizon)),
             when(plan),
@@ -193,13 +185,13 @@ fn headroom_table(plans: &[DiskPlan], scale: f64) -> TextTable {
             .factor_within_latency
             .unwrap_or(headroom.largest_factor);
         let verdict = match (scale <= factor, scale <= headroom.largest_factor) {
+            (true, _) if plan.bound == Bound::Upper => "at best",
             (true, _) => "yes",
             (false, true) => "not inside the latency target",
-            (false, false) if plan.is_lower_bound => "not known",
+            (false, false) if !plan.bound.is_wall() => "not known",
             (false, false) => "no",
         };
-        let at_least = if plan.is_lower_bound { "at least " } else { "" };
-        let mut largest = format!("{at_least}{}x", significant(headroom.largest_factor));
+        let mut largest = plan.bound.qualify(significant(headroom.largest_factor)) + "x";
         if let Some(within) = headroom.factor_within_latency {
             largest += &format!(", or {}x inside the latency target", significant(within));
         }
@@ -250,7 +242,7 @@ pub(crate) fn page(plans: &[DiskPlan], question: Question) -> Page {
     }
     let judged = plans
         .iter()
-        .filter(|plan| plan.is_forecast() && !plan.is_lower_bound && !plan.has_reached_wall());
+        .filter(|plan| plan.is_forecast() && plan.bound.is_wall() && !plan.has_reached_wall());
     let due = judged.clone().filter(|plan| plan.times()[1].is_some());
     match (due.clone().next(), judged.count()) {
         (Some(first), count) => page.finding(format!("{} runs out next: {}. Disks that are below a known wall: {count}, of which {} will probably reach it within the horizon.", first.name, when(first), due.count())),
@@ -261,7 +253,8 @@ pub(crate) fn page(plans: &[DiskPlan], question: Question) -> Page {
     page.text(
         "The peak and the 95th percentile (p95) are shares of the wall, with each interval at its own mix of requests. The wall counts as \
          reached when an interval uses 95% of it. The dates in brackets hold nine futures in ten. Where no wall is known, the shares are of \
-         a lower bound on it, so the true ones are smaller.",
+         a lower bound on it, so the true ones are smaller. Where the sweep knows a wall only as \"at most\", they are of an upper \
+         bound, so the true ones may be larger and the dates earlier.",
     );
     if let Some(scale) = question.scale {
         page.heading("Bursts").text("A load fits while the drive never falls more than 100 ms behind it. The largest factor is of the load as it was recorded.");
@@ -292,7 +285,7 @@ fn chart(plan: &DiskPlan) -> Chart {
     } else {
         "load"
     };
-    let limit = plan.limit_name();
+    let limit = plan.bound.name();
     // A future far past the wall would squeeze the history flat.
     let top = 100.0 * (1.1 * plan.peak).max(1.5);
     Chart::new(

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use itertools::Itertools;
-use ssdwall_cli::{Format, Printer};
+use ssdwall_cli::Format;
 
 use super::steps;
 use crate::capacity::{self, CAPACITY_FILE, DiskPlan, Question, Row};
@@ -115,14 +115,17 @@ pub(super) fn run(args: &Args) -> Result<()> {
         report::write_beside_evaluation(&capacity::page(&plans, question), &out)
     };
     progress::during(|| "drawing".into(), write)?;
-    if format == Format::Table {
-        print!("{}", capacity::summary(&plans, question));
-    } else {
-        let mut printer = Printer::new(format);
-        plans
-            .iter()
-            .try_for_each(|plan| printer.print(&Row::from(plan)))?;
-        printer.flush()?;
+    let rows = plans.iter().map(Row::from);
+    match format {
+        Format::Table => print!("{}", capacity::summary(&plans, question)),
+        Format::Csv => ssdwall_table::Writer::new(stdout().lock())
+            .header::<Row>()?
+            .finish(rows)?,
+        Format::Json => {
+            for row in rows {
+                println!("{}", serde_json::to_string(&row)?);
+            }
+        }
     }
     for gap in plans.iter().filter_map(|plan| plan.gap).sorted().dedup() {
         let names = plans

@@ -55,9 +55,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
                     || args.input.series.iter().any(|name| trained.is_of(name))
             })
             .map(Trained::history)
-            .map(|series| Series {
-                profile: series.profile.with(args.input.profile),
-                ..series
+            .update(|series| {
+                series.profile = series.profile.with(args.input.profile);
+                series.readings.retain(|_| !args.input.profile.sets_mix());
             })
             .collect(),
         inputs => args
@@ -66,11 +66,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
             .read_with(inputs, forecasters[0].grid.interval)?,
     };
     if drive.is_some() {
-        if args.inputs.is_empty() && !args.input.profile.sets_mix() {
-            eprintln!(
-                "note: a model keeps only the mean mix of its load. Give the history again, or use `capacity`, to count each interval at its own"
-            );
-        }
         all = read_write::joined(all);
     }
     ensure!(

@@ -45,7 +45,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let out = steps::claim(&args.out, &[MODEL_FILE], &args.inputs)?;
-    let mut all = steps::read_or_example(&args.inputs, &args.input, args.model.seed)?;
+    let mut input = args.input.clone();
+    input.trace.keeps_readings = !input.profile.sets_mix();
+    let mut all = steps::read_or_example(&args.inputs, &input, args.model.seed)?;
     // `predict --walls` needs a model of the sum, and must not take a part for the whole load.
     for (sum, parts) in read_write::sums(&all) {
         for (part, direction) in parts.into_iter().zip([Directions::Read, Directions::Write]) {

@@ -403,3 +403,52 @@ fn a_disk_that_is_recorded_only_in_office_hours_gets_a_date() {
     );
     assert!((8.0..=15.0).contains(&number(&capacity(&lab, "")[0], "days_to_wall")));
 }
+
+#[test]
+fn a_model_remembers_the_mix_of_each_interval() {
+    // Only the small requests at night grow, and the large ones by day have all the bandwidth.
+    let load = |hour: u32| match hour % 24 {
+        3 => [1.0, 4.0, 0.0].map(|each| each * (5_000.0 + 4.0 * f64::from(hour))),
+        _ => [600.0, 153_600.0, 0.0],
+    };
+    let lab = Lab::with("log", log(960, &[("sda", &load)]));
+    let walls = "d,random,100,4096,reached,4096e4,\nd,random,100,262144,reached,5e8,\n";
+    lab.write("walls.csv", format!("{HEADER}{walls}"));
+    lab.run("train log --interval 1h");
+    for (days, is_reached) in [(3, false), (14, true)] {
+        let flags = format!("--walls . --horizon {days}d");
+        let planned = number(
+            &rows(&lab.run(&format!("capacity log --interval 1h {flags}")))[0],
+            "chance",
+        );
+        let forecasts = rows(&lab.run(&format!("predict --model forecast {flags}")));
+        let predicted = number(forecasts.last().unwrap(), "chance");
+        assert_eq!(planned > 0.5, is_reached);
+        assert!(
+            (predicted - planned).abs() < 0.03,
+            "{predicted} for {planned}"
+        );
+    }
+}
+
+#[test]
+fn a_wall_that_is_only_an_upper_bound_is_shown_as_one() {
+    let lab = fleet(100, 1, &[("a", &line)]);
+    let header = HEADER.replace('\n', ",upper_bound\n");
+    lab.write(
+        "walls.csv",
+        format!("{header}d,random,100,65536,reached,5e8,,1\n"),
+    );
+    assert_eq!(capacity(&lab, "")[0]["limit"], "upper_bound");
+    let table = lab.run(&format!(
+        "capacity t.csv --walls . {MIX} --scale 2 --format table"
+    ));
+    for words in ["≥78%", "upper bound, from d", "at best", "at most 2."] {
+        assert!(table.contains(words), "{table}");
+    }
+    lab.run(&format!("evaluate t.csv --walls . {MIX}"));
+    assert!(
+        lab.read("forecast/report.html")
+            .contains("wall of at most 500 MB/s")
+    );
+}

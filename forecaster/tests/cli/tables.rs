@@ -204,6 +204,7 @@ fn parquet_is_read_like_text() {
     let expected =
         "time,value\n2024-03-13T00:00:00Z,4\n2024-03-13T00:05:00Z,\n2024-03-13T00:10:00Z,6\n";
     assert_eq!(Lab::with("t", whole).run("series t --series b"), expected);
+    Lab::with("t", whole).refuses("series t --series c", "only a, b");
     Lab::with("t", &whole[..whole.len() / 2]).refuses("series t", "as Parquet");
 }
 
@@ -260,4 +261,13 @@ fn a_rate_that_could_be_bits_or_bytes_is_refused_wherever_it_stands() {
     let flagged = lab.command("series heading.csv --value-unit Mb/s").assert();
     assert!(String::from_utf8_lossy(&flagged.code(2).get_output().stderr).contains("bits or"));
     lab.run("series heading.csv --value-unit Mbit/s");
+}
+
+#[test]
+fn a_name_is_the_same_however_its_accent_is_stored() {
+    let lab = Lab::with(
+        "t",
+        "series,time,value\nbaie-\u{e9},0,1\nbaie-e\u{301},60,2\nbaie-\u{e9},120,3\n",
+    );
+    assert_eq!(lab.run("series t"), "time,value\n0,1\n60,2\n120,3\n");
 }

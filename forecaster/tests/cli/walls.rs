@@ -27,7 +27,7 @@ fn a_size_that_was_swept_without_a_wall_is_judged_against_its_lower_bound() {
     let (table, verdict) = walls("1.5e9");
     let first = &rows(&table)[0];
     assert!((number(first, "wall") - 1_500.0).abs() < 1.0 && number(first, "chance") == 0.0);
-    assert!(verdict.contains("lower bound of 1.5"), "{verdict}");
+    assert!(verdict.contains("wall of at least 1.5"), "{verdict}");
 
     let (table, verdict) = walls("");
     assert_eq!(rows(&table)[0]["wall"], "");

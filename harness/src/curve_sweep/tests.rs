@@ -184,7 +184,7 @@ fn a_cache_that_runs_out_at_any_point_is_not_taken_for_the_wall() {
             drive(|load, runs| speed(runs) * (load / 8.0).min(1.0)),
         );
         let mut curves = [(); 4].map(|()| measured(&plan, &mut source));
-        look_back(&mut curves, &mut source).unwrap();
+        look_back(&mut curves, &mut source, &Default::default()).unwrap();
         curves
             .iter()
             .for_each(|curve| assert_finds(curve, 0.4, 8.0));

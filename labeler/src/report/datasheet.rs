@@ -1,7 +1,7 @@
 //! The figures that go into a purchase request: one row for each workload.
 
 use itertools::Itertools;
-use ssdwall_dataset::{Arrivals, LatencyStatus, LatencyWall, Wall, size_name};
+use ssdwall_dataset::{Arrivals, Bound, LatencyStatus, LatencyWall, Wall, size_name};
 use ssdwall_report::{Page, TextTable, bandwidth, count, significant};
 
 use crate::drive::TestedDrive;
@@ -44,9 +44,8 @@ impl Datasheet {
         let inside = drive.latency_targets.iter().map(|&target| {
             let cell = |wall: &Wall| {
                 let inside = drive.latency_wall(wall.workload, target)?;
-                let is_bound = wall.upper_bound && inside.iops.is_some();
-                let at_most = if is_bound { "at most " } else { "" };
-                Some(format!("{at_most}{}", latency_wall_cell(&inside)))
+                let is_flattered = wall.upper_bound && inside.iops.is_some();
+                Some(Bound::of(true, is_flattered).qualify(latency_wall_cell(&inside)))
             };
             (
                 format!("IOPS in {target}"),
@@ -76,10 +75,7 @@ impl Datasheet {
 
 /// The wall as `show` writes it, or its lower bound.
 fn rate(wall: &Wall, show: impl Fn(f64) -> String) -> Option<String> {
-    let at_least = || Some(format!("at least {}", show(wall.at_least_bytes_per_s?)));
-    let at_most = if wall.upper_bound { "at most " } else { "" };
-    let reached = |rate| format!("{at_most}{}", show(rate));
-    wall.wall_bytes_per_s.map(reached).or_else(at_least)
+    Some(wall.bound().qualify(show(wall.bytes_per_s()?)))
 }
 
 fn burst(wall: &Wall) -> Option<String> {

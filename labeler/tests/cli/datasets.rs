@@ -271,9 +271,9 @@ fn the_datasheets_latencies_are_those_of_a_known_queue() {
         "{wall:?}"
     );
     assert!(is_near(wall.wall_iops, 4e8 / 4096.0) && is_near(wall.unloaded_mean_ms, 0.04096));
-    assert_eq!(with_arrivals(&[0.25, 0.55]).at_90_mean_ms, None);
-    assert_eq!(
-        with_arrivals(&[]).arrivals,
-        Some(ssdwall_dataset::Arrivals::ClosedLoop)
-    );
+    for too_low in [&[][..], &[0.25, 0.55]] {
+        let wall = with_arrivals(too_low);
+        assert_eq!(wall.arrivals, Some(ssdwall_dataset::Arrivals::ClosedLoop));
+        assert!(is_near(wall.at_90_mean_ms, 0.04096), "{wall:?}");
+    }
 }

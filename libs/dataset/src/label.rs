@@ -30,6 +30,55 @@ impl fmt::Display for Status {
     }
 }
 
+/// How a figure stands to the wall that lasts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Bound {
+    /// The drive gave this much, and was not full.
+    #[serde(rename = "lower_bound")]
+    Lower,
+    /// It is that wall.
+    #[default]
+    #[serde(rename = "wall")]
+    Exact,
+    /// The drive was full, but was measured in a way that flatters flash.
+    #[serde(rename = "upper_bound")]
+    Upper,
+}
+
+impl Bound {
+    /// That of a figure at which a drive was full or not, in a measurement that flatters flash or not.
+    pub fn of(was_full: bool, is_flattered: bool) -> Self {
+        match (was_full, is_flattered) {
+            (false, _) => Self::Lower,
+            (true, false) => Self::Exact,
+            (true, true) => Self::Upper,
+        }
+    }
+
+    /// Whether the drive was full at the figure.
+    pub fn is_wall(self) -> bool {
+        self != Self::Lower
+    }
+
+    /// What the figure is called.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lower => "lower bound",
+            Self::Exact => "wall",
+            Self::Upper => "upper bound",
+        }
+    }
+
+    /// `figure` for people, as in `at most 151 MB/s`.
+    pub fn qualify(self, figure: impl fmt::Display) -> String {
+        match self {
+            Self::Lower => format!("at least {figure}"),
+            Self::Exact => figure.to_string(),
+            Self::Upper => format!("at most {figure}"),
+        }
+    }
+}
+
 /// How a wall is found.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -109,6 +158,18 @@ pub struct Wall {
     /// Whether the wall that lasts may be lower than this one, for how it was measured.
     #[serde(default)]
     pub upper_bound: bool,
+}
+
+impl Wall {
+    /// The wall or else its lower bound, if it has either.
+    pub fn bytes_per_s(&self) -> Option<f64> {
+        self.wall_bytes_per_s.or(self.at_least_bytes_per_s)
+    }
+
+    /// What kind of figure that is.
+    pub fn bound(&self) -> Bound {
+        Bound::of(self.wall_bytes_per_s.is_some(), self.upper_bound)
+    }
 }
 
 /// A sample with its label: a row of `labeled.csv`.

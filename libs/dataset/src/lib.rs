@@ -17,7 +17,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 pub use histogram::Histogram;
-pub use label::{Arrivals, Labeled, Method, Status, Wall};
+pub use label::{Arrivals, Bound, Labeled, Method, Status, Wall};
 pub use latency::{Direction, LatencyStatistic, LatencyStatus, LatencyTarget, LatencyWall};
 pub use manifest::{DriveIdentity, FORMAT_VERSION, Health, Manifest, Preconditioning, Round};
 pub use point::{Finding, KernelMeans, Point, RATE_SLACK, Role, Sample, Stop, rate_tolerance};

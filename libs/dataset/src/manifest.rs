@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::{LatencyTarget, MANIFEST_FILE};
+use crate::{IoType, LatencyTarget, MANIFEST_FILE, Workload};
 
 /// The dataset format that this build writes.
 pub const FORMAT_VERSION: u32 = 2;
@@ -92,6 +92,16 @@ impl Manifest {
     /// The latency targets that its sweep searched for.
     pub fn latency_targets(&self) -> Vec<LatencyTarget> {
         Vec::deserialize(&self.plan["latency"]).unwrap_or_default()
+    }
+
+    /// Whether the harness measured it. Otherwise it was imported.
+    pub fn is_swept(&self) -> bool {
+        self.plan.is_object()
+    }
+
+    /// Whether a sweep's wall at `workload` may be higher than the one that lasts.
+    pub fn flatters(&self, workload: Workload) -> bool {
+        workload.io_type() != IoType::Read && !self.is_conditioned()
     }
 
     /// Whether the whole drive was in a steady state. A scratch file leaves the rest of it as it was.

@@ -1,7 +1,7 @@
 //! What the columns of iostat and sar mean.
 
 use anyhow::{Context, Result, ensure};
-use ssdwall_kernel::{Activity, Traffic};
+use ssdwall_kernel::{Activity, Traffic, per};
 
 /// What to tell someone whose log will not do.
 pub const REMEDY: &str = "record one with `iostat -x -t 1 > iostat.log`";
@@ -272,9 +272,4 @@ impl Values {
             util_percent: self.get(Field::Util)?,
         })
     }
-}
-
-/// A quotient that is zero where there is nothing to divide by.
-fn per(amount: f64, count: f64) -> f64 {
-    if count > 0.0 { amount / count } else { 0.0 }
 }

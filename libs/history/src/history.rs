@@ -131,18 +131,23 @@ impl History {
         }
     }
 
+    /// Adds a later one of sar's files.
+    pub(crate) fn append(&mut self, later: Self) {
+        self.parts.extend(later.parts);
+        self.hosts.extend(later.hosts);
+        (self.name, self.stem) = ("sar's files".to_owned(), "sar".to_owned());
+    }
+
     /// The same histories, with all of sar's files as one, so that each disk has all of its days, and
     /// with stems that differ.
     pub fn join(histories: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut joined = Vec::<Self>::new();
         for history in histories {
-            let earlier = joined.iter_mut().find(|earlier| earlier.is_daily);
-            match earlier.filter(|_| history.is_daily) {
-                Some(all) => {
-                    all.parts.extend(history.parts);
-                    all.hosts.extend(history.hosts);
-                    (all.name, all.stem) = ("sar's files".to_owned(), "sar".to_owned());
-                }
+            match joined
+                .iter_mut()
+                .find(|earlier| earlier.is_daily && history.is_daily)
+            {
+                Some(all) => all.append(history),
                 None => joined.push(history),
             }
         }

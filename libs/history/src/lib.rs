@@ -19,7 +19,7 @@ mod times;
 
 pub use columns::REMEDY;
 pub use history::History;
-pub use input::{Input, is_recorded, open};
+pub use input::{Input, daily_files, is_recorded, open};
 pub use prometheus::{QueriedSeries, QueryOptions, QueryResults, is_url, shown};
 pub use reports::{MAX_DEVICES, Reading, is_called};
 pub use times::Times;

@@ -199,6 +199,6 @@ impl Interval {
 }
 
 /// A quotient that is zero where there is nothing to divide by.
-pub(crate) fn per(amount: f64, count: f64) -> f64 {
+pub fn per(amount: f64, count: f64) -> f64 {
     if count > 0.0 { amount / count } else { 0.0 }
 }

@@ -5,7 +5,7 @@ mod counters;
 mod device;
 mod watch;
 
-pub use activity::{Activity, Statistics, Traffic};
+pub use activity::{Activity, Statistics, Traffic, per};
 pub use counters::{Counters, Interval};
 pub use device::{Device, Snapshot, Sysfs, multipath_head};
 pub use watch::{Lapse, Tick, Watch};

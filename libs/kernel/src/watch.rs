@@ -55,22 +55,33 @@ impl Watch {
             interval >= SHORTEST_INTERVAL,
             "the kernel's counters cannot be followed faster than every 10ms; raise --interval"
         );
-        let mut watched: Vec<Watched> = Vec::new();
-        for path in paths {
-            let new = Watched::find(&sysfs, path.clone())?;
-            if watched
-                .iter()
-                .all(|other| other.device.name != new.device.name)
-            {
-                watched.push(new);
-            }
-        }
-        Ok(Self {
+        let mut watch = Self {
             sysfs,
             interval,
             due: Instant::now(),
-            watched,
-        })
+            watched: Vec::new(),
+        };
+        paths.iter().try_for_each(|path| watch.add(path.clone()))?;
+        watch.due = Instant::now();
+        Ok(watch)
+    }
+
+    fn add(&mut self, path: PathBuf) -> Result<()> {
+        let new = Watched::find(&self.sysfs, path)?;
+        if self.devices().all(|other| other.name != new.device.name) {
+            self.watched.push(new);
+        }
+        Ok(())
+    }
+
+    /// Puts the disks that have appeared since after its other devices.
+    pub fn add_new_disks(&mut self) {
+        for path in self.sysfs.disks() {
+            if self.watched.iter().all(|watched| watched.path != path) {
+                // One that has gone again is no loss.
+                let _ = self.add(path);
+            }
+        }
     }
 
     /// The devices, as they were last found.

@@ -14,7 +14,7 @@ fn walls(sizes: u32, mixes: u32) -> Vec<Anchor> {
         let bytes_per_s = (1e5 * request_bytes).min(1e9) / (2.0 - read_ratio);
         Anchor {
             traffic: Traffic::uniform(bytes_per_s, request_bytes, read_ratio),
-            is_wall: true,
+            bound: ssdwall_dataset::Bound::Exact,
             margin: 0.02,
             queueing: None,
         }

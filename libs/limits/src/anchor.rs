@@ -1,6 +1,7 @@
 //! What is known of a drive at one mix of requests.
 
 use serde::{Deserialize, Serialize};
+use ssdwall_dataset::Bound;
 use ssdwall_kernel::Traffic;
 
 /// Going from all reads to all writes counts as far as requests 20 times the size (e cubed).
@@ -19,8 +20,8 @@ pub struct Anchor {
     /// What it delivered.
     #[serde(flatten)]
     pub traffic: Traffic,
-    /// Whether that was its wall. If not, it is a lower bound.
-    pub is_wall: bool,
+    /// Whether that was its wall, or only a bound on it.
+    pub bound: Bound,
     /// How far the true figure may lie from it, as a share.
     pub margin: f64,
     /// Its latency, where that was recorded.
@@ -50,7 +51,7 @@ impl Anchor {
         let best = others.iter().max_by(|a, b| times(a).total_cmp(&times(b)))?;
         Some(Self {
             traffic: mix * times(best),
-            is_wall: false,
+            bound: Bound::Lower,
             ..*best
         })
     }

@@ -8,6 +8,7 @@ pub(crate) mod formula;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use ssdwall_dataset::Bound;
 use ssdwall_kernel::Traffic;
 
 use crate::anchor::{Anchor, MOST_DOUBTFUL_WEIGHT, Position, Queueing, weight};
@@ -50,10 +51,10 @@ struct Correction {
 /// A drive's limits at one mix.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limit {
-    /// The mix at the wall, or at a lower bound on it.
+    /// The mix at the wall, or at a bound on it.
     pub traffic: Traffic,
-    /// Whether that is the wall.
-    pub is_wall: bool,
+    /// Which of those it is.
+    pub bound: Bound,
     /// How far the true figure may lie from it, as a share.
     pub margin: f64,
     /// How far the mix is from the nearest anchor: 1 is requests 2.7 times the size.
@@ -149,24 +150,25 @@ impl Limits {
     /// The limits at the mix of `traffic`, which holds some requests. Its rate makes no difference.
     pub fn at(&self, traffic: &Traffic) -> Limit {
         let position = Position::of(traffic);
-        let (mut total, mut nearest, mut sums) = (0.0, f64::INFINITY, [0.0; 5]);
+        let (mut total, mut nearest, mut sums) = (0.0, f64::INFINITY, [0.0; 6]);
         for (anchor, correction) in self.anchors.iter().zip(&self.corrections) {
             let squared = position.squared_distance(&correction.position);
             let weight = weight(squared);
-            let is_bound = f64::from(!anchor.is_wall);
             let values = [
                 correction.wall,
                 correction.unloaded,
                 correction.critical,
                 anchor.margin,
-                is_bound,
+                f64::from(anchor.bound == Bound::Lower),
+                f64::from(anchor.bound == Bound::Upper),
             ];
             sums.iter_mut()
                 .zip(values)
                 .for_each(|(sum, value)| *sum += weight * value);
             (total, nearest) = (total + weight, nearest.min(squared));
         }
-        let [wall, unloaded, critical, margin, bound_weight] = sums.map(|sum| sum / total);
+        let [wall, unloaded, critical, margin, lower_weight, upper_weight] =
+            sums.map(|sum| sum / total);
         let at_wall = *traffic * (self.wall.cost(&self.within_sizes(traffic)) * wall).recip();
         let queueing = self
             .unloaded
@@ -177,7 +179,10 @@ impl Limits {
             });
         Limit {
             traffic: at_wall,
-            is_wall: bound_weight <= MOST_DOUBTFUL_WEIGHT,
+            bound: Bound::of(
+                lower_weight <= MOST_DOUBTFUL_WEIGHT,
+                upper_weight > MOST_DOUBTFUL_WEIGHT,
+            ),
             margin: margin + MARGIN_PER_DISTANCE * nearest.sqrt(),
             distance: nearest.sqrt(),
             gap: self.gap(&position),

@@ -10,6 +10,8 @@ pub const TINY_QUEUE: f64 = 1e-3;
 pub const FULL_SPEED: f64 = 0.9;
 /// No burst or error of interpolation takes a drive this far past its wall.
 pub const IMPOSSIBLE_SHARE: f64 = 1.6;
+/// Under a light load, drives of one kind have the same await within this factor.
+const SAME_AWAIT: f64 = 2.5;
 
 /// A sample, measured against its drive's limits.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +42,16 @@ impl Standing {
                 .map_or(0.0, |queueing| queue / queueing.critical_queue),
             limit,
         }
+    }
+
+    /// Whether the queue is short enough for the await to tell one kind of drive from another.
+    pub fn is_light(&self) -> bool {
+        self.queue < 0.7
+    }
+
+    /// Whether the await is about that of the limits' own drive under a light load.
+    pub fn has_unloaded_await(&self) -> bool {
+        self.wait.max(self.wait.recip()) < SAME_AWAIT
     }
 
     /// Whether the await is far beyond what the bandwidth can explain. At a used share `u`, random

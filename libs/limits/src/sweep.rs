@@ -89,8 +89,8 @@ pub fn kernel_mix(wall: &Wall) -> Traffic {
 fn limits(walls: &[Wall], per_byte: impl Fn(&Wall) -> Traffic) -> Option<Limits> {
     let anchor = |wall: &Wall| {
         Some(Anchor {
-            traffic: per_byte(wall) * wall.wall_bytes_per_s.or(wall.at_least_bytes_per_s)?,
-            is_wall: wall.wall_bytes_per_s.is_some(),
+            traffic: per_byte(wall) * wall.bytes_per_s()?,
+            bound: wall.bound(),
             margin: Anchor::margin_of(wall),
             queueing: (wall.unloaded_mean_ms.zip(wall.critical_load))
                 .filter(|&(unloaded_ms, load)| unloaded_ms > 0.0 && load > 0)

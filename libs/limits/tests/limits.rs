@@ -69,11 +69,11 @@ fn a_curve_without_a_wall_gives_its_lower_bound_or_the_one_that_the_others_imply
     walls[0].wall_bytes_per_s = None;
     let implied = at(&walls, 4.0 * KIB, 1.0);
     // The drive did 6,104 reads of 32 KiB a second.
-    assert!(!implied.is_wall && (implied.traffic.reads - 6103.5).abs() < 1.0);
+    assert!(!implied.bound.is_wall() && (implied.traffic.reads - 6103.5).abs() < 1.0);
     walls[0].at_least_bytes_per_s = Some(30e6);
     let measured = at(&walls, 4.0 * KIB, 1.0);
-    assert!(!measured.is_wall && (measured.traffic.read_bytes - 30e6).abs() < 1.0);
-    assert!(at(&walls, 32.0 * KIB, 1.0).is_wall);
+    assert!(!measured.bound.is_wall() && (measured.traffic.read_bytes - 30e6).abs() < 1.0);
+    assert!(at(&walls, 32.0 * KIB, 1.0).bound.is_wall());
 }
 
 #[test]

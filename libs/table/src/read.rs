@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::number::{DecimalMark, NumberStyle};
 use crate::split::{Splitter, trimmed};
@@ -21,9 +22,13 @@ pub fn column_key(name: &str) -> String {
     words.join("_").to_lowercase()
 }
 
-/// A drive's or a series' name without what a slip of the hand changes: `OLD` and `old.` are `old`.
+/// A drive's or a series' name without what a slip of the hand or another keyboard changes: `OLD` and
+/// `old.` are `old`, and an accent is the same whether it is one character with its letter or two.
 pub fn name_key(name: &str) -> String {
-    name.trim_end_matches(['.', ' ']).to_lowercase()
+    name.trim_end_matches(['.', ' '])
+        .to_lowercase()
+        .nfc()
+        .collect()
 }
 
 /// Whether a cell holds what people and programs write for a missing value.

@@ -50,7 +50,9 @@ impl Export {
             "cpu_cores",
             "cpu_capacity_provisioned_[mhz]",
         ];
-        match sample.keys.iter().take(3).eq(bitbrains) {
+        // A copy whose times were put right has twelve digits or more.
+        let are_seconds = || sample.numbers_in(0).iter().all(|&time| time < 1e11);
+        match sample.keys.iter().take(3).eq(bitbrains) && are_seconds() {
             true => Self {
                 name: Some("a Bitbrains trace, whose times are seconds despite their heading"),
                 time_unit: Some(TimeUnit::S),

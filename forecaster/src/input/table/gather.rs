@@ -119,7 +119,8 @@ impl<'a> Gatherer<'a> {
         let (groups, source) = (&mut self.gathered.groups, &self.layout.sample.source);
         let is_wanted = self
             .layout
-            .may_want(self.name.split(NAME_JOINER).next().unwrap_or_default());
+            .wanted
+            .may_hold(self.name.split(NAME_JOINER).next().unwrap_or_default());
         self.wanted += usize::from(is_wanted);
         ensure!(
             self.wanted <= MAX_SERIES && groups.len() < MAX_NAMES,

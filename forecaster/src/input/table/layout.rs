@@ -22,9 +22,12 @@ pub(super) struct Layout {
     pub values: Vec<ValueColumn>,
     /// Those that `--series` leaves out.
     pub unread: Vec<usize>,
-    /// The [`name_key`]s of `--series`.
-    wanted: Vec<String>,
+    pub wanted: WantedNames,
 }
+
+/// The [`name_key`]s of `--series`, if columns name the rows.
+#[derive(Clone)]
+pub(super) struct WantedNames(Vec<String>);
 
 pub(super) struct ValueColumn {
     pub index: usize,
@@ -93,7 +96,14 @@ impl Layout {
         };
         Ok(Self {
             values: read.into_iter().map(describe).collect::<Result<_>>()?,
-            wanted: options.series.iter().map(|name| name_key(name)).collect(),
+            wanted: WantedNames(
+                options
+                    .series
+                    .iter()
+                    .filter(|_| !names.is_empty())
+                    .map(|name| name_key(name))
+                    .collect(),
+            ),
             sample,
             export,
             clock,
@@ -101,15 +111,21 @@ impl Layout {
             unread,
         })
     }
+}
+
+impl WantedNames {
+    pub(super) fn is_all(&self) -> bool {
+        self.0.is_empty()
+    }
 
     /// Whether the rows that have `name` in the first column of names could belong to a wanted series.
-    pub(super) fn may_want(&self, name: &str) -> bool {
+    pub(super) fn may_hold(&self, name: &str) -> bool {
         let name = name_key(name);
         let holds = |wanted: &String| {
             let parts = format!("/{wanted}/").replace("./", "/");
             parts.contains(&format!("/{name}/")) || name.ends_with(&format!(":{wanted}"))
         };
-        self.wanted.is_empty() || self.names.is_empty() || self.wanted.iter().any(holds)
+        self.is_all() || self.0.iter().any(holds)
     }
 }
 

@@ -2,23 +2,26 @@
 
 use std::io::Cursor;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, ensure};
+use foldhash::HashMap;
 use itertools::Itertools;
 use polars_arrow::array::{Array, PrimitiveArray, Utf8ViewArray};
-use polars_arrow::bitmap::Bitmap;
+use polars_arrow::bitmap::{Bitmap, BitmapBuilder, MutableBitmap};
 use polars_arrow::datatypes::{ArrowDataType, Field, TimeUnit};
 use polars_arrow::types::NativeType;
 use polars_buffer::Buffer;
+use polars_parquet::read::expr::{ParquetColumnExpr, SpecializedParquetColumnExpr};
 use polars_parquet::read::{
-    self as polars, BasicDecompressor, FileMetadata, Filter, RowGroupMetadata,
+    self as polars, BasicDecompressor, FileMetadata, Filter, PredicateFilter, RowGroupMetadata,
 };
 use rayon::prelude::*;
 use ssdwall_input::Source;
 
 use super::cells::Cell;
 use super::gather::{Gathered, Gatherer};
-use super::layout::Layout;
+use super::layout::{Layout, WantedNames};
 use super::sample::{SAMPLE_ROWS, Sample};
 use crate::input::options::InputOptions;
 use crate::time::{DAY, MILLISECOND, SECOND};
@@ -37,6 +40,37 @@ struct File {
 enum Column {
     Texts(Vec<Utf8ViewArray>),
     Cells(Vec<Cell<'static>>),
+}
+
+/// Tells the decoder which names are wanted, and keeps each answer.
+struct NameFilter {
+    wanted: WantedNames,
+    answers: Mutex<HashMap<String, bool>>,
+}
+
+impl ParquetColumnExpr for NameFilter {
+    fn evaluate_mut(&self, names: &dyn Array, rows: &mut BitmapBuilder) {
+        let Some(names) = names.as_any().downcast_ref::<Utf8ViewArray>() else {
+            return rows.extend_constant(names.len(), true);
+        };
+        let mut answers = self.answers.lock().expect("no thread has panicked");
+        for name in names.values_iter() {
+            rows.push(match answers.get(name) {
+                Some(&is_wanted) => is_wanted,
+                None => *answers
+                    .entry(name.to_owned())
+                    .or_insert(self.wanted.may_hold(name)),
+            });
+        }
+    }
+
+    fn evaluate_null(&self) -> bool {
+        true
+    }
+
+    fn as_specialized(&self) -> Option<&SpecializedParquetColumnExpr> {
+        None
+    }
 }
 
 pub(super) fn read(source: Source, options: &InputOptions) -> Result<(Layout, Vec<Gathered>)> {
@@ -126,7 +160,7 @@ impl File {
         Ok(sample.completed())
     }
 
-    /// Decodes the names of all rows in `group`, and the times and values of those that are wanted.
+    /// Decodes the names of the rows in `group` that may be wanted, and the times and values of those that are.
     fn gather(
         &self,
         group: &RowGroupMetadata,
@@ -147,15 +181,17 @@ impl File {
             }
             anyhow::Ok(columns)
         };
+        let candidates = self.candidates(group, first_row, layout, gatherer)?;
         let names = decode(
             &mut layout.names.iter(),
-            Filter::new_limited(group.num_rows()),
+            Filter::new_masked(candidates.clone()),
         )?;
-        let (mut wanted, mut mask) = (Vec::new(), vec![false; group.num_rows()]);
-        for (row, line) in (0..group.num_rows()).zip(first_row..) {
-            if let Some(position) = gatherer.group(line, &|column| names[column].cell(row))? {
+        let (mut wanted, mut mask) = (Vec::new(), MutableBitmap::from_len_zeroed(group.num_rows()));
+        for (candidate, row) in candidates.true_idx_iter().enumerate() {
+            let line = first_row + row as u32;
+            if let Some(position) = gatherer.group(line, &|column| names[column].cell(candidate))? {
                 wanted.push((position, line));
-                mask[row] = true;
+                mask.set(row, true);
             }
         }
         if wanted.is_empty() {
@@ -166,17 +202,59 @@ impl File {
             .iter()
             .map(|column| &column.index)
             .chain(&layout.clock.columns);
-        let columns = decode(
-            &mut needed,
-            Filter::new_masked(Bitmap::from_trusted_len_iter(mask.into_iter())),
-        )?;
+        let columns = decode(&mut needed, Filter::new_masked(mask.freeze()))?;
         let mut rows = wanted.into_iter().enumerate();
         rows.try_for_each(|(row, (position, line))| {
             gatherer.add(position, line, &|column| columns[column].cell(row))
         })
     }
 
-    fn decode(&self, group: &RowGroupMetadata, column: usize, filter: Filter) -> Result<Column> {
+    /// The rows that `--series` may want. Where one column of text names them, the decoder asks only about
+    /// each entry of its dictionary, and `gatherer` is told of the names that were turned down.
+    fn candidates(
+        &self,
+        group: &RowGroupMetadata,
+        first_row: u32,
+        layout: &Layout,
+        gatherer: &mut Gatherer,
+    ) -> Result<Bitmap> {
+        let is_text = |&column: &usize| self.fields[column].dtype == ArrowDataType::Utf8View;
+        let column = layout
+            .names
+            .iter()
+            .copied()
+            .exactly_one()
+            .ok()
+            .filter(is_text);
+        let Some(column) = column.filter(|_| !layout.wanted.is_all()) else {
+            return Ok(Bitmap::new_with_value(true, group.num_rows()));
+        };
+        let filter = Arc::new(NameFilter {
+            wanted: layout.wanted.clone(),
+            answers: Mutex::default(),
+        });
+        let predicate = PredicateFilter {
+            predicate: filter.clone(),
+            include_values: false,
+        };
+        let (_, rows) = self
+            .arrays(group, column, Filter::Predicate(predicate))
+            .with_context(|| format!("cannot read {} as Parquet", layout.sample.source))?;
+        let answers = filter.answers.lock().expect("no thread has panicked");
+        let unwanted = answers.iter().filter(|(_, is_wanted)| !**is_wanted);
+        for ((name, _), line) in unwanted.sorted().zip(first_row..) {
+            gatherer.group(line, &|_| Cell::Text(name))?;
+        }
+        Ok(rows)
+    }
+
+    /// The arrays of the rows that pass `filter` and, if that is a predicate, which rows those are.
+    fn arrays(
+        &self,
+        group: &RowGroupMetadata,
+        column: usize,
+        filter: Filter,
+    ) -> Result<(Vec<Box<dyn Array>>, Bitmap)> {
         let field = &self.fields[column];
         let chunk = group
             .columns_under_root_iter(&field.name)
@@ -188,13 +266,17 @@ impl File {
             Vec::new(),
             usize::MAX,
         )?;
-        let (arrays, _) = polars::column_iter_to_arrays(
+        Ok(polars::column_iter_to_arrays(
             vec![BasicDecompressor::new(pages, Vec::new())],
             vec![&chunk.descriptor().descriptor.primitive_type],
             field.clone(),
             Some(filter),
-        )?;
-        Ok(match field.dtype {
+        )?)
+    }
+
+    fn decode(&self, group: &RowGroupMetadata, column: usize, filter: Filter) -> Result<Column> {
+        let (arrays, _) = self.arrays(group, column, filter)?;
+        Ok(match self.fields[column].dtype {
             ArrowDataType::Utf8View => Column::Texts(
                 arrays
                     .iter()

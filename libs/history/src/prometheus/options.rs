@@ -15,7 +15,7 @@ const USUAL_READINGS: i64 = 3000;
 const MAX_READINGS: i64 = 1_100_000;
 
 /// What to ask a Prometheus for.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Prometheus")]
 pub struct QueryOptions {
     /// The start of the history: how long ago (30d), a date in UTC, or Unix seconds [default: 7d before --to]

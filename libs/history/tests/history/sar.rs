@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use ssdwall_history::{History, Input};
 
-use crate::support::{self, bandwidths, breaks, devices, readings, times};
+use crate::support::{self, bandwidths, breaks, devices, read, readings, times};
 
 const TEXT: &str = include_str!("cases/sar-d.txt");
 const TABLE: &str = include_str!("cases/sadf-d.csv");
@@ -168,6 +168,18 @@ fn every_output_of_the_real_sysstat_gives_the_same_readings() {
         };
         assert_eq!(seconds(&found), seconds(&expected), "{export}");
     }
+    let error = readings(shell("sadf sa -- -d")).unwrap_err();
+    assert!(error.contains("sadf -d FILE -- -d"), "{error}");
+
+    shell("mkdir days; cp sa days/sa31; sadc -S DISK 1 2 days/sa01; sar -f sa > days/sar31");
+    let Ok(Input::History(days)) =
+        ssdwall_history::open(&dir.path().join("days"), &Default::default())
+    else {
+        panic!("sar's folder is no history");
+    };
+    let days = read(days).unwrap();
+    assert!(days.len() == 4 * disks && days.starts_with(&expected));
+
     shell("sadc 1 2 no-disks");
     let error = readings(fs::read(dir.path().join("no-disks")).unwrap()).unwrap_err();
     assert!(error.contains("sadc -S DISK"), "{error}");

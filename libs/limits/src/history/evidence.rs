@@ -5,7 +5,7 @@
 
 use super::level::Level;
 use crate::anchor::{Anchor, Position, Queueing};
-use ssdwall_dataset::SATURATED_SHARE;
+use ssdwall_dataset::{Bound, SATURATED_SHARE};
 
 /// Mixes within this squared distance are compared directly: sizes within 40%, read shares within 12 points.
 pub(super) const NEAR: f64 = 0.12;
@@ -226,7 +226,7 @@ impl Neighbourhood<'_> {
         let unloaded_queue = self.unloaded_seconds * top.traffic.iops();
         Anchor {
             traffic: top.traffic,
-            is_wall,
+            bound: Bound::of(is_wall, false),
             margin: (2.0 * wall.scatter()).max(LEAST_MARGIN),
             queueing: Some(Queueing {
                 unloaded_ms: 1e3 * self.unloaded_seconds,

@@ -1,5 +1,6 @@
 //! What a history shows of a device's limits.
 
+use ssdwall_dataset::Bound;
 use ssdwall_kernel::{Activity, Traffic};
 
 use super::evidence::{Evidence, NEAR};
@@ -73,7 +74,7 @@ impl Learned {
         };
         wall.filter(holds).unwrap_or(Limit {
             traffic: delivered,
-            is_wall: false,
+            bound: Bound::Lower,
             margin: 0.0,
             distance: 0.0,
             gap: None,

@@ -238,7 +238,7 @@ impl Limits {
             disks.cost(&self.wall, within_sizes),
             mean(&|_, known| known.wall)
         );
-        let bound_weight = mean(&|anchor, _| f64::from(!anchor.is_wall));
+        let bound_weight = mean(&|anchor, _| f64::from(!anchor.bound.is_wall()));
         let mut records = vec![
             (USED, used),
             (
