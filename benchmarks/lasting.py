@@ -91,8 +91,8 @@ def check_walls(seed: int, seconds: int) -> None:
     with model_drive(tiring_settings(seed)) as device:
         walls = sweep(device, "", "walls.csv")
         # Large writes come first, to tire the drive again. Each ramp spends what a lighter load won back.
-        for number, wall in enumerate(reversed(walls)):
-            truth = sustained(device, wall, 8 if number else 30, seconds)
+        for wall in reversed(walls):
+            truth = sustained(device, wall, 35, seconds)
             error = float(wall["wall_bytes_per_s"] or "nan") / truth - 1
             burst = float(wall["burst_bytes_per_s"] or "nan")
             name = f"{wall['read_percent']:>3}% reads, {int(wall['block_bytes']) >> 10:3} KiB"

@@ -40,7 +40,7 @@ pub struct Options {
 }
 
 /// The formulas of a model, with what the user should know of them.
-struct Plan {
+struct ModelFormulas {
     source: Source,
     /// All disks that get any.
     disks: DiskSelector,
@@ -51,22 +51,22 @@ struct Plan {
 /// Prints the rules.
 pub fn run(options: &Options) -> Result<()> {
     ensure!(options.window.as_secs() > 0, "--window must be at least 1s");
-    let plan = match Prior::read(&options.model)? {
+    let model = match Prior::read(&options.model)? {
         Prior::Swept(model) => swept(&model, options)?,
         Prior::Learned(model) => learned(&model.histories, options)?,
     };
-    plan.notes.iter().for_each(|note| eprintln!("{note}"));
+    model.notes.iter().for_each(|note| eprintln!("{note}"));
     let rules = judgement::rules(
-        plan.source,
-        &plan.disks,
-        plan.formulas,
+        model.source,
+        &model.disks,
+        model.formulas,
         options.window.as_secs(),
     );
-    let text = yaml::file(&plan.notes, &rules);
+    let text = yaml::file(&model.notes, &rules);
     Ok(io::stdout().write_all(text.as_bytes())?)
 }
 
-fn swept(model: &Model, options: &Options) -> Result<Plan> {
+fn swept(model: &Model, options: &Options) -> Result<ModelFormulas> {
     let drive = named(&model.drives, |drive| &drive.name, options.drive.as_deref())?;
     ensure!(
         !drive
@@ -82,7 +82,7 @@ fn swept(model: &Model, options: &Options) -> Result<Plan> {
     ensure!(!formulas.is_empty(), "the model holds no limits of {drive}");
     let mut notes = vec![format!("The limits are those of the sweep of {drive}.")];
     notes.extend(options.scope.warning());
-    Ok(Plan {
+    Ok(ModelFormulas {
         source: Source::Sweep {
             patterns: drive.limits.0.len(),
         },
@@ -92,7 +92,7 @@ fn swept(model: &Model, options: &Options) -> Result<Plan> {
     })
 }
 
-fn learned(histories: &[DeviceHistory], options: &Options) -> Result<Plan> {
+fn learned(histories: &[DeviceHistory], options: &Options) -> Result<ModelFormulas> {
     let scope = &options.scope;
     let (chosen, disks, warning) = match options.drive.as_deref() {
         Some(name) => {
@@ -139,7 +139,7 @@ fn learned(histories: &[DeviceHistory], options: &Options) -> Result<Plan> {
         ));
     }
     notes.extend(warning);
-    Ok(Plan {
+    Ok(ModelFormulas {
         source: Source::Histories,
         disks,
         formulas,

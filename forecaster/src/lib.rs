@@ -23,5 +23,6 @@ mod share;
 pub mod time;
 pub mod trace;
 mod wall;
+mod wall_options;
 
 pub use commands::{Cli, run};

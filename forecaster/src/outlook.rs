@@ -1,13 +1,13 @@
 //! The forecast past a series' end, and its chance of reaching a wall.
 
 use anyhow::{Result, ensure};
-use forecaster_models::{Crossing, Effort, Fitted, Forecast, Kind, Settings};
+use forecaster_models::{Crossing, Effort, Fitted, Forecast, Kind, MIN_TRAINING, Settings, stats};
 use serde::Serialize;
 use ssdwall_dataset::{Bound, SATURATED_SHARE};
 
 use crate::peaks::Peaks;
 use crate::series::Series;
-use crate::share::UsedShare;
+use crate::share::{self, UsedShare};
 use crate::time::{self, Grid};
 use crate::wall::{SeriesWall, SweptDrive};
 
@@ -22,8 +22,10 @@ pub(crate) struct Outlook {
     pub forecasts: Vec<Forecast>,
     /// The wall and the chances of reaching it.
     pub wall: Option<(SeriesWall, Crossing)>,
-    /// The last value before the forecasts.
-    latest: f64,
+    /// Whether the last interval before the forecasts was at the wall.
+    is_at_wall: bool,
+    /// Whether each interval counted at its own mix, and not at the mean one that the wall is given for.
+    has_own_mixes: bool,
     /// A lower bound that the load has passed, and that so says nothing of the wall.
     passed_bound: Option<SeriesWall>,
 }
@@ -63,17 +65,35 @@ impl Outlook {
         let forecasts = fitted.forecasts(&series.values, horizon, Effort::Full, || {
             peaks.growth(horizon)
         })?;
-        Self::with_wall(kind, forecasts, series, drive, |drive, wall| {
-            if horizon >= peaks.days.points
-                && let used = UsedShare::of_sweep(series, drive)?.series
-                && let Some(growth) = Peaks::of(&used).growth(horizon)
+        let used = drive
+            .map(|drive| UsedShare::of_sweep(series, drive))
+            .transpose()?;
+        let used = used.map(|used| used.series);
+        let crossing = |wall: &SeriesWall| match &used {
+            Some(used)
+                if horizon >= peaks.days.points
+                    && let Some(growth) = Peaks::of(used).growth(horizon) =>
             {
-                return Ok(peaks
+                Ok(peaks
                     .days
-                    .crossing(&growth, &used.values, SATURATED_SHARE, horizon));
+                    .crossing(&growth, &used.values, SATURATED_SHARE, horizon))
             }
-            fitted.prepare_chances(&series.values, horizon, settings)?;
-            Ok(fitted.crossing(&series.values, horizon, wall.threshold())?)
+            // Where the mix changes, the load alone does not tell how near the wall it is.
+            Some(used)
+                if !series.readings.is_empty()
+                    && stats::observed(&used.values).count() >= 2 * MIN_TRAINING =>
+            {
+                share::near_crossing(used, horizon, SATURATED_SHARE)
+            }
+            _ => {
+                fitted.prepare_chances(&series.values, horizon, settings)?;
+                Ok(fitted.crossing(&series.values, horizon, wall.threshold())?)
+            }
+        };
+        Ok(Self {
+            is_at_wall: used.as_ref().and_then(|used| used.values.last()) >= Some(&SATURATED_SHARE),
+            has_own_mixes: !series.readings.is_empty(),
+            ..Self::with_wall(kind, forecasts, series, drive, crossing)?
         })
     }
 
@@ -86,7 +106,7 @@ impl Outlook {
         drive: Option<&SweptDrive>,
     ) -> Result<Self> {
         let forecasts = fitted.forecasts(&series.values, horizon, Effort::Quick, || None)?;
-        Self::with_wall(kind, forecasts, series, drive, |_, wall| {
+        Self::with_wall(kind, forecasts, series, drive, |wall| {
             Ok(fitted.crossing(&series.values, horizon, wall.threshold())?)
         })
     }
@@ -96,7 +116,7 @@ impl Outlook {
         forecasts: Vec<Forecast>,
         series: &Series,
         drive: Option<&SweptDrive>,
-        crossing: impl FnOnce(&SweptDrive, &SeriesWall) -> Result<Crossing>,
+        crossing: impl FnOnce(&SeriesWall) -> Result<Crossing>,
     ) -> Result<Self> {
         let origin = series.values.len();
         let mut limit = drive.map(|drive| drive.limit(series)).transpose()?;
@@ -107,9 +127,10 @@ impl Outlook {
                     .iter()
                     .any(|&value| value >= limit.threshold())
         });
-        let crossing = drive
-            .zip(limit.as_ref())
-            .map(|(drive, limit)| crossing(drive, limit));
+        let crossing = limit.as_ref().map(crossing);
+        let is_at_wall = limit
+            .as_ref()
+            .is_some_and(|limit| series.values[origin - 1] >= limit.threshold());
         Ok(Self {
             kind,
             grid: Grid {
@@ -119,7 +140,8 @@ impl Outlook {
             forecasts,
             wall: limit.zip(crossing.transpose()?),
             passed_bound,
-            latest: series.values[origin - 1],
+            is_at_wall,
+            has_own_mixes: false,
         })
     }
 
@@ -155,7 +177,7 @@ impl Outlook {
         let after = |lead: usize| time::span(self.grid.interval.saturating_mul(lead as i64 + 1));
         let (wall, horizon) = (&limit.description, after(self.forecasts.len() - 1));
         let mut verdict = String::new();
-        if self.latest >= limit.threshold() {
+        if self.is_at_wall {
             verdict += "The load is at the wall now. From here on: ";
         }
         match [0.1, 0.5, 0.9].map(|share| crossing.lead(share)) {
@@ -186,6 +208,9 @@ impl Outlook {
                     crossing.scenarios
                 )
             }
+        }
+        if self.has_own_mixes {
+            verdict += " That is the wall at the mean mix; each interval counts at its own.";
         }
         verdict += match limit.bound {
             Bound::Lower => {

@@ -209,7 +209,8 @@ impl ValueUnit {
     /// Its name on an axis.
     pub fn label(&self, grid: &Grid) -> String {
         let counted = match self.measure {
-            Measure::Requests => "requests".to_owned(),
+            Measure::Requests if self.size == 1.0 => "requests".to_owned(),
+            Measure::Requests => format!("units of {} requests", self.size),
             Measure::Bytes => match SIZES.iter().find(|size| size.1 == self.size) {
                 Some((name, _)) => (*name).to_owned(),
                 None => format!("units of {} bytes", self.size),
@@ -222,7 +223,8 @@ impl ValueUnit {
     }
 }
 
-const SIZES: [(&str, f64); 7] = [
+const SIZES: [(&str, f64); 8] = [
+    ("bits", 0.125),
     ("bytes", 1.0),
     ("kB", 1e3),
     ("MB", 1e6),
@@ -239,7 +241,10 @@ fn parse_unit(text: &str) -> anyhow::Result<ValueUnit> {
         "requests" => (Measure::Requests, 1.0, None),
         "sectors" => (Measure::Bytes, 512.0, None),
         "sectors/s" => (Measure::Bytes, 512.0, Some(SECOND)),
-        "requests/s" | "iops" => (Measure::Requests, 1.0, Some(SECOND)),
+        "requests/s" => (Measure::Requests, 1.0, Some(SECOND)),
+        lower if let Some(times) = lower.strip_suffix("iops").and_then(units::multiplier) => {
+            (Measure::Requests, times, Some(SECOND))
+        }
         _ if let Some(size) = units::bytes_per_s(text) => (Measure::Bytes, size, Some(SECOND)),
         _ if let Some(size) = units::bytes_per_s(&as_rate) => (Measure::Bytes, size, None),
         _ => anyhow::bail!(

@@ -1,11 +1,13 @@
 //! A load as the share of its disk's limit that it uses, each interval at its own mix.
 
 use anyhow::Result;
-use forecaster_models::stats;
+use forecaster_models::{Crossing, Fitted, Kind, Settings, stats};
+use itertools::Itertools;
 use ssdwall_dataset::Bound;
 use ssdwall_kernel::Activity;
 use ssdwall_limits::{Gap, Learner, Limit, Standing};
 
+use crate::peaks::Peaks;
 use crate::series::Series;
 use crate::wall::SweptDrive;
 
@@ -17,6 +19,17 @@ pub(crate) struct UsedShare {
     pub bound: Bound,
     /// Why the wall at that mix is a guess, if it is.
     pub gap: Option<Gap>,
+}
+
+/// When a `used` share will reach `limit` within a few `points`, going by the errors of a model of it.
+pub(crate) fn near_crossing(used: &Series, points: usize, limit: f64) -> Result<Crossing> {
+    let settings = Settings {
+        calendar: used.grid.calendar(),
+        ..Settings::default()
+    };
+    let mut fitted = Fitted::new(Kind::Auto, &used.values, 0, points, &settings)?;
+    fitted.prepare_chances(&used.values, points, &settings)?;
+    Ok(fitted.crossing(&used.values, points, limit)?)
 }
 
 /// One interval against its limit.
@@ -123,18 +136,25 @@ impl UsedShare {
                 value * per_value.share
             }
         };
+        let shares = sums.into_iter().zip(&load.values).map(share).collect_vec();
+        // Of earlier days only the peak value is left, and the peaks of later ones tell what that uses.
+        let days = Peaks::of(load).days;
+        let ratios = days
+            .peaks(&shares)
+            .into_iter()
+            .zip(days.peaks(&load.values));
+        let ratios = ratios
+            .map(|(share, value)| share / value)
+            .filter(|ratio| ratio.is_finite());
+        let per_peak = stats::median(ratios).unwrap_or(per_value.share);
         let earlier = load
             .earlier_peaks
             .iter()
-            .map(|&(time, peak)| (time, peak * per_value.share));
+            .map(|&(time, peak)| (time, peak * per_peak));
         Self {
             series: Series {
                 earlier_peaks: earlier.collect(),
-                ..Series::new(
-                    &load.name,
-                    load.grid,
-                    sums.into_iter().zip(&load.values).map(share).collect(),
-                )
+                ..Series::new(&load.name, load.grid, shares)
             },
             bound: busiest.bound,
             gap: busiest.gap,

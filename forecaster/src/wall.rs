@@ -1,89 +1,13 @@
 //! Where a drive's measured wall lies on a series' scale.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, ensure};
-use clap::Args;
 use itertools::Itertools;
-use ssdwall_dataset::{
-    Bound, LATENCY_WALLS_FILE, LatencyStatus, LatencyWall, SATURATED_SHARE, WALLS_FILE, Wall,
-};
+use ssdwall_dataset::{Bound, LatencyStatus, LatencyWall, SATURATED_SHARE, Wall};
 use ssdwall_kernel::Traffic;
 use ssdwall_limits::{FioLimits, Gap, Limit, Limits};
 
-use crate::input::InputOptions;
 use crate::selection::Directions;
 use crate::series::Series;
-
-/// The drive whose wall the load may reach.
-#[derive(Args, Clone, Debug, Default)]
-#[command(next_help_heading = "The wall")]
-pub(crate) struct WallOptions {
-    /// A folder with walls.csv, or that file: adds the chance of reaching the wall, and when; may be repeated
-    #[arg(long, value_name = "DIR")]
-    walls: Vec<PathBuf>,
-    /// The drive to use, if the walls are of several
-    #[arg(long, value_name = "NAME", requires = "walls")]
-    drive: Option<String>,
-}
-
-impl WallOptions {
-    /// `input`, set to keep each interval's mix if a wall needs it.
-    pub(crate) fn input(&self, input: &InputOptions) -> InputOptions {
-        let mut input = input.clone();
-        input.trace.keeps_readings = !self.walls.is_empty() && !input.profile.sets_mix();
-        input
-    }
-
-    /// Whether `--drive` was given.
-    pub(crate) fn names_drive(&self) -> bool {
-        self.drive.is_some()
-    }
-
-    /// Reads the one drive that was asked for, if any was.
-    pub(crate) fn read(&self) -> Result<Option<SweptDrive>> {
-        let drives = self.read_all()?;
-        ensure!(drives.len() <= 1, choose_from(&drives));
-        Ok(drives.into_iter().next())
-    }
-
-    /// Reads every drive, or that of `--drive`.
-    pub(crate) fn read_all(&self) -> Result<Vec<SweptDrive>> {
-        let mut drives = Vec::new();
-        for path in &self.walls {
-            let path = if path.is_dir() {
-                path.join(WALLS_FILE)
-            } else {
-                path.clone()
-            };
-            let walls: Vec<Wall> = ssdwall_table::read(&path)
-                .context("--walls needs the walls.csv that ssd-labeler writes")?;
-            let beside = Some(path.with_file_name(LATENCY_WALLS_FILE)).filter(|path| path.exists());
-            let latency_walls: Vec<LatencyWall> =
-                beside.map_or(Ok(Vec::new()), |path| ssdwall_table::read(&path))?;
-            let names = walls.iter().map(|wall| &wall.drive).unique();
-            let before = drives.len();
-            drives.extend(names.filter_map(|name| SweptDrive::new(name, &walls, &latency_walls)));
-            ensure!(
-                drives.len() > before,
-                "{}: no curve reached a wall, so there is none to compare with; sweep to higher loads",
-                path.display()
-            );
-        }
-        if let Some(name) = &self.drive {
-            let advice = choose_from(&drives);
-            drives.retain(|drive| drive.name == *name);
-            ensure!(!drives.is_empty(), advice);
-        }
-        Ok(drives)
-    }
-}
-
-/// What to tell someone who has not said which of `drives` is meant.
-pub(crate) fn choose_from(drives: &[SweptDrive]) -> String {
-    let names = drives.iter().map(|drive| &drive.name).join(", ");
-    format!("choose one of the drives in --walls with --drive: {names:.300}")
-}
 
 /// A measured drive.
 #[derive(Clone, Debug)]
@@ -131,33 +55,39 @@ impl SeriesWall {
 }
 
 impl SweptDrive {
-    fn new(name: &str, walls: &[Wall], latency_walls: &[LatencyWall]) -> Option<Self> {
+    /// The drive called `name` in those tables, if it has any figure.
+    pub(crate) fn new(name: &str, walls: &[Wall], latency_walls: &[LatencyWall]) -> Option<Self> {
         let walls = walls
             .iter()
             .filter(|wall| wall.drive == name)
             .cloned()
             .collect_vec();
-        let within_target = |latency: &LatencyWall| {
-            let wall = walls
-                .iter()
-                .find(|wall| (&wall.drive, wall.workload) == (&latency.drive, latency.workload))?;
-            let rate = match latency.status {
+        let answers = latency_walls
+            .iter()
+            .filter(|answer| answer.drive == name)
+            .collect_vec();
+        // A workload that no target applies to may run at its wall.
+        let within_targets = |wall: &Wall| {
+            let rate = |answer: &&LatencyWall| match answer.status {
                 // Limits cannot be zero, and a thousandth of the wall is as good as none.
-                LatencyStatus::NeverMet => {
-                    wall.at_least_bytes_per_s.or(wall.wall_bytes_per_s)? / 1e3
-                }
-                _ => latency.bytes_per_s?,
+                LatencyStatus::NeverMet => Some(wall.bytes_per_s()? / 1e3),
+                _ => answer.bytes_per_s,
             };
-            Some(Wall {
-                wall_bytes_per_s: Some(rate),
+            let own = answers
+                .iter()
+                .filter(|answer| answer.workload == wall.workload);
+            Wall {
+                wall_bytes_per_s: own
+                    .map(rate)
+                    .fold(wall.bytes_per_s(), |a, b| Some(a?.min(b?))),
+                at_least_bytes_per_s: None,
                 ..wall.clone()
-            })
+            }
         };
         Some(Self {
             name: name.to_owned(),
-            latency_walls: BothCounts::new(
-                &latency_walls.iter().filter_map(within_target).collect_vec(),
-            ),
+            latency_walls: BothCounts::new(&walls.iter().map(within_targets).collect_vec())
+                .filter(|_| !answers.is_empty()),
             walls: BothCounts::new(&walls)?,
         })
     }

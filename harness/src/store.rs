@@ -46,7 +46,11 @@ impl Store {
             // The last column of a row that was cut short.
             dataset.points.pop_if(|point| point.source.is_empty());
             dataset.manifest.drive.name = manifest.drive.name;
+            let searched = dataset.manifest.plan["latency"].clone();
             dataset.manifest.plan = manifest.plan;
+            if dataset.manifest.latency_targets().is_empty() && searched.is_array() {
+                dataset.manifest.plan["latency"] = searched;
+            }
             dataset
         } else {
             // First, so that the folder is known as ours wherever this is cut short.

@@ -120,15 +120,17 @@ pub(crate) fn workloads(drives: &[TestedDrive]) -> Vec<Workload> {
 }
 
 /// The drives that have a wall for `workload`, from the lowest wall to the highest.
-pub(crate) fn ranked(drives: &[TestedDrive], workload: Workload) -> Vec<(&TestedDrive, f64)> {
-    let wall = |drive| {
-        Some((
-            drive,
-            TestedDrive::curve(drive, workload)?.estimate.wall()?.value,
-        ))
-    };
-    let walls = drives.iter().filter_map(wall);
-    walls.sorted_by(|a, b| a.1.total_cmp(&b.1)).collect()
+pub(crate) fn ranked(
+    drives: &[TestedDrive],
+    workload: Workload,
+) -> Vec<(&TestedDrive, &LoadCurve)> {
+    let curves = drives
+        .iter()
+        .filter_map(|drive| Some((drive, drive.curve(workload)?)));
+    let reached = curves.filter(|(_, curve)| curve.estimate.wall().is_some());
+    reached
+        .sorted_by(|a, b| a.1.estimate.top.value.total_cmp(&b.1.estimate.top.value))
+        .collect()
 }
 
 /// What the drives are compared with, in words.

@@ -195,7 +195,8 @@ fn ceph(iops: f64, bytes_per_s: Option<f64>, notes: &mut Vec<String>) -> (String
     const USUAL_BYTES_PER_S: f64 = (1200 << 20) as f64;
     notes.push(
         "Put this in ceph.conf, or set each value with `ceph config set osd.N`. These are the bare \
-         drive's figures: an OSD writes each request more than once, and gives less."
+         drive's figures: an OSD writes each request more than once, and gives less. On a disk that \
+         Ceph takes to be rotational, write _hdd for _ssd."
             .to_owned(),
     );
     let mut text = format!("[osd]\nosd_mclock_max_capacity_iops_ssd = {iops:.0}\n");

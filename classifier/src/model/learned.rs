@@ -48,7 +48,7 @@ pub(crate) struct DeviceFacts<'a> {
 }
 
 impl DeviceFacts<'_> {
-    /// Its host without its domain, and its name there. Any number of machines are called localhost.
+    /// Its host, and its name there. Any number of machines are called localhost.
     pub(crate) fn place(&self) -> Option<(&str, &str)> {
         let is_any = |host: &str| {
             ["localhost", "127.", "[::1]"]
@@ -56,10 +56,17 @@ impl DeviceFacts<'_> {
                 .any(|own| host.starts_with(own))
         };
         let host = self.host.filter(|host| !is_any(host))?;
-        let is_name = host.starts_with(char::is_alphabetic) && !host.contains(':');
-        let host = host.split('.').next().filter(|_| is_name).unwrap_or(host);
         Some((host, self.name.rsplit(':').next()?))
     }
+}
+
+/// Whether two names are of one machine. One of them may lack the domain.
+fn is_same_host(one: &str, other: &str) -> bool {
+    let adds_domain = |long: &str, short| {
+        long.strip_prefix(short)
+            .is_some_and(|rest| rest.starts_with('.'))
+    };
+    one == other || adds_domain(one, other) || adds_domain(other, one)
 }
 
 impl DeviceHistory {
@@ -78,10 +85,15 @@ impl DeviceHistory {
         match self.identity.as_ref().zip(device.identity) {
             Some((ours, theirs)) if !ours.is_like(theirs) => false,
             Some((ours, theirs)) if ours.serial.is_some() => ours.is_same_unit(theirs),
-            _ => match self.facts().place().zip(device.place()) {
-                Some((ours, theirs)) => ours == theirs,
-                None => self.name == device.name,
-            },
+            _ => self.is_at(device),
+        }
+    }
+
+    /// Whether `device` has its name, on its host.
+    pub(crate) fn is_at(&self, device: &DeviceFacts) -> bool {
+        match self.facts().place().zip(device.place()) {
+            Some((ours, theirs)) => ours.1 == theirs.1 && is_same_host(ours.0, theirs.0),
+            None => self.name == device.name,
         }
     }
 }

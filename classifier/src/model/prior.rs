@@ -37,7 +37,7 @@ impl Prior {
         };
         let prior = parse(ssdwall_table::read_json(path, FORMAT_VERSION)?).with_context(|| {
             format!(
-                "cannot read {}: this needs the model.json of `ssd-classifier train`, and not one of ssd-forecaster",
+                "cannot read {}: this needs the model.json of `ssd-classifier train`",
                 path.display()
             )
         })?;

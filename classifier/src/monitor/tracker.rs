@@ -3,7 +3,7 @@
 use ssdwall_kernel::Activity;
 use ssdwall_limits::Learner;
 
-use super::assessment::Assessment;
+use super::assessment::{Assessment, NEARLY_IDLE_QUEUE};
 use super::hysteresis::Hysteresis;
 use super::judge::Judge;
 use super::learning::Learning;
@@ -45,7 +45,7 @@ impl<'a> Tracker<'a> {
 
     /// Learns from a sample that will be judged later.
     pub(super) fn preview(&mut self, activity: &Activity) {
-        self.learning.add(activity);
+        self.learn(activity);
         self.has_hindsight = true;
     }
 
@@ -63,10 +63,12 @@ impl<'a> Tracker<'a> {
     /// The verdict on the next sample.
     pub(super) fn next(&mut self, activity: &Activity) -> Verdict {
         if !self.has_hindsight && self.judge.is_none_or(|judge| judge.is_in_doubt()) {
-            self.learning.add(activity);
+            self.learn(activity);
         }
         let mut verdict = if self.hysteresis.is_stalled(activity) {
             Verdict::certain(State::Stalled)
+        } else if is_held_by_discards(activity) {
+            Verdict::unknown(Note::Discards)
         } else if activity.traffic.iops() == 0.0 {
             Verdict::certain(State::Idle)
         } else {
@@ -80,6 +82,12 @@ impl<'a> Tracker<'a> {
         verdict
     }
 
+    fn learn(&mut self, activity: &Activity) {
+        if !is_held_by_discards(activity) {
+            self.learning.add(activity);
+        }
+    }
+
     fn assess(&mut self, activity: &Activity) -> Assessment {
         match &mut self.judge {
             Some(judge) if judge.misfit().is_none() => judge.assess(activity),
@@ -90,4 +98,10 @@ impl<'a> Tracker<'a> {
             None => self.learning.assess(activity),
         }
     }
+}
+
+/// Whether discards are most of a real queue. No limits tell what they cost.
+fn is_held_by_discards(activity: &Activity) -> bool {
+    let others = activity.queue_size - activity.queue();
+    activity.discards > 0.0 && others >= activity.queue().max(NEARLY_IDLE_QUEUE)
 }

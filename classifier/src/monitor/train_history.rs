@@ -1,6 +1,5 @@
 //! `ssd-classifier train` on histories: saves what each device has shown.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -40,18 +39,17 @@ pub fn run(inputs: &[PathBuf], out: &Path, options: &HistoryOptions) -> Result<(
 
 /// One history for each device, however many files it is in.
 fn learn(histories: Histories) -> Result<Vec<DeviceHistory>> {
-    let (mut devices, mut positions) = (Vec::new(), Vec::new());
-    let mut by_place = HashMap::new();
+    let (mut devices, mut positions) = (Vec::<DeviceHistory>::new(), Vec::new());
     histories.read(&mut |event| {
         match event {
             Event::Device(device) => {
-                let place = device.place().map(|(host, disk)| format!("{host}:{disk}"));
-                let name = place.unwrap_or(device.name.to_owned());
-                let position = *by_place.entry(name.clone()).or_insert(devices.len());
+                let known = devices.iter().position(|history| history.is_at(&device));
+                let position = known.unwrap_or(devices.len());
                 positions.push(position);
                 if position == devices.len() {
+                    let place = device.place().map(|(host, disk)| format!("{host}:{disk}"));
                     devices.push(DeviceHistory {
-                        name,
+                        name: place.unwrap_or(device.name.to_owned()),
                         host: device.host.map(str::to_owned),
                         identity: device.identity.cloned(),
                         levels: Learner::default(),

@@ -67,6 +67,8 @@ pub(super) enum Note {
     MayBeFull,
     /// The history shows one load only.
     SingleLoad,
+    /// Most of the queue is discards.
+    Discards,
     /// The device's counters cannot be read.
     Gone,
     /// The device was made anew.
@@ -87,6 +89,7 @@ impl fmt::Display for Note {
             Self::NeverFull => f.write_str("not yet seen full at this mix"),
             Self::MayBeFull => f.write_str("a long queue at its best speed so far: it may be full"),
             Self::SingleLoad => f.write_str("a single load so far: too little to tell"),
+            Self::Discards => f.write_str("busy with discards, whose cost is not known"),
             Self::Gone => f.write_str("the device is gone"),
             Self::Restarted => f.write_str("the device's counters restarted"),
             Self::UtilAbove100 => f.write_str("%util above 100 is a fault of kernel accounting"),

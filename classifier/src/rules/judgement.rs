@@ -3,7 +3,9 @@
 //! This is the monitor's judgement of one sample, for a sample as long as the rules' window.
 
 use ssdwall_dataset::SATURATED_SHARE;
-use ssdwall_limits::{DiskSelector, FULL_SPEED, Formula, IMPOSSIBLE_SHARE, series};
+use ssdwall_limits::{
+    DiskSelector, FULL_SPEED, Formula, IMPOSSIBLE_SHARE, LEAST_BUSY, SLOW_WAIT, series,
+};
 
 use super::yaml::Rule;
 use crate::model::profile::USUAL_MARGIN;
@@ -167,7 +169,7 @@ impl Expressions<'_> {
         let [used, wait, queue] =
             [series::USED, series::WAIT, series::CRITICAL].map(|name| self.of_disk(name));
         format!(
-            "{} < {FULL_SPEED} * ({} >= 0.5) and {queue} > 1 and {wait} > 2 / (1 - clamp_max({used}, 0.9))",
+            "{} < {FULL_SPEED} * ({} >= {LEAST_BUSY}) and {queue} > 1 and {wait} > {SLOW_WAIT} / (1 - clamp_max({used}, {FULL_SPEED}))",
             self.share(),
             self.disks.of(BUSY)
         )

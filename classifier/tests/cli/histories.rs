@@ -298,3 +298,30 @@ fn a_few_large_requests_or_one_slow_one_are_no_stall() {
         assert!(!column(&rows, "verdict").contains(&"stalled"), "{figures}");
     }
 }
+
+#[test]
+fn a_disk_that_is_busy_with_discards_is_not_idle() {
+    let header = "Device r/s rkB/s r_await w/s wkB/s w_await d/s aqu-sz %util";
+    let rows = judged(&format!("{header}\nsda 0 0 0 0 0 0 200 8.15 100\n\n").repeat(3));
+    assert_eq!(column(&rows, "verdict"), ["unknown"; 2]);
+    assert!(rows[0]["note"].contains("discards") && rows[0]["headroom_percent"].is_empty());
+}
+
+#[test]
+fn hosts_that_differ_only_in_their_domains_are_learned_apart() {
+    let lab = Lab::new();
+    for host in ["db1.eu", "db1.us"] {
+        let log = history(&FULL);
+        let reports = &log[log.find("Device").unwrap()..];
+        lab.write(
+            host,
+            format!("Linux 6.1.0 ({host}) \t05/20/2025 \t_x86_64_\t(4 CPU)\n\n{reports}"),
+        );
+    }
+    let run = lab.run("train db1.eu db1.us --out learned").success();
+    let table = String::from_utf8_lossy(&run.get_output().stdout);
+    assert!(
+        table.contains("db1.eu:sda") && table.contains("db1.us:sda"),
+        "{table}"
+    );
+}

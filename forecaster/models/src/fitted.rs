@@ -102,16 +102,14 @@ impl Fitted {
             return self.errors.review(&self.model, values, &origins, horizon);
         };
         let is_known = unseen == values.len() && (horizon <= auto.reach || auto.repeats.is_some());
-        // Too few new values to learn from can still be forecast from.
-        if !is_known
-            && let Ok(new) = Self::new(Kind::Auto, values, 0, horizon.max(auto.reach), settings)
-        {
-            *self = new;
+        // Too few values to learn from can still be forecast from.
+        if !is_known && stats::observed(values).count() >= MIN_TRAINING {
+            *self = Self::new(Kind::Auto, values, 0, horizon.max(auto.reach), settings)?;
         }
         Ok(())
     }
 
-    /// Measures the errors that [`Self::crossing`] needs, if there are none yet: those of a model that has not seen the latest values.
+    /// Measures the errors that [`Self::crossing`] needs and `auto` lacks: those of a model that has not seen the latest values.
     pub fn prepare_chances(
         &mut self,
         values: &[f64],

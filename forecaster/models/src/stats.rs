@@ -35,6 +35,19 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     })
 }
 
+/// The value with `percent` of the `values` below it, or NaN if there are none.
+pub fn percentile(values: &[f64], percent: usize) -> f64 {
+    let mut values: Vec<f64> = observed(values).collect();
+    match values.len() {
+        0 => f64::NAN,
+        count => {
+            *values
+                .select_nth_unstable_by((count * percent / 100).min(count - 1), f64::total_cmp)
+                .1
+        }
+    }
+}
+
 /// The sum of products, added in lanes so that it vectorises.
 pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
     let length = left.len().min(right.len());

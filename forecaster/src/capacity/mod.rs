@@ -3,6 +3,8 @@
 mod headroom;
 mod plan;
 mod report;
+mod row;
 
 pub(crate) use plan::{DiskPlan, Question};
-pub(crate) use report::{CAPACITY_FILE, Row, page, summary};
+pub(crate) use report::{page, summary};
+pub(crate) use row::{CAPACITY_FILE, CapacityRow};

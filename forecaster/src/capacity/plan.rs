@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use anyhow::Result;
-use forecaster_models::{Fitted, Growth, Kind, MIN_TRAINING, Settings, stats};
+use forecaster_models::{Growth, MIN_TRAINING, stats};
 use itertools::Itertools;
 use ssdwall_dataset::{Bound, SATURATED_SHARE};
 use ssdwall_limits::Gap;
@@ -12,8 +12,8 @@ use super::headroom::Headroom;
 use crate::options::MAX_HORIZON;
 use crate::peaks::Peaks;
 use crate::series::Series;
-use crate::share::UsedShare;
-use crate::time::{DAY, Grid, MONTH};
+use crate::share::{self, UsedShare};
+use crate::time::{self, DAY, Grid, MONTH};
 use crate::wall::SweptDrive;
 
 const DEFAULT_HORIZON: i64 = 90 * DAY;
@@ -45,6 +45,8 @@ pub(crate) struct DiskPlan {
     /// The longest horizon that its history allows, in nanoseconds.
     pub longest_horizon: i64,
     pub(super) headroom: Option<Headroom>,
+    /// How long before the other disks' its readings ended, if that is days.
+    pub silent_for: Option<i64>,
 }
 
 /// What follows [`DiskPlan::history`], in steps of the same length.
@@ -96,9 +98,6 @@ impl DiskPlan {
             .iter_mut()
             .for_each(|share| *share *= question.scale.unwrap_or(1.0));
 
-        let sorted = stats::observed(&used.values)
-            .sorted_unstable_by(f64::total_cmp)
-            .collect_vec();
         let peaks = Peaks::of(&used);
         let (by_days, by_points) = longest_horizons(&used, &peaks);
         let limit = if bound.is_wall() {
@@ -119,11 +118,8 @@ impl DiskPlan {
             drive: drive.map(|drive| drive.name.clone()),
             bound,
             gap,
-            peak: sorted.last().copied().unwrap_or(f64::NAN),
-            p95: sorted
-                .get(sorted.len() * 95 / 100)
-                .copied()
-                .unwrap_or(f64::NAN),
+            peak: stats::percentile(&used.values, 100),
+            p95: stats::percentile(&used.values, 95),
             history: if is_near || by_days == 0 {
                 (used.grid, used.values)
             } else {
@@ -132,7 +128,20 @@ impl DiskPlan {
             future,
             longest_horizon: if by_days > 0 { by_days } else { by_points },
             headroom,
+            silent_for: None,
         })
+    }
+
+    /// Puts `plans` in order of urgency, and marks those whose readings have stopped.
+    pub(crate) fn rank(plans: &mut [Self]) {
+        let latest = plans.iter().filter_map(Self::end).max();
+        for plan in plans.iter_mut() {
+            let gap = latest
+                .zip(plan.end())
+                .map(|(latest, end)| (latest - end) / DAY * DAY);
+            plan.silent_for = gap.filter(|&gap| gap > plan.history.0.interval.max(DAY));
+        }
+        plans.sort_by(Self::urgency);
     }
 
     /// When the wall is reached at the earliest, most likely, and at the latest, where that is within the horizon.
@@ -143,6 +152,12 @@ impl DiskPlan {
             .as_ref()
             .map_or([None; 3], |future| future.steps);
         steps.map(|step| Some(grid.time(values.len() + step?)))
+    }
+
+    /// When its history ends, if that has dates.
+    fn end(&self) -> Option<i64> {
+        let (grid, values) = &self.history;
+        time::is_date(grid.start).then(|| grid.time(values.len()))
     }
 
     /// Whether it has a chance and, if that is even or better, a date.
@@ -157,7 +172,7 @@ impl DiskPlan {
     }
 
     /// The one that runs out soonest first, and then the fullest. A lower bound shows neither, so those come last.
-    pub(crate) fn urgency(&self, other: &Self) -> Ordering {
+    fn urgency(&self, other: &Self) -> Ordering {
         let key = |plan: &Self| {
             let date = plan.times()[1].unwrap_or(i64::MAX);
             (!plan.bound.is_wall(), !plan.has_reached_wall(), date)
@@ -201,14 +216,7 @@ impl Future {
     }
 
     fn near(used: &Series, horizon: i64, limit: f64) -> Result<Self> {
-        let points = steps(horizon, &used.grid);
-        let settings = Settings {
-            calendar: used.grid.calendar(),
-            ..Settings::default()
-        };
-        let mut fitted = Fitted::new(Kind::Auto, &used.values, 0, points, &settings)?;
-        fitted.prepare_chances(&used.values, points, &settings)?;
-        let crossing = fitted.crossing(&used.values, points, limit)?;
+        let crossing = share::near_crossing(used, steps(horizon, &used.grid), limit)?;
         Ok(Self::new(horizon, crossing.chance(), &crossing.chance_by))
     }
 }

@@ -1,95 +1,19 @@
-//! The capacity table: as rows, for a terminal, and as a page.
+//! The capacity table: for a terminal, and as a page.
 
 use itertools::Itertools;
-use jiff::Timestamp;
-use serde::Serialize;
 use ssdwall_dataset::Bound;
 use ssdwall_report::{Axis, Chart, Page, Series as Drawn, TextTable, significant};
 
 use super::headroom::TIME_SCALES;
 use super::plan::{DiskPlan, Question};
+use super::row::dates;
 use crate::time::{self, DAY, SECOND};
 
-pub(crate) const CAPACITY_FILE: &str = "capacity.csv";
 /// More charts than this would make the page slow to open.
 const MAX_DRAWN: usize = 1_000;
 const NOTHING: &str = "-";
 
-/// A row of `capacity.csv`. Shares are fractions.
-#[derive(Default, Serialize)]
-pub(crate) struct Row {
-    series: String,
-    limit: Bound,
-    drive: Option<String>,
-    peak: f64,
-    p95: f64,
-    growth_per_month: Option<f64>,
-    horizon_days: Option<f64>,
-    chance: Option<f64>,
-    days_to_wall: Option<f64>,
-    date: Option<String>,
-    earliest: Option<String>,
-    latest: Option<String>,
-    peak_10ms: Option<f64>,
-    peak_100ms: Option<f64>,
-    peak_1s: Option<f64>,
-    peak_10s: Option<f64>,
-    peak_1min: Option<f64>,
-    peak_1h: Option<f64>,
-    seconds_over_wall: Option<f64>,
-    largest_factor: Option<f64>,
-    factor_within_latency: Option<f64>,
-}
-
-impl From<&DiskPlan> for Row {
-    fn from(plan: &DiskPlan) -> Self {
-        let (future, headroom) = (plan.future.as_ref(), plan.headroom.as_ref());
-        let [earliest, date, latest] = dates(plan);
-        let [peak_10ms, peak_100ms, peak_1s, peak_10s, peak_1min, peak_1h] =
-            headroom.map_or([None; 6], |headroom| headroom.peaks);
-        let step_days = plan.history.0.interval as f64 / DAY as f64;
-        Self {
-            series: plan.name.clone(),
-            limit: plan.bound,
-            drive: plan.drive.clone(),
-            peak: plan.peak,
-            p95: plan.p95,
-            growth_per_month: future.and_then(|future| future.growth_per_month),
-            horizon_days: future.map(|future| future.horizon as f64 / DAY as f64),
-            chance: future.map(|future| future.chance),
-            days_to_wall: future.and_then(|future| Some((future.steps[1]? + 1) as f64 * step_days)),
-            date,
-            earliest,
-            latest,
-            peak_10ms,
-            peak_100ms,
-            peak_1s,
-            peak_10s,
-            peak_1min,
-            peak_1h,
-            seconds_over_wall: headroom.map(|headroom| headroom.seconds_over_wall),
-            largest_factor: headroom.map(|headroom| headroom.largest_factor),
-            factor_within_latency: headroom.and_then(|headroom| headroom.factor_within_latency),
-        }
-    }
-}
-
-/// The earliest, the likeliest and the latest date. A history without dates gets the time since its end.
-fn dates(plan: &DiskPlan) -> [Option<String>; 3] {
-    let (grid, values) = &plan.history;
-    let format = if grid.interval >= DAY {
-        "%Y-%m-%d"
-    } else {
-        "%Y-%m-%dT%H:%M:%SZ"
-    };
-    let date = |at: i64| match Timestamp::from_nanosecond(at.into()) {
-        Ok(date) if time::is_date(grid.start) => date.strftime(format).to_string(),
-        _ => time::span(at - grid.time(values.len()) + grid.interval),
-    };
-    plan.times().map(|at| at.map(date))
-}
-
-fn percent(share: f64) -> String {
+fn whole_percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
@@ -102,6 +26,13 @@ fn limit(plan: &DiskPlan) -> String {
 }
 
 fn when(plan: &DiskPlan) -> String {
+    let silence = plan
+        .silent_for
+        .map(|gap| format!(", but it has been silent for {}", time::span(gap)));
+    date_in_words(plan) + &silence.unwrap_or_default()
+}
+
+fn date_in_words(plan: &DiskPlan) -> String {
     if plan.has_reached_wall() {
         return "now".into();
     }
@@ -140,13 +71,13 @@ fn outlook_table(plans: &[DiskPlan]) -> TextTable {
         let growth = future.and_then(|future| future.growth_per_month);
         vec![
             plan.name.clone(),
-            format!("{sign}{}", percent(plan.peak)),
-            format!("{sign}{}", percent(plan.p95)),
+            format!("{sign}{}", whole_percent(plan.peak)),
+            format!("{sign}{}", whole_percent(plan.p95)),
             growth.map_or(NOTHING.into(), |growth| {
                 format!("{:+.1}%", (1e3 * growth).round() / 10.0 + 0.0)
             }),
             future.map_or(NOTHING.into(), |future| {
-                format!("{sign}{}", percent(future.chance))
+                format!("{sign}{}", whole_percent(future.chance))
             }),
             future.map_or(NOTHING.into(), |future| time::span(future.horizon)),
             when(plan),
@@ -180,7 +111,7 @@ fn headroom_table(plans: &[DiskPlan], scale: f64) -> TextTable {
     let rows = all().map(|(plan, headroom)| {
         let peaks = scales
             .iter()
-            .map(|&at| headroom.peaks[at].map_or(NOTHING.into(), percent));
+            .map(|&at| headroom.peaks[at].map_or(NOTHING.into(), whole_percent));
         let factor = headroom
             .factor_within_latency
             .unwrap_or(headroom.largest_factor);
@@ -192,8 +123,12 @@ fn headroom_table(plans: &[DiskPlan], scale: f64) -> TextTable {
             (false, false) => "no",
         };
         let mut largest = plan.bound.qualify(significant(headroom.largest_factor)) + "x";
-        if let Some(within) = headroom.factor_within_latency {
-            largest += &format!(", or {}x inside the latency target", significant(within));
+        match headroom.factor_within_latency {
+            _ if headroom.largest_factor.is_infinite() => largest = "any: it is idle".into(),
+            Some(within) => {
+                largest += &format!(", or {}x inside the latency target", significant(within))
+            }
+            None => {}
         }
         let over = time::span((headroom.seconds_over_wall * 1e3).round() as i64 * (SECOND / 1_000));
         [plan.name.clone()]

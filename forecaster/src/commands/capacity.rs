@@ -9,12 +9,13 @@ use itertools::Itertools;
 use ssdwall_cli::Format;
 
 use super::steps;
-use crate::capacity::{self, CAPACITY_FILE, DiskPlan, Question, Row};
+use crate::capacity::{self, CAPACITY_FILE, CapacityRow, DiskPlan, Question};
 use crate::input::InputOptions;
 use crate::options::number;
 use crate::series::Series;
 use crate::time::{self, MILLISECOND, SECOND};
-use crate::wall::{self, SweptDrive, WallOptions};
+use crate::wall::SweptDrive;
+use crate::wall_options::{self, WallOptions};
 use crate::{progress, read_write, report, trace};
 
 /// Ranks disks by when they will reach their walls, and then by how full they are
@@ -94,7 +95,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     ensure!(
         is_named || drives.len() <= 1,
         "no series has the name of a drive; {}",
-        wall::choose_from(&drives)
+        wall_options::choose_from(&drives)
     );
     let for_all = drives
         .first()
@@ -108,24 +109,34 @@ pub(super) fn run(args: &Args) -> Result<()> {
             .context(series.name)
     });
     let (mut plans, ending) = steps::keep_successes(outcomes)?;
-    plans.sort_by(DiskPlan::urgency);
+    DiskPlan::rank(&mut plans);
 
     let write = || {
-        out.write_table::<Row>(CAPACITY_FILE, plans.iter().map(Row::from))?;
+        out.write_table::<CapacityRow>(CAPACITY_FILE, plans.iter().map(CapacityRow::from))?;
         report::write_beside_evaluation(&capacity::page(&plans, question), &out)
     };
     progress::during(|| "drawing".into(), write)?;
-    let rows = plans.iter().map(Row::from);
+    let rows = plans.iter().map(CapacityRow::from);
     match format {
         Format::Table => print!("{}", capacity::summary(&plans, question)),
         Format::Csv => ssdwall_table::Writer::new(stdout().lock())
-            .header::<Row>()?
+            .header::<CapacityRow>()?
             .finish(rows)?,
         Format::Json => {
             for row in rows {
                 println!("{}", serde_json::to_string(&row)?);
             }
         }
+    }
+    let silent = plans
+        .iter()
+        .filter(|plan| plan.silent_for.is_some())
+        .map(|plan| &plan.name)
+        .join(", ");
+    if !silent.is_empty() {
+        eprintln!(
+            "warning: the readings of {silent:.300} end days before the others', and are forecast from there"
+        );
     }
     for gap in plans.iter().filter_map(|plan| plan.gap).sorted().dedup() {
         let names = plans

@@ -11,7 +11,8 @@ use crate::input::InputOptions;
 use crate::options::{Length, ModelOptions, Part, count, one_of};
 use crate::outlook::Outlook;
 use crate::series::Series;
-use crate::wall::{SweptDrive, WallOptions};
+use crate::wall::SweptDrive;
+use crate::wall_options::WallOptions;
 use crate::{progress, read_write, report};
 
 /// Forecasts the end of each series from its past, and compares the models

@@ -12,7 +12,8 @@ use crate::model_file::{self, Trained};
 use crate::options::Length;
 use crate::outlook::{Outlook, OutlookRow};
 use crate::series::Series;
-use crate::wall::{SweptDrive, WallOptions};
+use crate::wall::SweptDrive;
+use crate::wall_options::WallOptions;
 use crate::{progress, read_write, report};
 
 /// Forecasts what follows new data, or the training data, with a saved model

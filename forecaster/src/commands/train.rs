@@ -82,7 +82,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
     ending
 }
 
-/// How many series a model's file surely has room for.
+/// How many series a model's file surely has room for, going by the largest model of each kind: `auto` keeps
+/// its history, and `svr` a window for each support vector.
 fn most_series(kind: Kind) -> usize {
     let most_bytes = match kind {
         Kind::Auto => 300_000,

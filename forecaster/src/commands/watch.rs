@@ -20,7 +20,8 @@ use crate::outlook::Outlook;
 use crate::report::amount;
 use crate::series::{LoadProfile, Measure, Series, ValueUnit};
 use crate::time::{self, Grid, SECOND};
-use crate::wall::{SweptDrive, WallOptions};
+use crate::wall::SweptDrive;
+use crate::wall_options::WallOptions;
 
 /// The horizon, in points, unless the model's is shorter.
 const DEFAULT_HORIZON: usize = 12;

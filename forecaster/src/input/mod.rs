@@ -60,6 +60,7 @@ impl InputOptions {
                 1 => stem,
                 _ => ssdwall_history::shown(path),
             };
+            let own = self.for_input(&name);
             let found = match ssdwall_history::open(path, &self.query)? {
                 Input::History(history) => {
                     histories.push(history);
@@ -67,14 +68,14 @@ impl InputOptions {
                 }
                 Input::Queried(results) => {
                     let place = results.name.clone();
-                    self.choose(
-                        history::queried(results, self)?,
+                    own.choose(
+                        history::queried(results, &own)?,
                         &name,
                         &place,
                         &mut offered,
                     )?
                 }
-                Input::Other(source) => self.read(source, &name, trace_interval, &mut offered)?,
+                Input::Other(source) => own.read(source, &name, trace_interval, &mut offered)?,
             };
             all.extend(with_notes_told(found, &name));
         }
@@ -86,12 +87,14 @@ impl InputOptions {
             {
                 name.clone_from(&place);
             }
-            let found = self.choose(history::read(history, self)?, &name, &place, &mut offered)?;
+            let own = self.for_input(&name);
+            let found = own.choose(history::read(history, &own)?, &name, &place, &mut offered)?;
             all.extend(with_notes_told(found, &name));
         }
         for wanted in self.series.iter().filter(|_| !offered.labels.is_empty()) {
             ensure!(
-                offered.labels.iter().any(|label| is_named(label, wanted)),
+                all.iter().any(|series| series.name == *wanted)
+                    || offered.labels.iter().any(|label| is_named(label, wanted)),
                 "{:.300} has no series `{wanted}`, only {:.300}",
                 offered.places.join(", "),
                 offered.labels.iter().unique().join(", ")
@@ -104,6 +107,15 @@ impl InputOptions {
             twice.map_or("", String::as_str)
         );
         Ok(all)
+    }
+
+    /// These options for the input `name`, whose series may also be asked for by their full names.
+    fn for_input(&self, name: &str) -> Self {
+        let within =
+            |wanted: &String| Some(wanted.strip_prefix(name)?.strip_prefix(JOINER)?.to_owned());
+        let mut own = self.clone();
+        own.series.extend(self.series.iter().filter_map(within));
+        own
     }
 
     fn read(

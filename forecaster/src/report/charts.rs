@@ -17,13 +17,13 @@ pub(super) const CLOSE_UP: usize = 200;
 const MAX_LAG: usize = 2_100;
 
 /// Times since a series' start, in a unit that suits its length.
-struct Timeline {
+struct TimeAxis {
     /// Units in a point.
     step: f64,
     axis: Axis,
 }
 
-impl Timeline {
+impl TimeAxis {
     fn of(series: &Series) -> Self {
         let grid = series.grid;
         let length = grid.interval.saturating_mul(series.values.len() as i64);
@@ -69,7 +69,7 @@ fn load_axis(series: &Series) -> Axis {
 
 pub(super) fn split(evaluation: &Evaluation) -> Chart {
     let (series, first) = (&evaluation.series, &evaluation.folds[0]);
-    let timeline = Timeline::of(series);
+    let timeline = TimeAxis::of(series);
     let parts = [
         ("training", 0..first.validation.start),
         ("validation", first.validation.start..first.test.start),
@@ -120,7 +120,7 @@ pub(super) fn requests(series: &Series, requests: &Requests) -> [Chart; 2] {
         Axis::from_zero("% of requests"),
     );
 
-    let timeline = Timeline::of(series);
+    let timeline = TimeAxis::of(series);
     let counts = requests
         .arrivals
         .iter()
@@ -168,7 +168,7 @@ pub(super) fn autocorrelation(evaluation: &Evaluation) -> Chart {
 
 /// A model's forecasts of the last `points` test points.
 pub(super) fn forecast(evaluation: &Evaluation, result: &ModelResult, points: usize) -> Chart {
-    let (series, timeline) = (&evaluation.series, Timeline::of(&evaluation.series));
+    let (series, timeline) = (&evaluation.series, TimeAxis::of(&evaluation.series));
     let shown = &result.forecasts[result.forecasts.len().saturating_sub(points)..];
     let part = series.values.len() - shown.len()..series.values.len();
     let title = if part == evaluation.test() {
@@ -200,7 +200,7 @@ pub(super) fn training(result: &ModelResult) -> Chart {
 }
 
 pub(super) fn outlook(series: &Series, outlook: &Outlook) -> Chart {
-    let (timeline, end) = (Timeline::of(series), series.values.len());
+    let (timeline, end) = (TimeAxis::of(series), series.values.len());
     let chart = Chart::new(
         format!("What {} expects next", outlook.kind),
         timeline.axis.clone(),

@@ -415,8 +415,8 @@ fn a_model_remembers_the_mix_of_each_interval() {
     let walls = "d,random,100,4096,reached,4096e4,\nd,random,100,262144,reached,5e8,\n";
     lab.write("walls.csv", format!("{HEADER}{walls}"));
     lab.run("train log --interval 1h");
-    for (days, is_reached) in [(3, false), (14, true)] {
-        let flags = format!("--walls . --horizon {days}d");
+    for (horizon, is_reached) in [("12h", false), ("3d", false), ("14d", true)] {
+        let flags = format!("--walls . --horizon {horizon}");
         let planned = number(
             &rows(&lab.run(&format!("capacity log --interval 1h {flags}")))[0],
             "chance",
@@ -451,4 +451,72 @@ fn a_wall_that_is_only_an_upper_bound_is_shown_as_one() {
         lab.read("forecast/report.html")
             .contains("wall of at most 500 MB/s")
     );
+}
+
+#[test]
+fn hours_ahead_a_disk_that_small_requests_fill_is_at_its_wall() {
+    let load = |hour| match hour % 24 {
+        ..12 => [600.0, 153_600.0, 0.0],
+        _ => [9_900.0, 39_600.0, 0.0],
+    };
+    let lab = Lab::with("log", log(260, &[("sda", &load)]));
+    let walls = "d,random,100,4096,reached,4096e4,\nd,random,100,262144,reached,5e8,\n";
+    lab.write("walls.csv", format!("{HEADER}{walls}"));
+    lab.run("train log --interval 1h");
+    let (table, verdict) = lab.outputs("predict --model forecast --walls . --horizon 2h");
+    assert!(
+        number(&rows(&table)[1], "chance") > 0.9 && verdict.contains("at the wall now"),
+        "{verdict}"
+    );
+}
+
+#[test]
+fn a_disk_that_went_into_service_or_out_of_it_is_not_growing() {
+    let new = |day: f64| if day < 25.0 { 0.0 } else { 300.0 };
+    let lab = fleet(
+        42,
+        24,
+        &[("new", &new), ("retired", &|day| 300.0 - new(day))],
+    );
+    for row in capacity(&lab, "--horizon 60d") {
+        assert!(
+            number(&row, "chance") <= 0.1 && number(&row, "growth_per_month").abs() < 0.05,
+            "{row:?}"
+        );
+    }
+}
+
+#[test]
+fn a_disk_whose_readings_have_stopped_says_so() {
+    let lab = fleet(42, 1, &[("a", &line), ("gone", &line)]);
+    let table = lab.read("t.csv");
+    lab.write(
+        "t.csv",
+        table
+            .lines()
+            .take(1 + 42 + 25)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    );
+    let table = lab.run(&format!("capacity t.csv --walls . {MIX} --format table"));
+    assert_eq!(table.matches("silent for 17 days").count(), 1, "{table}");
+}
+
+#[test]
+fn a_target_for_reads_does_not_limit_writes() {
+    let lab = fleet(10, 1, &[("a", &|_| 100.0)]);
+    lab.write(
+        "walls.csv",
+        format!("{HEADER}d,random,100,65536,reached,5e8,\nd,random,0,65536,reached,4e8,\n"),
+    );
+    lab.write("latency-walls.csv", "drive,pattern,read_percent,block_bytes,target,status,bytes_per_s\nd,random,100,65536,read-p99=5ms,reached,1e8\n");
+    for (reads, expected) in [(100, 1.0), (0, 4.0)] {
+        let table = lab.run(&format!(
+            "capacity t.csv --walls . --request-size 64k --read-percent {reads} --scale 2"
+        ));
+        assert!(
+            (number(&rows(&table)[0], "factor_within_latency") - expected).abs() < 0.1,
+            "{table}"
+        );
+    }
 }

@@ -207,3 +207,78 @@ fn days_are_averaged_over_whole_calendar_months() {
         "time,value\n2024-02-01T00:00:00Z,2\n2024-03-01T00:00:00Z,3\n"
     );
 }
+
+#[test]
+fn dools_bits_dates_and_appended_runs_are_read() {
+    let run = |flags: &str, second: u32| {
+        format!(
+            "\"Host:\",\"db1\",,,,\"User:\",\"root\"\n\
+             \"Cmdline:\",\"dool -t -d {flags}\",,,,\"Date:\",\"04 Jan 2027 18:17:4{second} UTC\"\n\
+             \"system\",\"dsk/sda\",\n\"time\",\"read\",\"writ\"\n\
+             Jan-04 18:17:4{second},800,0\nJan-04 18:17:4{},1600,0\n",
+            second + 1
+        )
+    };
+    for (version, flags, unit) in [
+        ("1.3.8", "", "bits"),
+        ("1.3.8", "--bytes", "bytes"),
+        ("1.1.0", "", "bytes"),
+    ] {
+        let file = format!(
+            "\"dool {version} CSV output\"\n{}\n{}",
+            run(flags, 0),
+            run(flags, 2)
+        );
+        let (series, notes) = Lab::with("t", file).outputs("series t --series dsk/sda:read");
+        assert_eq!(values(&series), [800.0, 1600.0, 800.0, 1600.0]);
+        assert_eq!(times(&series)[3], "2027-01-04T18:17:43Z");
+        assert!(notes.contains(&format!("({unit} per second)")), "{notes}");
+    }
+}
+
+#[test]
+fn a_unit_is_read_wherever_the_table_states_it() {
+    for (table, unit, expected) in [
+        (
+            "time,value,unit\n0,120,MB/s\n60,0.23,GB/s\n",
+            "bytes per second",
+            [120e6, 230e6],
+        ),
+        (
+            "time,kIOPS\n0,1\n60,2\n",
+            "units of 1000 requests per second",
+            [1.0, 2.0],
+        ),
+        (
+            "time,IOPS (K)\n0,1\n60,2\n",
+            "units of 1000 requests per second",
+            [1.0, 2.0],
+        ),
+        (
+            "|time|MB/s read|\n|---|---|\n|0|1|\n|60|2|\n",
+            "MB per second",
+            [1.0, 2.0],
+        ),
+    ] {
+        let (series, notes) = Lab::with("t", table).outputs("series t");
+        assert_eq!(values(&series), expected);
+        assert!(notes.contains(&format!("({unit})")), "{notes}");
+    }
+}
+
+#[test]
+fn series_are_chosen_by_host_or_by_the_name_that_is_printed() {
+    let cells = itertools::iproduct!([0, 60], ["db1", "db2"], ["sda", "sdb"]);
+    let lines = cells.map(|(time, host, device)| format!("{time},{host},{device},5\n"));
+    let lab = Lab::with(
+        "t.csv",
+        format!("time,host,device,value\n{}", lines.format("")),
+    );
+    let table = rows(&lab.run("series t.csv --series db1"));
+    let names = table.iter().map(|row| row["series"].as_str()).unique();
+    assert_eq!(names.collect_vec(), ["t:db1/sda", "t:db1/sdb"]);
+    assert_eq!(
+        values(&lab.run("series t.csv --series t:db2/sda")),
+        [5.0; 2]
+    );
+}

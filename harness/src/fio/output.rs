@@ -7,18 +7,14 @@ mod terse;
 mod tests;
 mod text;
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-pub use document::{Disk, Format};
+pub use document::{Disk, Format, Options};
 use document::{Document, Entry};
 pub use latency::Latency;
-
-/// fio's options, as the strings that were typed.
-pub type Options = BTreeMap<String, String>;
 
 /// What one invocation of fio reported.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,6 +70,10 @@ pub fn parse(text: &str) -> Result<Output> {
 /// Parses the invocations in a saved file, whatever its format. Terse output may need
 /// `lines_per_run` to tell them apart.
 pub fn parse_saved(saved: &str, lines_per_run: Option<usize>) -> Result<Vec<Result<Output>>> {
+    ensure!(
+        !saved.contains("\"mixed\" : {") && !saved.contains("  mixed: IOPS="),
+        "reads and writes are reported together: run fio without unified_rw_reporting"
+    );
     if saved.contains("\"fio version\"") {
         return Ok(parse_all(saved)?.into_iter().map(Ok).collect());
     }

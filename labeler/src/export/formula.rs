@@ -4,7 +4,7 @@ use itertools::Itertools;
 use ssdwall_dataset::{Pattern, Workload};
 use ssdwall_report::{TextTable, bandwidth};
 
-use crate::average::median;
+use crate::average::mean;
 use crate::drive::TestedDrive;
 
 /// The size of the requests whose IOPS these systems take.
@@ -80,7 +80,7 @@ impl Formula {
             ]
         });
         let table = TextTable::new(["Workload", "Measured", "Formula", "Error"], rows);
-        let usual = median(errors.iter().map(|(.., error)| error.abs()));
+        let usual = mean(&errors.iter().map(|(.., error)| error.abs()).collect_vec());
         let worst = errors.iter().max_by(|a, b| a.2.abs().total_cmp(&b.2.abs()));
         let worst = worst.map_or(String::new(), |(w, _, error)| {
             format!(", and by {error:+.1}% for {w}")
@@ -95,7 +95,7 @@ impl Formula {
             }
         };
         format!(
-            "\n{table}The system's cost formula misses these walls by a median of {usual:.1}%{worst}. \
+            "\n{table}The system's cost formula misses these walls by {usual:.1}% on average{worst}. \
              Where the error is positive, it admits more than the drive sustains.{untried}"
         )
     }

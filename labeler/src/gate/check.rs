@@ -13,7 +13,7 @@ use crate::wall::Bounded;
 /// The gate asks only whether a figure is worse, so 95% sure is this many standard deviations.
 pub(super) const ONE_SIDED: f64 = 1.645;
 /// A wall's own 95% interval reaches this many to each side.
-const TWO_SIDED: f64 = 1.96;
+pub(super) const TWO_SIDED: f64 = 1.96;
 
 /// In the order of a CI log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,7 +86,7 @@ pub(super) fn wall(old: &LoadCurve, new: Option<&LoadCurve>, tolerance: f64) -> 
         _ if worse_by > tolerance => Verdict::Failed,
         Some(new) if old.estimate.wall().is_some() && new.wall().is_none() => {
             // A drive that has become too fast to fill has lost nothing.
-            let is_as_fast = new.top.low >= (1.0 - tolerance) * old.estimate.top.value;
+            let is_as_fast = new.top.value >= (1.0 - tolerance) * old.estimate.top.value;
             match is_as_fast && new.status != Status::Unstable {
                 true => Verdict::Passed,
                 false => Verdict::Failed,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use ssdwall_dataset::{Arrivals, Workload};
 use ssdwall_report::{bandwidth, significant};
 
-use super::check::{Check, Verdict};
+use super::check::{Check, TWO_SIDED, Verdict};
 use crate::curve::LoadCurve;
 use crate::latency_curve::{LEAST_ERROR, Latencies, LatencyCurve};
 use crate::wall::Bounded;
@@ -25,6 +25,8 @@ struct Matched {
     new: f64,
     /// The standard error of their difference.
     error: f64,
+    /// The share of the wall that the rate is.
+    used: f64,
 }
 
 /// For each pair of an old and a new curve that have latencies, the match that is most surely worse.
@@ -34,22 +36,39 @@ pub(super) fn checks<'a>(
     tolerance: f64,
 ) -> Vec<Check> {
     let matches = pairs
-        .map(|(old, new)| (old.workload, matches(old, new)))
+        .map(|(old, new)| {
+            (
+                old.workload,
+                speed_error(old).hypot(speed_error(new)),
+                matches(old, new),
+            )
+        })
         .collect_vec();
-    let rates = matches.iter().map(|(_, matches)| matches.len()).sum();
+    let rates = matches.iter().map(|(.., matches)| matches.len()).sum();
     let at_one_rate = deviations(FALSE_ALARMS_AT_ONE_RATE, rates);
     let overall = deviations(FALSE_ALARMS, matches.len());
-    let worst = matches.into_iter().filter_map(|(workload, matches)| {
-        let pooled = (matches.len() > 1).then(|| (pooled(&matches), overall));
-        let all = matches
-            .into_iter()
-            .map(|matched| (matched, at_one_rate))
-            .chain(pooled);
-        let checks =
-            all.map(|(matched, deviations)| matched.check(workload, deviations, tolerance));
-        checks.min_by(Check::by_gravity)
-    });
+    let worst = matches
+        .into_iter()
+        .filter_map(|(workload, speed_error, matches)| {
+            let pooled = (matches.len() > 1).then(|| (pooled(&matches), overall));
+            let all = matches
+                .into_iter()
+                .map(|matched| (matched, at_one_rate))
+                .chain(pooled);
+            let checks = all.map(|(matched, deviations)| {
+                matched
+                    .allowing_for(speed_error)
+                    .check(workload, deviations, tolerance)
+            });
+            checks.min_by(Check::by_gravity)
+        });
     worst.collect()
+}
+
+/// How far the drive's speed may have been from its usual one during a sweep, as a standard error.
+fn speed_error(curve: &LoadCurve) -> f64 {
+    let Bounded { value, high, .. } = curve.estimate.top;
+    (high / value).ln() / TWO_SIDED
 }
 
 /// How many standard deviations any of so many normal `tries` passes with that `chance` (Bonferroni,
@@ -62,6 +81,14 @@ fn deviations(chance: f64, tries: usize) -> f64 {
 }
 
 impl Matched {
+    /// A drive that was a little slower that day has a longer service time and less to spare, at every rate alike.
+    fn allowing_for(self, speed_error: f64) -> Self {
+        Self {
+            error: self.error.hypot(speed_error / (1.0 - self.used)),
+            ..self
+        }
+    }
+
     fn check(self, workload: Workload, deviations: f64, tolerance: f64) -> Check {
         let [low, value, high] =
             [-deviations, 0.0, deviations].map(|z| (self.new - self.old + z * self.error).exp());
@@ -82,7 +109,7 @@ impl Matched {
 
 /// A match at each of the new curve's rates.
 fn matches(old: &LoadCurve, new: &LoadCurve) -> Vec<Matched> {
-    let highest = HIGHEST_SHARE * old.estimate.top.value.min(new.estimate.top.value);
+    let wall = old.estimate.top.value.min(new.estimate.top.value);
     let mut matches = Vec::new();
     for arrivals in [Arrivals::OpenLoop, Arrivals::ClosedLoop] {
         let [old, new] = [old, new].map(|curve| {
@@ -92,19 +119,20 @@ fn matches(old: &LoadCurve, new: &LoadCurve) -> Vec<Matched> {
         });
         // A drive that is full at depth 1 has no rate below its wall but that one.
         let is_low = |at: usize| {
-            new[at].bytes_per_s <= highest || (at, arrivals) == (0, Arrivals::ClosedLoop)
+            new[at].bytes_per_s <= HIGHEST_SHARE * wall
+                || (at, arrivals) == (0, Arrivals::ClosedLoop)
         };
         matches.extend(
             (0..new.len())
                 .filter(|&at| is_low(at))
-                .filter_map(|at| at_rate(&old, &new[at], arrivals)),
+                .filter_map(|at| at_rate(&old, &new[at], arrivals, wall)),
         );
     }
     matches
 }
 
 /// Latency curves bend upwards, so a straight line between two old rates errs towards passing.
-fn at_rate(old: &[Latencies], new: &Latencies, arrivals: Arrivals) -> Option<Matched> {
+fn at_rate(old: &[Latencies], new: &Latencies, arrivals: Arrivals, wall: f64) -> Option<Matched> {
     let rate = new.bytes_per_s;
     let high = old.iter().find(|old| rate <= SAME_RATE * old.bytes_per_s)?;
     let low = old
@@ -124,6 +152,7 @@ fn at_rate(old: &[Latencies], new: &Latencies, arrivals: Arrivals) -> Option<Mat
         old: between(low.p99?, high.p99?).ln(),
         new: new.p99?.ln(),
         error: between(low.p99_error, high.p99_error).hypot(new.p99_error),
+        used: (rate / wall).min(HIGHEST_SHARE),
     })
 }
 
@@ -144,5 +173,6 @@ fn pooled(matches: &[Matched]) -> Matched {
         old,
         new,
         error: seen.max(total.recip()).sqrt().hypot(LEAST_ERROR),
+        used: mean(&|m| m.used),
     }
 }

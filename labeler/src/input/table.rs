@@ -149,10 +149,16 @@ impl Reader<'_> {
             }
             let row = cells.describe(columns, &self.carried)?;
             // Where the row gives the mix, its reads and its writes are two parts of one result.
-            let is_part = columns.are_parts && row.read_percent.is_some();
+            let is_part = columns.are_parts && row.has_direction();
             let curve = self.curve(row, results, is_part);
             let (bytes_per_s, by_iops) = self.bandwidth(values, curve.block_bytes)?;
             if let Some(whole) = self.measured[before..].last_mut().filter(|_| is_part) {
+                let smaller_share = bytes_per_s.min(whole.point.bytes_per_s)
+                    / (bytes_per_s + whole.point.bytes_per_s);
+                ensure!(
+                    curve.read_percent.is_some() || smaller_share > 0.45,
+                    "its reads and writes are no even mix, and it states no other: give --read-percent"
+                );
                 whole.point.bytes_per_s += bytes_per_s;
                 whole.by_iops = whole.by_iops.zip(by_iops).map(|(sum, part)| sum + part);
                 continue;
@@ -188,7 +194,7 @@ impl Reader<'_> {
         }
         for ((at, role), text) in settings.zip(&mut self.carried) {
             let is_restated = match role {
-                Role::ReadPercent | Role::WritePercent => stated.read_percent.is_some(),
+                Role::ReadPercent | Role::WritePercent => stated.has_direction(),
                 Role::RequestSize(_) => stated.block_bytes.is_some(),
                 Role::Randomness => stated.pattern.is_some(),
                 _ => false,
@@ -205,18 +211,22 @@ impl Reader<'_> {
         // A lone column's heading may say what was run, but names no drive.
         let is_lone = is_part || self.columns.results.len() == 1;
         column.name.retain(|_| !is_lone);
-        if is_lone || column.read_percent == Some(50) {
-            column.read_percent = row.read_percent.or(column.read_percent);
+        if is_lone && row.has_direction() {
+            (column.read_percent, column.is_mix) = (None, false);
         }
         let mut curve = Description {
             name: Vec::new(),
+            is_mix: false,
             pattern: self.options.pattern,
             read_percent: self.options.read_percent,
             block_bytes: self.options.request_size,
         };
         curve.add(row);
         curve.add(column);
-        if curve.pattern.is_none() || curve.read_percent.is_none() {
+        if curve.is_mix && curve.read_percent.is_none() {
+            self.cautions.insert("The table gives no share of reads for its mix, so 50% stands in. --read-percent sets it.");
+        }
+        if curve.pattern.is_none() || !curve.has_direction() {
             self.cautions.insert(
                 "The table does not give both pattern and direction, so random and read stand in for \
                  what is missing. --pattern and --read-percent set them.",

@@ -47,13 +47,13 @@ pub(super) struct Bracket {
 }
 
 /// The runs at one rate, pooled.
-struct Level {
+struct RateRuns {
     pooled: Trial,
     runs: usize,
     broken_runs: usize,
 }
 
-impl Level {
+impl RateRuns {
     fn new(runs: &[Trial], dispersion: f64) -> Self {
         let weight: f64 = runs.iter().map(|run| run.weight).sum();
         let mean = |value: &dyn Fn(&Trial) -> f64| -> f64 {
@@ -84,7 +84,7 @@ pub(super) fn draw(trials: &[Trial], seed: u64) -> Vec<Bracket> {
     let levels = |dispersion| {
         let repeats = trials.chunk_by(|a, b| b.iops < a.iops * (1.0 + SAME_RATE));
         repeats
-            .map(|runs| Level::new(runs, dispersion))
+            .map(|runs| RateRuns::new(runs, dispersion))
             .collect_vec()
     };
     let first_guess = first_crossing(&levels(1.0), || 0.0);
@@ -98,7 +98,7 @@ pub(super) fn draw(trials: &[Trial], seed: u64) -> Vec<Bracket> {
 }
 
 /// The crossing when each level's ratio is moved by `noise` standard errors.
-fn first_crossing(levels: &[Level], mut noise: impl FnMut() -> f64) -> Bracket {
+fn first_crossing(levels: &[RateRuns], mut noise: impl FnMut() -> f64) -> Bracket {
     // Both count from the lowest point of the sum so far, which lies after `held` levels.
     let (mut rise, mut variance, mut held) = (0.0, 0.0, 0);
     for (index, level) in levels.iter().map(|level| level.pooled).enumerate() {
@@ -126,7 +126,7 @@ fn first_crossing(levels: &[Level], mut noise: impl FnMut() -> f64) -> Bracket {
 }
 
 /// Whether half the runs at these `levels` broke the target, too far below `iops` for runs there to outvote them.
-fn is_hump(levels: &[Level], iops: f64) -> bool {
+fn is_hump(levels: &[RateRuns], iops: f64) -> bool {
     let (runs, broken) = (levels.iter()).fold((0, 0), |(runs, broken), level| {
         (runs + level.runs, broken + level.broken_runs)
     });

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 
 use itertools::{Itertools, chain};
-use ssdwall_dataset::{Status, Workload};
-use ssdwall_report::{Page, bandwidth};
+use ssdwall_dataset::Workload;
+use ssdwall_report::Page;
 
 use super::charts;
+use crate::average::mean;
 use crate::compare::{self, Difference, FEW};
+use crate::curve::LoadCurve;
 use crate::drive::TestedDrive;
 
 /// More differences than this are left to `comparison.csv`.
@@ -29,8 +31,9 @@ pub(super) fn add(page: &mut Page, drives: &[TestedDrive]) {
         add_few(page.heading("Side by side"), drives, differences);
         add_clear_differences(page, drives, differences);
     } else {
-        add_clear_differences(page, drives, differences);
+        add_ranking(page.heading("Ranking"), drives);
         add_batch(page.heading("Side by side"), drives);
+        add_clear_differences(page, drives, differences);
     }
     let workloads = compare::workloads(drives).into_iter().take(MAX_CHARTS);
     let overlays = workloads.filter_map(|workload| {
@@ -105,22 +108,61 @@ fn shade(difference: &Difference) -> f64 {
     }
 }
 
+/// Each workload in which several drives have a wall, with their curves from the lowest wall to the highest.
+fn shared(
+    drives: &[TestedDrive],
+) -> impl Iterator<Item = (Workload, Vec<(&TestedDrive, &LoadCurve)>)> {
+    let ranked = |workload| (workload, compare::ranked(drives, workload));
+    compare::workloads(drives)
+        .into_iter()
+        .map(ranked)
+        .filter(|(_, curves)| curves.len() > 1)
+}
+
+/// A row for each drive, the fastest first.
+fn add_ranking(page: &mut Page, drives: &[TestedDrive]) {
+    let against_median = shared(drives).flat_map(|(workload, curves)| {
+        let median = curves[curves.len() / 2].1;
+        curves
+            .into_iter()
+            .map(move |(drive, curve)| (&drive.name, (compare::gain(curve, median), workload)))
+    });
+    let gains = against_median.into_group_map();
+    let rows = drives.iter().filter_map(|drive| {
+        let gains = gains.get(&drive.name)?;
+        let typical = mean(&gains.iter().map(|(gain, _)| gain.ln_1p()).collect_vec()).exp_m1();
+        let (least, workload) = gains.iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let cells = [
+            drive.name.clone(),
+            gains.len().to_string(),
+            format!("{:+.1}%", 100.0 * typical),
+            format!("{:+.1}% ({workload})", 100.0 * least),
+        ];
+        Some((typical, cells))
+    });
+    page.text(
+        "Each drive's walls against the median ones, for the workloads that several drives ran.",
+    );
+    page.table(
+        ["Drive", "Workloads", "On average", "At its worst"],
+        rows.sorted_by(|a, b| b.0.total_cmp(&a.0))
+            .map(|(_, cells)| cells),
+    );
+}
+
 /// The spread of each workload's walls, and a map of their medians.
 fn add_batch(page: &mut Page, drives: &[TestedDrive]) {
     let (mut rows, mut medians) = (Vec::new(), Vec::new());
-    for workload in compare::workloads(drives) {
-        let walls = compare::ranked(drives, workload);
-        let Some(last) = walls.len().checked_sub(1) else {
-            continue;
-        };
-        let ends = [0, walls.len() / 2, last].map(|at| (&walls[at].0.name, walls[at].1));
-        let named = ends.map(|(name, wall)| format!("{} ({name})", bandwidth(wall)));
+    for (workload, curves) in shared(drives) {
+        let ends = [0, curves.len() / 2, curves.len() - 1].map(|at| curves[at]);
+        let named =
+            ends.map(|(drive, curve)| format!("{} ({})", curve.wall_in_words(), drive.name));
         rows.push(chain(
-            [workload.to_string(), walls.len().to_string()],
+            [workload.to_string(), curves.len().to_string()],
             named,
         ));
         let [_, (_, median), _] = ends;
-        medians.push((workload, median, bandwidth(median)));
+        medians.push((workload, median.estimate.top.value, median.wall_in_words()));
     }
     let header = ["Workload", "Drives", "Lowest wall", "Median", "Highest"];
     page.table(header, rows);
@@ -136,20 +178,17 @@ fn add_clear_differences(page: &mut Page, drives: &[TestedDrive], differences: &
     }
     page.text(format!(
         "Here a drive's 95% interval does not overlap that of {}, or it lacks a wall that the other has. An interval covers the noise \
-         within one sweep, and not what changes from one day to the next. Every comparison is in {}.",
+         within one sweep, and not what changes from one day to the next. A * marks a wall that differs. Every comparison is in {}.",
         compare::reference_name(drives),
         compare::FILE
     ));
     let rows = clear.iter().take(MAX_LISTED).map(|d| {
-        let figure = |wall: Option<f64>, status: Option<Status>| {
-            let why = status.map_or("not run".to_owned(), |status| status.to_string());
-            wall.map_or(why, bandwidth)
+        let figure = |name: &str| {
+            let drive = drives.iter().find(|drive| drive.name == name);
+            let curve = drive.and_then(|drive| drive.curve(d.workload));
+            curve.map_or("not run".to_owned(), charts::verdict)
         };
-        let reference = figure(d.reference_wall_bytes_per_s, d.reference_status);
-        let mut walls = format!(
-            "{} against {reference}",
-            figure(d.wall_bytes_per_s, d.status)
-        );
+        let mut walls = format!("{} against {}", figure(&d.drive), figure(&d.reference));
         walls.extend(change(d).map(|change| format!(" ({change})")));
         let loads = d.critical_load.zip(d.reference_critical_load);
         let loads = loads.filter(|_| d.critical_load_differs);

@@ -18,12 +18,11 @@ const MAX_NAMED: usize = 3;
 pub(super) fn finding(drives: &[TestedDrive]) -> String {
     let inside = compare::targets(drives).into_iter().filter_map(|target| {
         let ranked = by_speed(drives, Some(target));
-        let rival = if drives.len() <= FEW {
-            1
-        } else {
-            drives.len() - 1
+        let rival = match drives.len() {
+            ..=FEW => ranked[1],
+            _ => slowest_rival(&ranked, Some(target)),
         };
-        let sentence = between(ranked[0], ranked[rival], Some(target))?;
+        let sentence = between(ranked[0], rival, Some(target))?;
         Some(format!("Inside {target}, {sentence}"))
     });
     let inside = inside.collect_vec();
@@ -36,7 +35,7 @@ pub(super) fn finding(drives: &[TestedDrive]) -> String {
 
 fn at_the_walls(drives: &[TestedDrive]) -> String {
     let ranked = by_speed(drives, None);
-    let (best, last) = (ranked[0], ranked[ranked.len() - 1]);
+    let (best, last) = (ranked[0], slowest_rival(&ranked, None));
     let between = |one: &TestedDrive, other: &TestedDrive| {
         let nothing = || {
             format!(
@@ -56,10 +55,14 @@ fn at_the_walls(drives: &[TestedDrive]) -> String {
     };
     let has_lead = !leads(best, last, None).is_empty();
     if drives.len() > 2 && has_lead {
-        let (count, best, last) = (drives.len(), &best.name, &last.name);
+        let slowest = match last.name == ranked[ranked.len() - 1].name {
+            true => format!(" and {} the slowest", last.name),
+            false => String::new(),
+        };
+        let (count, best) = (drives.len(), &best.name);
         sentences.insert(
             0,
-            format!("Of {count} drives, {best} is the fastest and {last} the slowest."),
+            format!("Of {count} drives, {best} is the fastest{slowest}."),
         );
     }
     let lost = lost_walls(drives);
@@ -67,6 +70,12 @@ fn at_the_walls(drives: &[TestedDrive]) -> String {
         false => lost.into_iter().chain(sentences).join(" "),
         true => sentences.into_iter().chain(lost).join(" "),
     }
+}
+
+/// The last of the `ranked` drives that can be compared with the first. A batch may hold several plans.
+fn slowest_rival<'a>(ranked: &[&'a TestedDrive], target: Option<LatencyTarget>) -> &'a TestedDrive {
+    let is_rival = |other: &&&TestedDrive| between(ranked[0], other, target).is_some();
+    ranked[1..].iter().rfind(is_rival).unwrap_or(&ranked[1])
 }
 
 /// What `drive` gives of `workload`: inside `target`, or at best.
@@ -117,7 +126,7 @@ fn leads(
             Some(_) => own.low > others.high,
             None => compare::is_faster(curve, other.curve(workload)?),
         };
-        // The gap between the intervals is as wide as the two of them.
+        // On a log scale, the gap between the intervals is over half the distance between the values.
         let is_far = (own.low / others.high).powi(2) > own.value / others.value;
         is_faster.then(|| (workload, own.value / others.value - 1.0, is_far))
     };
@@ -155,7 +164,9 @@ fn between(
                 format!("{a} is faster than {b} for {first}; {b} is faster for {second}.")
             }
             _ if shared.iter().any(has_walls) => {
-                format!("{a} and {b} differ by no more than noise, where both have a figure.")
+                format!(
+                    "{a} and {b} differ in speed by no more than noise, where both have a figure."
+                )
             }
             _ => return None,
         },

@@ -198,6 +198,27 @@ fn fetched_folders_keep_drives_of_one_model_apart_and_show_real_differences() {
 }
 
 #[test]
+fn a_batch_is_ranked_though_its_slowest_drive_ran_another_plan() {
+    let lab = Lab::new();
+    for (host, wall) in [("a", 4e8), ("b", 16e8), ("c", 4e8), ("d", 2e8)] {
+        save(&lab, &format!("rack/{host}"), curve(wall));
+    }
+    for (host, wall) in [("e", 1e6), ("f", 1e7)] {
+        let writes = curve(wall)
+            .into_iter()
+            .update(|point| point.workload.read_percent = 0);
+        save(&lab, &format!("rack/{host}"), writes);
+    }
+    lab.run(&["rack"]).success();
+    let report = lab.output("report.html");
+    assert_has(
+        &report,
+        "Of 6 drives, ssd (b) is the fastest. ssd (b) is better than ssd (d)",
+    );
+    assert_has(&report, "-50.0% (random read 4 KiB)");
+}
+
+#[test]
 fn neither_a_spreadsheet_nor_the_thread_count_changes_a_byte() {
     let lab = labeled(curve(412_345_678.5).into_iter().chain([offered(1e8)]));
     let outputs = || ["walls.csv", "labeled.csv", "report.html"].map(|name| lab.output(name));

@@ -99,7 +99,9 @@ fn read_reports(log: &mut dyn BufRead, reports: &mut Reports) -> Result<()> {
         let text = str::from_utf8(&text).with_context(place)?;
         let report: Report = serde_json::from_str(text).with_context(place)?;
         match report.timestamp {
-            Some(Timestamp::Sadf { .. }) | None if report.disk.is_empty() => continue,
+            Some(Timestamp::Sadf { .. }) if report.disk.is_empty() => continue,
+            // sadf ends a run with an empty report, which for `iostat -z` is an idle one.
+            None if report.disk.is_empty() && last_clock.is_some() => continue,
             Some(Timestamp::Sadf {
                 date,
                 time,

@@ -37,7 +37,7 @@ pub fn is_called(name: &str, wanted: &str) -> bool {
         .is_some_and(|host| host.is_empty() || host.ends_with(':'))
 }
 
-struct Row {
+struct PendingReading {
     /// Its place in [`Reports::names`].
     name: Range<usize>,
     begins_run: bool,
@@ -53,7 +53,7 @@ pub(crate) struct Reports<'a> {
     kernel: Option<String>,
     time: Option<String>,
     /// The devices of the report under way. They wait for its end, since a path of theirs may follow.
-    rows: Vec<Row>,
+    rows: Vec<PendingReading>,
     names: String,
     /// Whether no report has been passed on since the last break.
     follows_break: bool,
@@ -156,7 +156,7 @@ impl<'a> Reports<'a> {
         if !self.is_since_boot {
             let start = self.names.len();
             self.names.push_str(device);
-            self.rows.push(Row {
+            self.rows.push(PendingReading {
                 name: start..self.names.len(),
                 begins_run: had_break || self.follows_break,
                 activity,
@@ -203,6 +203,7 @@ impl<'a> Reports<'a> {
 
     /// Some kernels count a multipath NVMe disk only on its paths, and the others on both.
     fn join_paths(&mut self) {
+        // A path's name is like `nvme0c0n1`, and most reports have none.
         if !self.names.contains('c') {
             return;
         }
@@ -220,7 +221,7 @@ impl<'a> Reports<'a> {
         for (head, (activity, begins_run)) in by_paths {
             let start = self.names.len();
             self.names.push_str(&head);
-            self.rows.push(Row {
+            self.rows.push(PendingReading {
                 name: start..self.names.len(),
                 begins_run,
                 activity,

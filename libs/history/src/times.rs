@@ -23,14 +23,7 @@ impl Times {
         let stamps = all.iter().flatten().copied().collect_vec();
         let (known, are_dates) = place(&stamps);
         let unread = all.len() - known.len();
-        let steps = known.iter().tuple_windows().map(|(a, b)| b - a);
-        let steps = steps
-            .filter(|&step| step > 0)
-            .sorted_unstable()
-            .collect_vec();
-        let step = *steps
-            .get(steps.len() / 2)
-            .or((all.len() == 1).then_some(&0))?;
+        let step = usual_step(&known).or((all.len() == 1).then_some(0))?;
 
         let before_first = all.iter().position(Option::is_some)? as i64;
         let (mut last, mut known) = (known[0] - (before_first + 1) * step, known.into_iter());
@@ -50,10 +43,18 @@ impl Times {
 
     /// The usual number of seconds from one report to the next.
     pub fn usual_step(&self) -> Option<u64> {
-        let steps = self.seconds.iter().tuple_windows();
-        let steps = steps.map(|(a, b)| a.abs_diff(*b)).sorted().collect_vec();
-        steps.get(steps.len() / 2).copied().filter(|&step| step > 0)
+        usual_step(&self.seconds).map(i64::unsigned_abs)
     }
+}
+
+/// The median of the steps forward from one of the `times` to the next.
+fn usual_step(times: &[i64]) -> Option<i64> {
+    let steps = times.iter().tuple_windows().map(|(a, b)| b - a);
+    let steps = steps
+        .filter(|&step| step > 0)
+        .sorted_unstable()
+        .collect_vec();
+    steps.get(steps.len() / 2).copied()
 }
 
 /// The seconds of each stamp, and whether they count from 1970.

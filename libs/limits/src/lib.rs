@@ -13,5 +13,5 @@ pub use anchor::{Anchor, Queueing};
 pub use history::{Learned, Learner, Level};
 pub use limits::formula::{DiskSelector, Formula, series};
 pub use limits::{Gap, Limit, Limits};
-pub use standing::{FULL_SPEED, IMPOSSIBLE_SHARE, Standing, TINY_QUEUE};
+pub use standing::{FULL_SPEED, IMPOSSIBLE_SHARE, LEAST_BUSY, SLOW_WAIT, Standing, TINY_QUEUE};
 pub use sweep::{FioLimits, FioMix, kernel_mix};

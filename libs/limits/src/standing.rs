@@ -10,6 +10,10 @@ pub const TINY_QUEUE: f64 = 1e-3;
 pub const FULL_SPEED: f64 = 0.9;
 /// No burst or error of interpolation takes a drive this far past its wall.
 pub const IMPOSSIBLE_SHARE: f64 = 1.6;
+/// An await this many times what random arrivals explain is that of a slower drive.
+pub const SLOW_WAIT: f64 = 2.0;
+/// A drive that was busy for less than this share of a sample was not full throughout.
+pub const LEAST_BUSY: f64 = 0.5;
 /// Under a light load, drives of one kind have the same await within this factor.
 const SAME_AWAIT: f64 = 2.5;
 
@@ -55,15 +59,15 @@ impl Standing {
     }
 
     /// Whether the await is far beyond what the bandwidth can explain. At a used share `u`, random
-    /// arrivals lengthen it by at most `1 / (1 - u)`; this allows twice that, up to 90% of the wall.
+    /// arrivals lengthen it by at most `1 / (1 - u)`; this allows [`SLOW_WAIT`] times that, up to [`FULL_SPEED`].
     pub fn is_too_slow(&self) -> bool {
-        self.wait > 2.0 / (1.0 - self.used.min(0.9))
+        self.wait > SLOW_WAIT / (1.0 - self.used.min(FULL_SPEED))
     }
 
     /// Whether the drive may have run at its wall for part of the sample, and been idle for the rest.
     /// That gives the same means as a slow drive.
     pub fn had_a_rest(&self, activity: &Activity) -> bool {
-        activity.busy() < 0.5 || self.used >= FULL_SPEED * activity.busy()
+        activity.busy() < LEAST_BUSY || self.used >= FULL_SPEED * activity.busy()
     }
 
     /// Whether the drive had no more to give, though it ran below its wall.

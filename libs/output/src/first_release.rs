@@ -52,9 +52,12 @@ pub(crate) fn entries(dir: &Path, results: Results) -> Vec<Entry> {
         .chain(figures)
         .map(|name| (name, results));
     let opens_with = |name, opening| text_of(name, 300).is_some_and(|text| text.contains(opening));
-    let others = OPENINGS
-        .into_iter()
-        .filter(|&(name, _, opening)| opens_with(name, opening));
+    // People write tables like the lab's by hand, so those count only beside a page or a manifest.
+    let has_lab_results = PAGES.into_iter().any(|name| page_of(name).is_some())
+        || opens_with(OPENINGS[0].0, OPENINGS[0].2);
+    let others = OPENINGS.into_iter().filter(|&(name, results, opening)| {
+        (has_lab_results || results != Lab || !name.ends_with(".csv")) && opens_with(name, opening)
+    });
     let others = others.map(|(name, results, _)| (name.to_owned(), results));
     let entry = |(file, results): (String, Results)| {
         let crc32 = checksum_of(&dir.join(&file))?;

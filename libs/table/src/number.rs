@@ -92,7 +92,7 @@ fn parse(cell: &str, mark: Option<DecimalMark>) -> Result<f64> {
         None => match [DecimalMark::Point, DecimalMark::Comma].map(|mark| mark.parse(cell)) {
             [Some(a), Some(b)] if a != b => bail!(
                 "`{cell}` could be {a} or {b}: save the table without thousands separators, \
-                 or as comma-separated with decimal points"
+                 and with decimal points"
             ),
             [a, b] => a.or(b),
         },

@@ -211,7 +211,19 @@ pub struct Row<'a> {
 impl Row<'_> {
     #[inline]
     fn is_in_body(&self) -> bool {
-        self.line > self.table.header_line && self.cells != self.table.header
+        self.line > self.table.header_line
+            && self.cells != self.table.header
+            && !self.is_wide_title()
+    }
+
+    /// A program that appends to its file writes its titles again, and those may be wider than the table.
+    #[inline]
+    fn is_wide_title(&self) -> bool {
+        let is_like =
+            |title: Vec<Cow<str>>| title.len() == self.cells.len() && title[0] == self.cells[0];
+        self.cells.len() > self.table.keys.len()
+            && self.check_length().is_err()
+            && self.table.titles().any(is_like)
     }
 
     #[inline]

@@ -30,7 +30,7 @@ impl<'a> Splitter<'a> {
                 }
             }
             let is_comment = cells.len() == 1 && cells[0].starts_with('#');
-            if !is_comment && cells.iter().any(|cell| !trimmed(cell).is_empty()) {
+            if !is_comment && cells.iter().any(|cell| !is_empty_or_rule(trimmed(cell))) {
                 return Some(line);
             }
         }
@@ -99,4 +99,10 @@ pub(crate) fn trimmed(cell: &str) -> &str {
         [b'!'..=b'~', .., b'!'..=b'~'] => cell,
         _ => cell.trim(),
     }
+}
+
+/// Markdown and many programs draw a rule under the header.
+#[inline]
+fn is_empty_or_rule(cell: &str) -> bool {
+    cell.is_empty() || cell.trim_start_matches(':').starts_with("---")
 }

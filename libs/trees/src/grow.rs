@@ -3,7 +3,6 @@
 use derive_more::{Add, Sub, Sum};
 
 use crate::bins::Binned;
-use crate::loss::{Loss, median};
 use crate::params::Params;
 use crate::tree::{Node, shortened};
 
@@ -31,8 +30,6 @@ struct Split {
 
 struct Grower<'a> {
     binned: &'a Binned,
-    features: &'a [usize],
-    targets: &'a [f64],
     predictions: &'a mut [f64],
     params: &'a Params,
     derivatives: Vec<Sums>,
@@ -40,10 +37,9 @@ struct Grower<'a> {
     stride: usize,
 }
 
-/// Grows a tree that splits on `features`, and adds it to the `predictions`.
+/// Grows a tree, and adds it to the `predictions`.
 pub(crate) fn grow(
     binned: &Binned,
-    features: &[usize],
     targets: &[f64],
     predictions: &mut [f64],
     params: &Params,
@@ -59,8 +55,6 @@ pub(crate) fn grow(
     let stride = 1 + binned.thresholds.iter().map(Vec::len).max().unwrap_or(0);
     let mut grower = Grower {
         binned,
-        features,
-        targets,
         predictions,
         params,
         derivatives,
@@ -122,13 +116,7 @@ impl Grower<'_> {
     }
 
     fn leaf(&mut self, rows: &[usize], total: Sums, bounds: Bounds) -> Node {
-        let residual = |&row: &usize| self.targets[row] - self.predictions[row];
-        let correction = match self.params.loss {
-            // This loss has no curvature, and so no Newton step.
-            Loss::Absolute => median(rows.iter().map(residual).collect()),
-            _ => self.value(total, bounds),
-        };
-        let step = shortened(self.params.learning_rate * correction);
+        let step = shortened(self.params.learning_rate * self.value(total, bounds));
         for &row in rows {
             self.predictions[row] += step;
         }
@@ -136,11 +124,11 @@ impl Grower<'_> {
     }
 
     fn histogram(&self, rows: &[usize]) -> Vec<Sums> {
-        let mut histogram = vec![Sums::default(); self.features.len() * self.stride];
+        let mut histogram = vec![Sums::default(); self.binned.thresholds.len() * self.stride];
         for &row in rows {
             let (codes, derivatives) = (self.binned.row(row), self.derivatives[row]);
-            for (bins, &feature) in histogram.chunks_exact_mut(self.stride).zip(self.features) {
-                let bin = &mut bins[usize::from(codes[feature])];
+            for (bins, &code) in histogram.chunks_exact_mut(self.stride).zip(codes) {
+                let bin = &mut bins[usize::from(code)];
                 *bin = *bin + derivatives;
             }
         }
@@ -181,7 +169,7 @@ impl Grower<'_> {
         let fewest = self.params.min_leaf.max(1) as f64;
         let mut best_gain = self.gain(total, self.value(total, bounds)) + LEAST_GAIN;
         let mut best = None;
-        for (bins, &feature) in histogram.chunks_exact(self.stride).zip(self.features) {
+        for (feature, bins) in histogram.chunks_exact(self.stride).enumerate() {
             let increasing = self.params.increasing.contains(&feature);
             let mut low = Sums::default();
             for (bin, &sums) in bins.iter().enumerate().filter(|(_, sums)| sums.rows > 0.0) {

@@ -44,13 +44,8 @@ impl Ensemble {
         let binned = Binned::new(rows, width, params.bins);
         let base = params.loss.best_constant(targets);
         let mut predictions = vec![base; targets.len()];
-        let mut rng = fastrand::Rng::with_seed(params.seed);
-        let drawn = (params.feature_share * width as f64).ceil() as usize;
         let trees = (0..params.rounds)
-            .map(|_| {
-                let features = rng.choose_multiple(0..width, drawn);
-                grow(&binned, &features, targets, &mut predictions, params).into()
-            })
+            .map(|_| grow(&binned, targets, &mut predictions, params).into())
             .collect();
         Self { width, base, trees }
     }

@@ -7,8 +7,6 @@ pub enum Loss {
     Logistic,
     /// Squared error; predicts the mean.
     Squared,
-    /// Absolute error; predicts the median.
-    Absolute,
 }
 
 impl Loss {
@@ -18,7 +16,6 @@ impl Loss {
             // Half a row of each class keeps the odds finite.
             Self::Logistic => ((sum + 0.5) / (count - sum + 0.5)).ln(),
             Self::Squared => sum / count.max(1.0),
-            Self::Absolute => median(targets.to_vec()),
         }
     }
 
@@ -30,20 +27,6 @@ impl Loss {
                 (target - probability, probability * (1.0 - probability))
             }
             Self::Squared => (target - prediction, 1.0),
-            Self::Absolute if target == prediction => (0.0, 1.0),
-            Self::Absolute => (0.5_f64.copysign(target - prediction), 1.0),
-        }
-    }
-}
-
-/// The lower of the two middle values, if their number is even; zero without values.
-pub(crate) fn median(mut values: Vec<f64>) -> f64 {
-    match values.len() {
-        0 => 0.0,
-        count => {
-            *values
-                .select_nth_unstable_by((count - 1) / 2, f64::total_cmp)
-                .1
         }
     }
 }

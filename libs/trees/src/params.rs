@@ -19,16 +19,12 @@ pub struct Params {
     pub l2: f64,
     /// The most bins of a feature, from 2 to 256.
     pub bins: usize,
-    /// The share of the features, drawn anew for each tree, that it may split on.
-    pub feature_share: f64,
-    /// Seeds those draws.
-    pub seed: u64,
-    /// Features whose rise may never lower the prediction. Holds for the logistic and squared losses.
+    /// Features whose rise may never lower the prediction.
     pub increasing: Vec<usize>,
 }
 
 impl Params {
-    /// 100 trees of depth 5 at a rate of 0.1, with 20 rows in a leaf and all features.
+    /// 100 trees of depth 5 at a rate of 0.1, with 20 rows in a leaf.
     pub fn new(loss: Loss) -> Self {
         Self {
             loss,
@@ -38,8 +34,6 @@ impl Params {
             min_leaf: 20,
             l2: 1.0,
             bins: 64,
-            feature_share: 1.0,
-            seed: 0,
             increasing: Vec::new(),
         }
     }

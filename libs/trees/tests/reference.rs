@@ -50,24 +50,6 @@ fn one_full_step_is_the_tree_that_smartcore_grows() {
 }
 
 #[test]
-fn each_loss_finds_its_own_statistic_of_skewed_noise() {
-    let (rows, targets) = draw(20_000, |x, noise| 3.0 * x - (1.0 - noise).ln());
-    for (loss, offset) in [(Loss::Squared, 1.0), (Loss::Absolute, 2_f64.ln())] {
-        let ensemble = Ensemble::fit(
-            &rows,
-            2,
-            &targets,
-            &Params {
-                max_depth: 2,
-                ..Params::new(loss)
-            },
-        );
-        let distance = mean_distance(&ensemble, |x| 3.0 * x + offset);
-        assert!(distance < 0.12, "{loss:?}: {distance}");
-    }
-}
-
-#[test]
 fn logistic_loss_recovers_the_log_odds() {
     let (rows, targets) = draw(20_000, |x, noise| f64::from(noise < x));
     let ensemble = Ensemble::fit(
@@ -105,10 +87,7 @@ fn an_increasing_feature_never_lowers_the_prediction() {
 #[test]
 fn a_saved_ensemble_is_the_same_one_and_knows_its_width() {
     let (rows, targets) = draw(500, |x, noise| x + noise);
-    let params = Params {
-        feature_share: 0.5,
-        ..Params::new(Loss::Absolute)
-    };
+    let params = Params::new(Loss::Squared);
     let saved = serde_json::to_string(&Ensemble::fit(&rows, 2, &targets, &params)).unwrap();
     let loaded: Ensemble = serde_json::from_str(&saved).unwrap();
     assert_eq!(loaded, Ensemble::fit(&rows, 2, &targets, &params));

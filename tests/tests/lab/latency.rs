@@ -24,6 +24,9 @@ fn a_finished_sweep_is_given_a_target_and_finds_the_hump_below_its_wall() {
     lab.sweep(drive.path(), &format!("{flags} --latency read-p99=80ms"))
         .succeeded();
 
+    // The same command without the target keeps its answer.
+    lab.sweep(drive.path(), flags).succeeded();
+
     let searched = lab.dataset().points.split_off(curve.len());
     assert!(searched.iter().all(|point| point.is_open_loop()));
     let rows: Vec<LatencyWall> =

@@ -4,6 +4,10 @@ use crate::stats;
 
 /// Positions in a row: the last value, and three means that fade ever more slowly.
 pub(super) const SMOOTHED: std::ops::Range<usize> = 0..4;
+/// Position in a row: the second of those means.
+pub(super) const SLOW_MEAN: usize = 2;
+/// Position in a row: the value before the last.
+const PREVIOUS: usize = 4;
 /// Position in a row: the median of the last [`LONG`] values.
 pub(super) const LONG_MEDIAN: usize = 13;
 /// A row starts with this many levels of the recent load.
@@ -125,7 +129,7 @@ impl Inputs {
             run,
             lead as f32,
             lull + lead as f32,
-            recent[0] - recent[4],
+            recent[0] - recent[PREVIOUS],
         ]);
     }
 }

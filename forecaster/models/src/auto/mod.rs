@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::forecast::Forecast;
 use crate::{Days, MIN_DAYS, Settings, rolling, season, stats};
 pub(crate) use inputs::Query;
-use inputs::{Inputs, LONG_MEDIAN};
+use inputs::{Inputs, LONG_MEDIAN, SLOW_MEAN};
 use net::Net;
 
 /// It learns from this many of the latest points, which a model's file holds.
@@ -24,7 +24,7 @@ const NET_SHARES: [f32; 5] = [0.15, 0.4, 0.5, 0.5, 0.5];
 /// A burst that only one of them expects seldom comes, and a lull often does.
 const LEAN: f32 = 0.6;
 /// The level from which each network measures the others.
-const NET_ANCHORS: [usize; 2] = [LONG_MEDIAN, 2];
+const NET_ANCHORS: [usize; 2] = [LONG_MEDIAN, SLOW_MEAN];
 /// Compression is about linear up to this share of the usual load, and logarithmic above it.
 const LINEAR_UP_TO: f32 = 0.5;
 /// A forecast may lie this far above the highest load so far: about a tenth, after compression.
@@ -57,11 +57,8 @@ impl Auto {
         let busy =
             stats::median(values.iter().copied().filter(|&value| value > 0.0)).unwrap_or(1.0);
         let typical = LINEAR_UP_TO * busy.max(stats::mean(stats::observed(&values))) as f32;
-        let sorted = stats::observed(&values)
-            .sorted_by(f64::total_cmp)
-            .collect_vec();
         let [middle, top] =
-            [50, 99].map(|percent| (sorted[sorted.len() * percent / 100] as f32 / typical).asinh());
+            [50, 99].map(|percent| (stats::percentile(&values, percent) as f32 / typical).asinh());
         let periods = season::periods(&values, settings);
         let shape = |days: &Days| {
             if days.points > 1 && periods.contains(&(7 * days.points)) {

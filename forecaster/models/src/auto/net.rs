@@ -124,11 +124,10 @@ impl Net {
         row.clear();
         inputs.add_row(query, row);
         let (levels, others) = row.split_at(inputs.levels());
-        let (step, run, lull) = (
-            others[0] / self.unit,
-            others[1].min(50.0) / 10.0,
-            others[3].ln() / 4.0,
-        );
+        let &[step, run, _lead, lull, _last_step] = others else {
+            unreachable!("a row ends with five numbers")
+        };
+        let (step, run, lull) = (step / self.unit, run.min(50.0) / 10.0, lull.ln() / 4.0);
         let fade = (query.lead as f32).sqrt().sqrt().recip();
         let (near, nearest) = (fade.powi(2), fade.powi(4));
         let anchor = levels[self.anchor];

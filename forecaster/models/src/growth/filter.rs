@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::f64::consts::{PI, TAU};
 
 use super::explanation::{Event, Explanation, Traits};
-use super::history::{History, WEEK};
+use super::history::{ScaledPeaks, WEEK};
 
 pub(super) const LEVEL: usize = 0;
 pub(super) const SLOPE: usize = 1;
@@ -46,7 +46,7 @@ impl Traits {
 }
 
 impl Filtered {
-    pub(super) fn new(history: &History, explanation: &Explanation) -> Self {
+    pub(super) fn new(history: &ScaledPeaks, explanation: &Explanation) -> Self {
         let traits = explanation.traits();
         let mut filter = Self {
             traits,

@@ -3,6 +3,8 @@
 use crate::stats::{self, mean, median};
 
 pub(super) const WEEK: usize = 7;
+/// The fewest days with a value that a growth is fitted to.
+pub const MIN_DAYS: usize = 3;
 /// Half a year shows a trend well, and what came before says little of the next months.
 pub const MAX_DAYS: usize = 26 * WEEK;
 /// The weekly pattern is that of the latest weeks.
@@ -10,7 +12,7 @@ const PATTERN_WEEKS: usize = 10;
 /// An idle day still has some noise: that of a load of this size.
 pub(super) const LEAST_SIZE: f64 = 0.02;
 
-pub(super) struct History {
+pub(super) struct ScaledPeaks {
     /// The peaks over `unit`. The first is no gap.
     pub peaks: Vec<f64>,
     /// The mean peak.
@@ -21,10 +23,14 @@ pub(super) struct History {
     pub sizes: Vec<f64>,
 }
 
-impl History {
+impl ScaledPeaks {
     pub(super) fn new(peaks: &[f64], has_weeks: bool) -> Self {
         let peaks = &peaks[peaks.len().saturating_sub(MAX_DAYS)..];
-        let peaks = &peaks[peaks.iter().take_while(|peak| peak.is_nan()).count()..];
+        // The days before a disk went into service say nothing of its load.
+        let start = peaks.iter().position(|&peak| peak > 0.0);
+        let start = start.filter(|&start| stats::observed(&peaks[start..]).count() >= MIN_DAYS);
+        let start = start.or(peaks.iter().position(|peak| !peak.is_nan()));
+        let peaks = &peaks[start.unwrap_or(peaks.len())..];
         let unit = mean(stats::observed(peaks)).max(f64::MIN_POSITIVE);
         let peaks: Vec<f64> = peaks.iter().map(|peak| peak / unit).collect();
         let pattern = match has_weeks && peaks.len() >= 2 * WEEK {

@@ -14,11 +14,9 @@ use crate::forecast::QUANTILES;
 use crate::{least_squares, stats};
 use explanation::Explanation;
 use filter::{Filtered, LEVEL, SLOPE, SWELL};
-pub use history::MAX_DAYS;
-use history::{History, LEAST_SIZE, WEEK};
+use history::{LEAST_SIZE, ScaledPeaks, WEEK};
+pub use history::{MAX_DAYS, MIN_DAYS};
 
-/// The fewest days with a value that a growth is fitted to.
-pub const MIN_DAYS: usize = 3;
 /// A chance from this many futures is good to about two points.
 const FUTURES: usize = 500;
 /// Steps of the sampler between two futures. Half as many in all are run beforehand, to forget the start.
@@ -38,7 +36,7 @@ pub struct Growth {
 impl Growth {
     /// Futures of `horizon` days after `peaks`; `None` with fewer than [`MIN_DAYS`] recent values.
     pub fn of(peaks: &[f64], has_weeks: bool, horizon: usize, seed: u64) -> Option<Self> {
-        let history = History::new(peaks, has_weeks);
+        let history = ScaledPeaks::new(peaks, has_weeks);
         stats::observed(&history.peaks).nth(MIN_DAYS - 1)?;
         let mut rng = Rng::with_seed(seed);
         let mut explanation = Explanation::first();
@@ -57,7 +55,13 @@ impl Growth {
             if round >= FUTURES / 2 {
                 futures.push(future(&history, &fit, horizon, &mut rng));
                 let shifts = repeated_shifts(&fit).iter().sum::<f64>() / history.peaks.len() as f64;
-                rates.push((fit.state[SLOPE] + shifts) / fit.state[LEVEL].max(LEAST_SIZE));
+                // An idle disk has no level for its growth to be a share of.
+                let level = fit.state[LEVEL];
+                rates.push(if level > LEAST_SIZE {
+                    (fit.state[SLOPE] + shifts) / level
+                } else {
+                    0.0
+                });
             }
         }
         let quantiles = |day: usize| {
@@ -97,7 +101,7 @@ fn repeated_shifts(fit: &Filtered) -> &[f64] {
     }
 }
 
-fn future(history: &History, fit: &Filtered, horizon: usize, rng: &mut Rng) -> Vec<f64> {
+fn future(history: &ScaledPeaks, fit: &Filtered, horizon: usize, rng: &mut Rng) -> Vec<f64> {
     let (mut traits, known) = (fit.traits, history.peaks.len());
     let factor = least_squares::cholesky(
         (0..3)

@@ -54,6 +54,7 @@ pub(super) fn of(
         .iter()
         .map(|(column, _)| column)
         .chain(&clock.columns)
+        .chain(&layout.units)
         .chain(names);
     used.for_each(|&column| is_used[column] = true);
     let mut left_out = Vec::new();

@@ -161,8 +161,8 @@ impl Clock {
         );
         let unit = unit.or(stated).or(unix_unit(sample, column));
         ensure!(
-            unit.is_some() || key != "month",
-            "{}: column `month` holds numbers and no dates; give --ignore-column month --interval 1month if each row is one month",
+            unit.is_some() || !["month", "year"].contains(&key.as_str()),
+            "{}: column `{key}` holds numbers and no dates; give --ignore-column {key} --interval 1{key} if each row is one {key}",
             sample.source
         );
         let kind = match unit.unwrap_or(TimeUnit::S).nanoseconds() {

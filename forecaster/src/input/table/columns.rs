@@ -1,5 +1,7 @@
 //! What the names of a table's columns state.
 
+use itertools::Itertools;
+use ssdwall_input::units;
 use ssdwall_table::column_key;
 
 use super::cells;
@@ -81,22 +83,45 @@ pub(super) fn time_unit(key: &str) -> Option<TimeUnit> {
     })
 }
 
-/// The rate that ends a heading: `read (MB/s)`, `write_iops`, `bytes_per_s`. An earlier one may be followed by `thousands`.
+/// The last rate in a heading: `read (MB/s)`, `write_iops`, `bytes_per_s`, `IOPS (thousands)`.
 pub(super) fn rate(heading: &str) -> Option<ValueUnit> {
     let heading = heading.replace("_per_", "/").replace(" per ", "/");
-    let mut words = heading.rsplit(|c: char| " _()[],:".contains(c));
-    let last = words.find(|word| !word.is_empty())?;
+    let words = heading.split(|c: char| " _()[],:".contains(c));
+    let words = words.filter(|word| !word.is_empty()).collect_vec();
+    let (at, unit) = (0..words.len())
+        .rev()
+        .find_map(|at| Some((at, rate_of_word(words[at])?)))?;
+    // Any other words after it, as in `IOPS limit`, leave the unit in doubt.
+    let times = match words[at + 1..] {
+        [] => 1.0,
+        [.., last] if let Some(times) = units::multiplier(last) => times,
+        [direction]
+            if ["read", "writ"]
+                .iter()
+                .any(|start| direction.to_lowercase().starts_with(start)) =>
+        {
+            1.0
+        }
+        _ => return None,
+    };
+    Some(ValueUnit {
+        size: times * unit.size,
+        ..unit
+    })
+}
+
+fn rate_of_word(word: &str) -> Option<ValueUnit> {
+    let lower = word.to_lowercase();
     // iostat's own headings, whose kB and MB are binary.
-    let as_iostat = match last.to_lowercase().strip_prefix(['r', 'w']) {
+    let as_iostat = match lower.strip_prefix(['r', 'w']) {
         Some("/s") => "iops",
         Some("kb/s") => "KiB/s",
         Some("mb/s") => "MiB/s",
-        _ => last,
+        _ => word,
     };
     // `bps` and `mbps` could be bits, and so state nothing.
-    cells::rate(as_iostat).filter(|_| {
-        last.contains('/') || last.ends_with("Bps") || last.eq_ignore_ascii_case("iops")
-    })
+    cells::rate(as_iostat)
+        .filter(|_| word.contains('/') || word.ends_with("Bps") || lower.ends_with("iops"))
 }
 
 /// The amount that a name such as `sectors_read` or `size_kib` states.

@@ -37,7 +37,14 @@ pub(super) fn likeness(name: &str, points: &[(i64, f64)]) -> Likeness {
     // A counter falls only at a restart.
     let falls = steps().filter(|&step| step < 0.0).count();
     let name = name.to_lowercase();
-    let metric = name.split('{').next().unwrap_or_default();
+    let metric = name
+        .split_once("__name__=")
+        .map_or(&name[..], |(_, rest)| rest);
+    let metric = metric
+        .split(['{', ',', '}'])
+        .next()
+        .unwrap_or_default()
+        .trim_matches('"');
     // A dashboard may keep a counter's name in `rate(...)`.
     let is_total = metric.split('/').any(|part| part.ends_with("_total")) && !metric.contains('(');
     if (is_total || columns::has_word(metric, &COUNTER_WORDS)) && rises >= 5 * falls {

@@ -29,6 +29,19 @@ pub(super) fn is_dstat(text: &str) -> bool {
     text.lines().take(5).map(str::to_lowercase).any(is_title)
 }
 
+/// From version 1.3, dool writes bandwidths in bits, unless it was run with `--bytes`.
+fn is_in_bits(titles: &[Vec<String>]) -> bool {
+    let words = || titles.iter().flatten().flat_map(|cell| cell.split(' '));
+    let version = words()
+        .skip_while(|word| !word.eq_ignore_ascii_case("dool"))
+        .nth(1);
+    let numbers = version
+        .into_iter()
+        .flat_map(|version| version.split('.'))
+        .map_while(|number| number.parse::<u32>().ok());
+    numbers.ge([1, 3]) && words().all(|word| word != "--bytes")
+}
+
 /// dstat heads its columns twice: with `dsk/total` and the like, and below that with `read` and `writ`.
 pub(super) fn dstat_header_score(keys: &[String]) -> usize {
     let is_lower = |key: &&String| {
@@ -64,6 +77,11 @@ impl Export {
 
     fn dstat(sample: &mut Sample) -> Self {
         let groups = sample.titles.last().cloned().unwrap_or_default();
+        let size = if is_in_bits(&sample.titles) {
+            0.125
+        } else {
+            1.0
+        };
         let (mut group, mut units) = ("", HashMap::new());
         for (column, heading) in sample.headings.iter_mut().enumerate() {
             group = groups
@@ -85,7 +103,13 @@ impl Export {
             }
             *heading = format!("{own}:{name}");
             if own.starts_with("dsk/") {
-                units.insert(column, Measure::Bytes.per(SECOND));
+                units.insert(
+                    column,
+                    ValueUnit {
+                        size,
+                        ..Measure::Bytes.per(SECOND)
+                    },
+                );
             } else if own.starts_with("io/") {
                 units.insert(column, Measure::Requests.per(SECOND));
             }
@@ -107,10 +131,17 @@ impl Export {
         let day = date
             .nth(1)
             .and_then(|date| dates::parse_all(&[date.get(..11)?], None).ok());
+        let mut cells = sample.rows.iter().take(1).flatten();
+        let names_months =
+            cells.any(|cell| cell.starts_with(char::is_alphabetic) && cell.contains(':'));
         Self {
             name: Some("dstat's output"),
             time_unit: None,
-            time_format: Some("%d-%m %H:%M:%S%.f"),
+            time_format: Some(if names_months {
+                "%b-%d %H:%M:%S%.f"
+            } else {
+                "%d-%m %H:%M:%S%.f"
+            }),
             start: day.map(|parsed| parsed[0].1[0]),
             values: columns_of(Measure::Bytes)
                 .or_else(|| columns_of(Measure::Requests))

@@ -118,9 +118,9 @@ impl<'a> Gatherer<'a> {
     fn add_group(&mut self, first_line: u32) -> Result<usize> {
         let (groups, source) = (&mut self.gathered.groups, &self.layout.sample.source);
         let is_wanted = self
-            .layout
-            .wanted
-            .may_hold(self.name.split(NAME_JOINER).next().unwrap_or_default());
+            .name
+            .split(NAME_JOINER)
+            .any(|name| self.layout.wanted.may_hold(name));
         self.wanted += usize::from(is_wanted);
         ensure!(
             self.wanted <= MAX_SERIES && groups.len() < MAX_NAMES,
@@ -171,7 +171,12 @@ impl<'a> Gatherer<'a> {
         }
         rows.lines.push(line);
         for (column, seen) in values.iter().zip(&mut self.gathered.columns) {
-            let load = self.parser.parse(cell(column.index));
+            let load = match (cell(column.index), self.layout.units) {
+                (value, Some(units)) if !is_empty(column) => self.parser.parse(Cell::Text(
+                    &format!("{} {}", value.text(), cell(units).text()),
+                )),
+                (value, _) => self.parser.parse(value),
+            };
             let load = load.and_then(|(load, unit)| seen.note(load, unit, line).map(|()| load));
             match load.with_context(|| sample.at(line, column.index)) {
                 Ok(load) => rows.values.push(load),

@@ -6,9 +6,9 @@ use ssdwall_input::units;
 use ssdwall_table::name_key;
 
 use super::clock::Clock;
-use super::columns;
 use super::exports::Export;
 use super::sample::{Content, Sample};
+use super::{cells, columns};
 use crate::input::options::InputOptions;
 use crate::series::ValueUnit;
 
@@ -20,6 +20,8 @@ pub(super) struct Layout {
     pub names: Vec<usize>,
     /// The columns of values that are read.
     pub values: Vec<ValueColumn>,
+    /// The column that states the unit of each row's one value.
+    pub units: Option<usize>,
     /// Those that `--series` leaves out.
     pub unread: Vec<usize>,
     pub wanted: WantedNames,
@@ -70,6 +72,11 @@ impl Layout {
             names = name_columns(&sample, &keys);
             claim(&mut keys, &names);
         }
+        let states_units = |&column: &usize| {
+            let is_unit = |cell| cells::rate(cell).or_else(|| cells::amount(cell)).is_some();
+            sample.content(column) == Content::Text && sample.filled(column).all(is_unit)
+        };
+        let units = columns::position(&keys, &["unit", "units"]).filter(states_units);
         let is_chosen = !values.is_empty();
         if !is_chosen {
             values = value_columns(&sample, &keys, &export)?;
@@ -108,6 +115,7 @@ impl Layout {
             export,
             clock,
             names,
+            units: units.filter(|_| is_lone),
             unread,
         })
     }
@@ -118,7 +126,7 @@ impl WantedNames {
         self.0.is_empty()
     }
 
-    /// Whether the rows that have `name` in the first column of names could belong to a wanted series.
+    /// Whether the rows that have `name` in a column of names could belong to a wanted series.
     pub(super) fn may_hold(&self, name: &str) -> bool {
         let name = name_key(name);
         let holds = |wanted: &String| {

@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use foldhash::HashMap;
 use itertools::Itertools;
 use polars_arrow::array::{Array, PrimitiveArray, Utf8ViewArray};
@@ -76,7 +76,7 @@ impl ParquetColumnExpr for NameFilter {
 pub(super) fn read(source: Source, options: &InputOptions) -> Result<(Layout, Vec<Gathered>)> {
     let name = source.name.clone();
     let unreadable = || format!("cannot read {name} as Parquet");
-    let file = File::open(source.into_bytes()?).with_context(unreadable)?;
+    let file = File::open(&name, source.into_bytes()?).with_context(unreadable)?;
     let layout = Layout::of(file.sample(&name).with_context(unreadable)?, options)?;
     let mut next_row = 1;
     let groups = file.metadata.row_groups.iter().map(|group| {
@@ -98,12 +98,33 @@ pub(super) fn read(source: Source, options: &InputOptions) -> Result<(Layout, Ve
 }
 
 impl File {
-    fn open(bytes: Vec<u8>) -> Result<Self> {
+    fn open(name: &str, bytes: Vec<u8>) -> Result<Self> {
         let metadata = polars::read_metadata(&mut Cursor::new(&bytes))?;
-        let fields = polars::infer_schema(&metadata)?
+        let schema = polars::infer_schema(&metadata)?;
+        let (fields, others): (Vec<_>, Vec<_>) = schema
             .iter_values()
-            .filter_map(plain)
-            .collect_vec();
+            .map(|field| plain(field).ok_or(field))
+            .partition_result();
+        let is_clock = |field: &&&Field| {
+            matches!(
+                field.dtype,
+                ArrowDataType::Time32(_) | ArrowDataType::Time64(_)
+            )
+        };
+        if let Some(clock) = others.iter().find(is_clock).filter(|_| {
+            !fields
+                .iter()
+                .any(|field| matches!(field.dtype, ArrowDataType::Timestamp(..)))
+        }) {
+            bail!(
+                "column `{}` holds times of day; add them to their dates, or save the table as CSV",
+                clock.name
+            );
+        }
+        if !others.is_empty() {
+            let names = others.iter().map(|field| &field.name).join("`, `");
+            eprintln!("Left out of {name}, as neither numbers, text nor dates: `{names:.300}`.");
+        }
         let rows: usize = metadata
             .row_groups
             .iter()
@@ -201,6 +222,7 @@ impl File {
             .values
             .iter()
             .map(|column| &column.index)
+            .chain(&layout.units)
             .chain(&layout.clock.columns);
         let columns = decode(&mut needed, Filter::new_masked(mask.freeze()))?;
         let mut rows = wanted.into_iter().enumerate();
@@ -314,7 +336,9 @@ fn plain(field: &Field) -> Option<Field> {
         Utf8View | Dictionary(..) => Utf8View,
         Int8 | Int16 | Int32 => Int32,
         UInt8 | UInt16 | UInt32 => UInt32,
-        Int64 | UInt64 | Float32 | Float64 | Date32 | Date64 | Timestamp(..) => field.dtype.clone(),
+        Int64 | UInt64 | Decimal(..) | Float32 | Float64 | Date32 | Date64 | Timestamp(..) => {
+            field.dtype.clone()
+        }
         _ => return None,
     };
     Some(Field::new(field.name.clone(), dtype, field.is_nullable))
@@ -346,8 +370,13 @@ fn numbers(array: &dyn Array) -> Option<Vec<Cell<'static>>> {
                 .collect(),
         )
     }
+    let per_unit = match array.dtype() {
+        ArrowDataType::Decimal(_, decimals) => 10_f64.powi(*decimals as i32),
+        _ => 1.0,
+    };
     each(array, Cell::Number)
         .or_else(|| each(array, Cell::Whole))
+        .or_else(|| each(array, |digits: i128| Cell::Number(digits as f64 / per_unit)))
         .or_else(|| each(array, |number: f32| Cell::Number(number.into())))
         .or_else(|| each(array, |number: i32| Cell::Whole(number.into())))
         .or_else(|| each(array, |number: u32| Cell::Whole(number.into())))

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Options;
+/// fio's options, as the strings that were typed.
+pub type Options = std::collections::BTreeMap<String, String>;
 
 /// The form in which fio reported.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

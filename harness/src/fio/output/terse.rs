@@ -9,6 +9,8 @@ use super::document::{Direction, Disk, Document, Entry, Format, Times};
 const FIELDS_BEFORE_DISKS: usize = 5 + 7 + 22;
 /// Jobs that ran side by side with the same options differ in latency by less than this share.
 const CLONES_DIFFER: f64 = 0.25;
+/// Interim reports come a second apart or more, and runs of one length differ by far less.
+const LEAST_STATUS_MS: u64 = 500;
 
 /// Whether `line` is the result of a job.
 pub(super) fn is_result(line: &str) -> bool {
@@ -30,7 +32,12 @@ pub(super) fn documents(lines: &[&str], lines_per_run: Option<usize>) -> Result<
     let read = |(number, line): (usize, &&str)| {
         Line::parse(line).with_context(|| format!("line {number} is not a whole terse result"))
     };
-    let results: Vec<Line> = results.map(read).try_collect()?;
+    let all: Vec<Line> = results.map(read).try_collect()?;
+    let mut results = Vec::new();
+    for line in all {
+        results.pop_if(|earlier| line.continues(earlier));
+        results.push(line);
+    }
     let lengths = match lines_per_run {
         Some(count) => {
             ensure!(
@@ -97,6 +104,20 @@ impl Line {
             },
             disk: disk(disks),
         })
+    }
+
+    /// Whether `earlier` was an interim report of the same run, as `--status-interval` prints them.
+    fn continues(&self, earlier: &Self) -> bool {
+        let (now, then) = (&self.entry, &earlier.entry);
+        let runtime = |entry: &Entry| entry.read.runtime.max(entry.write.runtime);
+        let slowest = |d: &Direction| d.lat.as_ref().map_or(0.0, |times| times.max);
+        let pairs = [(&now.read, &then.read), (&now.write, &then.write)];
+        (&now.jobname, now.groupid) == (&then.jobname, then.groupid)
+            && runtime(now) >= runtime(then) + LEAST_STATUS_MS
+            && pairs.iter().any(|(now, then)| now.io_bytes > then.io_bytes)
+            && pairs
+                .iter()
+                .all(|(now, then)| slowest(now) >= slowest(then))
     }
 
     fn may_be_clone_of(&self, other: &Self) -> bool {

@@ -14,6 +14,8 @@ pub(super) struct Description {
     pub name: Vec<String>,
     pub pattern: Option<Pattern>,
     pub read_percent: Option<u8>,
+    /// Whether it reads and writes, though the share of each may not be known.
+    pub is_mix: bool,
     pub block_bytes: Option<u64>,
 }
 
@@ -75,9 +77,12 @@ impl Description {
         known.read_percent = match (shares.first(), directions.iter().find(|&&d| d != 50)) {
             (Some(share), Some(0)) => Some(100 - share),
             (Some(&share), _) => Some(share),
-            (None, _) if directions.iter().all_equal() => directions.first().copied(),
-            (None, _) => Some(50),
+            (None, _) if directions.iter().all_equal() => {
+                directions.first().copied().filter(|&reads| reads != 50)
+            }
+            (None, _) => None,
         };
+        known.is_mix = known.read_percent.is_none() && !directions.is_empty();
         known
     }
 
@@ -85,15 +90,24 @@ impl Description {
     pub(super) fn add(&mut self, other: Self) {
         self.name.extend(other.name);
         self.pattern = other.pattern.or(self.pattern);
-        self.read_percent = other.read_percent.or(self.read_percent);
+        let still_holds = |percent: &u8| !other.is_mix || (1..100).contains(percent);
+        self.read_percent = other.read_percent.or(self.read_percent.filter(still_holds));
+        self.is_mix |= other.is_mix;
         self.block_bytes = other.block_bytes.or(self.block_bytes);
     }
 
-    /// Its workload: random reads of no stated size, unless it says otherwise.
+    /// Whether it says anything of reads and writes.
+    pub(super) fn has_direction(&self) -> bool {
+        self.is_mix || self.read_percent.is_some()
+    }
+
+    /// Its workload: random reads of no stated size, unless it says otherwise. A mix is even, as in fio.
     pub(super) fn workload(&self) -> Workload {
         Workload {
             pattern: self.pattern.unwrap_or_default(),
-            read_percent: self.read_percent.unwrap_or(100),
+            read_percent: self
+                .read_percent
+                .unwrap_or(if self.is_mix { 50 } else { 100 }),
             block_bytes: self.block_bytes.unwrap_or(0),
         }
     }

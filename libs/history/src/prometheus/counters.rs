@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use ssdwall_kernel::{Activity, Traffic};
 
 use super::names;
-use super::response::{Labels, NAME, Point, Series};
+use super::response::{Labels, NAME, RangeSeries, TimedValue};
 use crate::reports::Reports;
 
 /// In the order in which [`activity`] takes them apart.
@@ -51,7 +51,7 @@ struct Scrape {
 }
 
 /// The points of each of a disk's [`METRICS`], and last those of [`SCRAPE_TIME`].
-type Columns = [Vec<Point>; METRICS.len() + 1];
+type MetricPoints = [Vec<TimedValue>; METRICS.len() + 1];
 
 struct Disk {
     host: String,
@@ -93,9 +93,9 @@ impl Disks {
     }
 
     /// Passes on the readings of the next part, in the order of time.
-    pub(super) fn read(&mut self, part: Vec<Series>, reports: &mut Reports) -> Result<()> {
+    pub(super) fn read(&mut self, part: Vec<RangeSeries>, reports: &mut Reports) -> Result<()> {
         reports.names_hosts |= !self.all.values().map(|disk| &disk.host).all_equal();
-        let mut by_disk = BTreeMap::<Labels, Columns>::new();
+        let mut by_disk = BTreeMap::<Labels, MetricPoints>::new();
         for series in part {
             let (name, labels) = without_name(series.metric);
             if let Some(index) = METRICS
@@ -188,13 +188,13 @@ fn without_name(mut labels: Labels) -> (String, Labels) {
 }
 
 /// The times at which all of a disk's metrics have a value, at least `step` apart.
-fn scrapes(mut columns: Columns, step: Option<Duration>) -> Result<Vec<Scrape>> {
+fn scrapes(mut columns: MetricPoints, step: Option<Duration>) -> Result<Vec<Scrape>> {
     for points in &mut columns {
         points.retain(|point| point.1.is_finite());
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
     }
     let mut rests = columns.each_ref().map(Vec::as_slice);
-    let scrape = |&Point(time, _): &Point| {
+    let scrape = |&TimedValue(time, _): &TimedValue| {
         let found = rests.each_mut().map(|rest| {
             *rest = &rest[rest.iter().take_while(|point| point.0 < time).count()..];
             rest.first()

@@ -18,26 +18,31 @@ pub(super) struct Response<T> {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Matrix {
-    pub(super) result: Vec<Series>,
+pub(super) struct RangeResult {
+    pub(super) result: Vec<RangeSeries>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Series {
+pub(super) struct RangeSeries {
     pub(super) metric: Labels,
     /// An instant query has none.
     #[serde(default)]
-    pub(super) values: Vec<Point>,
+    pub(super) values: Vec<TimedValue>,
 }
 
 /// Seconds since 1970, and a value.
 #[derive(Clone, Copy, Deserialize)]
-pub(super) struct Point(
+pub(super) struct TimedValue(
     pub(super) f64,
     #[serde(deserialize_with = "quoted")] pub(super) f64,
 );
 
 impl<T> Response<T> {
+    /// False for the JSON of some other server, such as a proxy.
+    pub(super) fn is_answer(&self) -> bool {
+        self.data.is_some() || self.error.is_some()
+    }
+
     pub(super) fn into_data(self) -> Result<T> {
         if let Some(error) = self.error {
             bail!("Prometheus says: {error:.300}");

@@ -12,14 +12,14 @@ use ssdwall_input::Source;
 use super::QueryOptions;
 use super::counters::{Disks, METRICS, NEEDED};
 use super::names;
-use super::response::{Labels, Matrix, NAME, Point, Response, Series};
+use super::response::{Labels, NAME, RangeResult, RangeSeries, Response, TimedValue};
 use crate::reports::Reports;
 
 /// The series that range queries gave.
 pub struct QueryResults {
     /// What messages call them.
     pub name: String,
-    series: Vec<Series>,
+    series: Vec<RangeSeries>,
     /// The `--step` that was asked for.
     step: Option<Duration>,
 }
@@ -39,11 +39,11 @@ impl QueryResults {
         let (documents, mut series) = (Deserializer::from_str(&text), Vec::new());
         // `promtool query range -o json` prints the bare list.
         if text.trim_start().starts_with('[') {
-            for list in documents.into_iter::<Vec<Series>>() {
+            for list in documents.into_iter::<Vec<RangeSeries>>() {
                 series.extend(list?);
             }
         } else {
-            for response in documents.into_iter::<Response<Matrix>>() {
+            for response in documents.into_iter::<Response<RangeResult>>() {
                 series.extend(response?.into_data()?.result);
             }
         }
@@ -83,13 +83,13 @@ impl QueryResults {
 
     /// Each series by itself.
     pub fn into_series(self) -> Vec<QueriedSeries> {
-        let mut all = BTreeMap::<Labels, Vec<Point>>::new();
+        let mut all = BTreeMap::<Labels, Vec<TimedValue>>::new();
         for series in self.series {
             all.entry(series.metric).or_default().extend(series.values);
         }
         let hosts = names::hosts(&all.keys().collect_vec());
         let names_hosts = !hosts.values().all_equal();
-        let series = |(labels, mut points): (Labels, Vec<Point>)| {
+        let series = |(labels, mut points): (Labels, Vec<TimedValue>)| {
             points.sort_by(|a, b| a.0.total_cmp(&b.0));
             points.dedup_by_key(|point| point.0);
             let host = Some(&hosts[&labels]).filter(|_| names_hosts);
@@ -108,7 +108,7 @@ impl QueryResults {
     }
 }
 
-fn rate((earlier, now): (&Point, &Point)) -> (f64, f64) {
+fn rate((earlier, now): (&TimedValue, &TimedValue)) -> (f64, f64) {
     let rate = (now.1 - earlier.1) / (now.0 - earlier.0);
     (now.0, if rate >= 0.0 { rate } else { f64::NAN })
 }

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::counters::{Disks, METRICS, SCRAPE_TIME};
 use super::options::{QueryOptions, Steps};
-use super::response::{Labels, Matrix, NAME, Response, Series};
+use super::response::{Labels, NAME, RangeResult, RangeSeries, Response};
 use crate::reports::{MAX_DEVICES, Reports};
 
 /// Holds a bearer token, for a server that asks for one.
@@ -107,10 +107,10 @@ impl Server {
         Ok(())
     }
 
-    fn range(&self, query: &str, start: i64, end: i64) -> Result<Vec<Series>> {
+    fn range(&self, query: &str, start: i64, end: i64) -> Result<Vec<RangeSeries>> {
         let range = [("start", start), ("end", end), ("step", self.steps.step)];
         let range = range.map(|(name, seconds)| (name, seconds.to_string()));
-        let matrix: Matrix = self.ask("query_range", ("query", query), &range)?;
+        let matrix: RangeResult = self.ask("query_range", ("query", query), &range)?;
         Ok(matrix.result)
     }
 
@@ -152,8 +152,8 @@ impl Server {
             (_, "401" | "403") => bail!(
                 "it refuses access (HTTP {status}): put USER:PASSWORD@ before the host, or a token in {TOKEN_VARIABLE}"
             ),
-            (Ok(response), _) => response.into_data(),
-            (Err(_), _) => bail!(
+            (Ok(response), _) if response.is_answer() => response.into_data(),
+            _ => bail!(
                 "it does not answer as Prometheus does (HTTP {status}): give the address at which /api/v1 begins"
             ),
         }
