@@ -12,7 +12,8 @@ use classifier::{rules, train};
 #[derive(Parser)]
 #[command(name = "ssd-classifier", version)]
 #[command(
-    after_help = "Example:\n  ssd-classifier watch\n  ssd-classifier predict iostat.log --summary\n  ssd-classifier train drive-a\n  ssd-classifier watch --model drive-a/model.json nvme0n1"
+    after_help = "Example:\n  ssd-classifier watch\n  ssd-classifier predict iostat.log --summary\n  ssd-classifier \
+        train drive-a\n  ssd-classifier watch --model drive-a/model.json nvme0n1"
 )]
 enum Command {
     /// Train a model on labelled samples, and report how well it and its rivals do; or learn limits from logs

@@ -23,7 +23,9 @@ use selector::Scope;
 /// Print Prometheus rules that tell how full each disk is from node_exporter's own counters
 #[derive(Clone, Debug, clap::Args)]
 #[command(
-    after_help = "Example:\n  ssd-classifier rules --model drive-a --device 'nvme*n1' --instance 'db*' > ssdwall.rules.yml\n  ssd-classifier train http://localhost:9090 --from 30d --out fleet\n  ssd-classifier rules --model fleet > ssdwall.rules.yml"
+    after_help = "Example:\n  ssd-classifier rules --model drive-a --device 'nvme*n1' --instance 'db*' > \
+        ssdwall.rules.yml\n  ssd-classifier train http://localhost:9090 --from 30d --out fleet\n  ssd-classifier \
+        rules --model fleet > ssdwall.rules.yml"
 )]
 pub struct Options {
     /// The model.json that `train` wrote from sweeps or histories, or its folder
@@ -73,7 +75,8 @@ fn swept(model: &Model, options: &Options) -> Result<ModelFormulas> {
             .identity
             .as_ref()
             .is_some_and(|identity| identity.is_array()),
-        "{drive} is an array, whose limits are those of its members together, and node_exporter counts each alone: sweep one member, or train on their history"
+        "{drive} is an array, whose limits are those of its members together, and node_exporter counts each alone: \
+         sweep one member, or train on their history"
     );
     let patterns = drive.limits.0.values().enumerate();
     let disks = options.scope.selector();

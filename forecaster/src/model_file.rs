@@ -212,7 +212,8 @@ impl Trained {
     pub(crate) fn check_horizon(&self, horizon: usize) -> Result<usize> {
         ensure!(
             horizon <= self.horizon || self.fitted.relearns(),
-            "the model's errors were measured only {} points ahead; lower --horizon, or train again with --horizon {horizon}",
+            "the model's errors were measured only {} points ahead; lower --horizon, or train again with --horizon \
+             {horizon}",
             self.horizon
         );
         Ok(horizon)

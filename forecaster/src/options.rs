@@ -113,7 +113,8 @@ impl Length {
         let points = self.points(grid);
         ensure!(
             points <= MAX_HORIZON,
-            "a horizon of {points} points is past the limit of {MAX_HORIZON}; lower --horizon, or train with a longer --interval. `capacity` has no such limit"
+            "a horizon of {points} points is past the limit of {MAX_HORIZON}; lower --horizon, or train with a longer \
+             --interval. `capacity` has no such limit"
         );
         Ok(points)
     }

@@ -169,7 +169,8 @@ impl Outlook {
     pub(crate) fn verdict(&self) -> Option<String> {
         if let Some(bound) = &self.passed_bound {
             return Some(format!(
-                "The sweep found no wall at this mix, and the load has already run at {}; sweep this mix again to learn how much room is left.",
+                "The sweep found no wall at this mix, and the load has already run at {}; sweep this mix again to \
+                 learn how much room is left.",
                 bound.description
             ));
         }
@@ -187,7 +188,8 @@ impl Outlook {
                     ..self.grid
                 };
                 verdict += &format!(
-                    "{:.0}% chance, over {} scenarios, of reaching {wall} within {horizon}; if so, typically after {} (at time {})",
+                    "{:.0}% chance, over {} scenarios, of reaching {wall} within {horizon}; if so, typically after {} \
+                     (at time {})",
                     (100.0 * crossing.chance()).max(1.0),
                     crossing.scenarios,
                     after(likely),

@@ -113,7 +113,8 @@ impl SweptDrive {
     pub(crate) fn check(&self, series: &Series) -> Result<()> {
         ensure!(
             series.selection.unwrap_or_default().direction == Directions::Both,
-            "reads and writes share the wall of {}, so --walls needs both; leave out --direction, or choose both columns, also in training",
+            "reads and writes share the wall of {}, so --walls needs both; leave out --direction, or choose both \
+             columns, also in training",
             self.name
         );
         Ok(())
@@ -124,10 +125,12 @@ impl SweptDrive {
         self.check(series)?;
         let Series { profile, grid, .. } = series;
         let unit = profile.unit.context(
-            "--walls needs to know what the values are; give --value-unit, such as bytes or MB/s, and --ignore-column for any column that holds no load",
+            "--walls needs to know what the values are; give --value-unit, such as bytes or MB/s, and --ignore-column \
+             for any column that holds no load",
         )?;
         let (request_bytes, read_ratio) = (profile.request_bytes.zip(profile.read_ratio))
-            .context("the wall depends on the load's mix, which the input does not tell; give --request-size and --read-percent")?;
+            .context("the wall depends on the load's mix, which the input does not tell; give --request-size and \
+                --read-percent")?;
         ensure!(
             request_bytes > 0.0,
             "the requests move no data, so there is no wall for them; give --request-size"

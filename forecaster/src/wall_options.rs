@@ -67,7 +67,8 @@ impl WallOptions {
         }
         if let Some(name) = drives.iter().map(|drive| &drive.name).duplicates().next() {
             bail!(
-                "two of --walls have a drive called {name}; label them together (`ssd-labeler DIR... --out ALL`), which tells them apart, and give that folder"
+                "two of --walls have a drive called {name}; label them together (`ssd-labeler DIR... --out ALL`), \
+                 which tells them apart, and give that folder"
             );
         }
         if let Some(name) = &self.drive {

@@ -106,7 +106,11 @@ pub(crate) fn announcement(
     }
     let holds = match plan.hold_seconds {
         0.0 => "none, so a wall may be a burst".into(),
-        seconds => format!("{} at the wall in each direction", duration_name(seconds)),
+        seconds if plan.writes() => format!(
+            "{} at the wall in each direction, or until that has used half the write limit",
+            duration_name(seconds)
+        ),
+        seconds => format!("{} at the wall", duration_name(seconds)),
     };
     let by_points = if plan.writes() { plan.write_limit.0 } else { 0 };
     let written = by_points.saturating_add(precondition::most_written(plan, setup));

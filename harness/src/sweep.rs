@@ -1,4 +1,5 @@
-//! The order of a sweep: each hold and the curves that it bears on, a look back for drift, the open-loop points, and the latency walls.
+//! The order of a sweep: each hold and the curves that it bears on, a look back for drift, the open-loop points, and
+//! the latency walls.
 
 use anyhow::Result;
 use itertools::Itertools;

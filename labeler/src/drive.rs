@@ -94,7 +94,9 @@ impl TestedDrive {
     /// Why some of its walls are only upper bounds, if they are.
     pub(crate) fn upper_bound_note(&self) -> Option<String> {
         let cause = match self.dataset.manifest.is_swept() {
-            true => "writes to a scratch file, or to a drive that is not in its steady state, are faster than those that last. `ssd-harness --destroy` on the whole drive finds the wall that lasts".to_owned(),
+            true => "writes to a scratch file, or to a drive that is not in its steady state, are faster than those \
+                that last. `ssd-harness --destroy` on the whole drive, with its default `--precondition steady`, \
+                finds the wall that lasts".to_owned(),
             false => format!("runs of under {BRIEF_RUN_SECONDS} s may have seen only a buffer or a cache"),
         };
         (self.curves.iter().any(|curve| curve.is_upper_bound))

@@ -54,7 +54,7 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// Fails if there is nothing to compare, since such a gate could never close.
+    /// Fails if there is nothing to compare, since such a gate could never fail.
     pub fn new(drives: &[TestedDrive], tolerance: Tolerance) -> Result<Self> {
         let [old, newer @ ..] = drives else {
             anyhow::bail!("there are no drives");

@@ -64,6 +64,12 @@ impl Args {
         for drive in drives.iter_mut().filter(|_| !self.latency.is_empty()) {
             drive.latency_targets = targets.clone().collect();
         }
+        for target in targets {
+            let mut curves = drives.iter().flat_map(|drive| &drive.curves);
+            if curves.all(|curve| target.directions(curve.workload).is_empty()) {
+                eprintln!("warning: no workload has the requests that {target} limits");
+            }
+        }
         Ok(drives)
     }
 }

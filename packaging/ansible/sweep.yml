@@ -1,7 +1,7 @@
 # Installs ssdwall on each host, runs the host's sweeps, and fetches the datasets.
 # Run it again at any time: it joins running sweeps, resumes stopped ones and skips finished ones.
 #
-#   ansible-playbook -i inventory.yml sweep.yml -e ssdwall_package=ssdwall_0.1.0_amd64.deb
+#   ansible-playbook -i inventory.yml sweep.yml -e ssdwall_package=ssdwall_0.2.0_amd64.deb
 - name: Sweep drives
   hosts: all
   # No host waits for another.

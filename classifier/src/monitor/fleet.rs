@@ -56,7 +56,8 @@ impl<'a> Fleet<'a> {
             let has_it = |drive: &SweptDrive| drive.latency_targets.contains_key(target);
             ensure!(
                 matches!(prior, Prior::Swept(model) if model.drives.iter().all(has_it)),
-                "the model has no answer for {target}: run `ssd-labeler SWEEP --latency {target}` on its sweep, and then `ssd-classifier train SWEEP`"
+                "the model has no answer for {target}: run `ssd-labeler SWEEP --latency {target}` on its sweep, and \
+                 then `ssd-classifier train SWEEP`"
             );
         }
         let names = match prior {
@@ -123,7 +124,8 @@ impl<'a> Fleet<'a> {
                         _ => history.name.clone(),
                     };
                     self.warn(format!(
-                        "the model was trained on {:.300}. Other devices are judged by their own histories, unless --drive NAME lends them one's limits",
+                        "the model was trained on {:.300}. Other devices are judged by their own histories, unless \
+                         --drive NAME lends them one's limits",
                         model.histories.iter().take(50).map(place).join(", ")
                     ));
                 }
@@ -141,7 +143,8 @@ impl<'a> Fleet<'a> {
     pub(super) fn check_fit(&mut self, name: &str, tracker: &mut Tracker) {
         if let Some(drive) = tracker.new_misfit() {
             self.warn(format!(
-                "{name} does not behave like {drive}, which the model was trained on, so from here it is judged by its own history. Leave out --model to judge all of it so, or insist with --drive"
+                "{name} does not behave like {drive}, which the model was trained on, so from here it is judged by \
+                 its own history. Leave out --model to judge all of it so, or insist with --drive"
             ));
         }
     }

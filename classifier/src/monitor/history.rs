@@ -146,12 +146,19 @@ enum Recording {
 impl Recording {
     fn open(path: &Path, query: &QueryOptions) -> Result<Self> {
         if path.is_dir() && !is_log(path) {
+            ensure!(
+                path.read_dir()
+                    .is_ok_and(|mut entries| entries.next().is_some()),
+                "{} is empty. If it is sar's folder, have sysstat collect statistics, with `-S DISK`",
+                path.display()
+            );
             return Ok(Self::Samples(path.to_owned()));
         }
         let source = match ssdwall_history::open(path, query)? {
             Input::History(history) => return Ok(Self::Log(history)),
             Input::Queried(results) => bail!(
-                "{} lacks node_exporter's {}. Give the server's URL, or save the query {{__name__=~\"node_disk_.+\"}}[1d], or join the results of several queries with `cat`",
+                "{} lacks node_exporter's {}. Give the server's URL, or save the query \
+                 {{__name__=~\"node_disk_.+\"}}[1d], or join the results of several queries with `cat`",
                 results.name,
                 results.lacking().join(", ")
             ),

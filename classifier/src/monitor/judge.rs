@@ -130,10 +130,17 @@ impl<'a> Judge<'a> {
         let Some(drive) = self.drive else {
             let drives = self.model.drives.iter().join(", ");
             return Some(format!(
-                "{device} is not known to be like the drives that the model was trained on: {drives:.300}. It gets no verdict; leave out --model to judge it by its own history, or apply one anyway with --drive NAME"
+                "{device} is not known to be like the drives that the model was trained on: {drives:.300}. It gets no \
+                 verdict; leave out --model to judge it by its own history, or apply one anyway with --drive NAME"
             ));
         };
         let (then, now) = drive.kernel_version.as_deref().zip(kernel)?;
-        (then != now).then(|| format!("{} was measured under Linux {then}, and this is {now}: %util may mean something else", drive.name))
+        (then != now).then(|| {
+            format!(
+                "{} was measured under Linux {then}, and this is {now}: %util may mean \
+            something else",
+                drive.name
+            )
+        })
     }
 }

@@ -47,9 +47,10 @@ pub(super) fn page(devices: &[(Summary, Timeline)]) -> Page {
         }));
     }
     page.text(format!(
-        "A full drive shows as bandwidth that stays level while the queue grows. Each mix of requests has a wall of its own, and the line \
-         is that of the mix named above. Up to {MOST_CHARTED} devices that did I/O are drawn. Where samples are too many to draw, the dots \
-         are an even choice of them, and each step in time shows the worst of its neighbours."
+        "A full drive shows as bandwidth that stays level while the queue grows. Each mix of requests has a wall of \
+         its own, and the line is that of the mix named above. Up to {MOST_CHARTED} devices that did I/O are drawn. \
+         Where samples are too many to draw, the dots are an even choice of them, and each step in time shows the \
+         worst of its neighbours."
     ));
     page
 }

@@ -22,10 +22,12 @@ const MOST_RANKED: usize = 20;
 /// Judge saved statistics: was each disk saturated, and how much room did it have?
 #[derive(Clone, Debug, clap::Args)]
 #[command(
-    after_help = "Example:\n  iostat -x -t 1 600 > iostat.log\n  ssd-classifier predict iostat.log --summary --out timeline"
+    after_help = "Example:\n  iostat -x -t 1 600 > iostat.log\n  ssd-classifier predict iostat.log --summary --out \
+        timeline"
 )]
 pub struct Options {
-    /// Logs of `iostat -x`, sar's output or files, a Prometheus URL or its saved results, dataset folders, or tables like labeled.csv; - is standard input
+    /// Logs of `iostat -x`, sar's output or files, a Prometheus URL or its saved results, dataset folders, or tables
+    /// like labeled.csv; - is standard input
     #[arg(default_value = "-", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]

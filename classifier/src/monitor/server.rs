@@ -58,7 +58,8 @@ fn answer(mut connection: &TcpStream, latest: &Latest) -> io::Result<()> {
                 .unwrap_or_else(PoisonError::into_inner)
                 .clone();
             let response = format!(
-                "HTTP/1.1 200 OK\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{text}",
+                "HTTP/1.1 200 OK\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nContent-Length: {}\r\n\
+                 Connection: close\r\n\r\n{text}",
                 text.len()
             );
             return connection.write_all(response.as_bytes());

@@ -188,7 +188,8 @@ impl Summary {
             ),
             0 => format!("{device} was never saturated."),
             count => format!(
-                "{device} was saturated in {} of its samples; the longest spell began at {} and lasted {}. That makes {} in all, in {} spell{}.",
+                "{device} was saturated in {} of its samples; the longest spell began at {} and lasted {}. That makes \
+                 {} in all, in {} spell{}.",
                 percent(self.share(count)),
                 longest.start,
                 length(longest.length, longest.samples),

@@ -23,7 +23,8 @@ const SAMPLES_PER_SCAN: u64 = 20;
 /// Judge live devices, as `iostat -x 1` shows them (needs no root)
 #[derive(Clone, Debug, clap::Args)]
 #[command(
-    after_help = "Example:\n  ssd-classifier watch\n  ssd-classifier watch --model drive-a/model.json nvme0n1 --listen 9839"
+    after_help = "Example:\n  ssd-classifier watch\n  ssd-classifier watch --model drive-a/model.json nvme0n1 \
+        --listen 9839"
 )]
 pub struct Options {
     /// Devices (nvme0n1, /dev/disk/by-id/...), or files and folders on them [default: every disk]

@@ -169,7 +169,8 @@ impl Expressions<'_> {
         let [used, wait, queue] =
             [series::USED, series::WAIT, series::CRITICAL].map(|name| self.of_disk(name));
         format!(
-            "{} < {FULL_SPEED} * ({} >= {LEAST_BUSY}) and {queue} > 1 and {wait} > {SLOW_WAIT} / (1 - clamp_max({used}, {FULL_SPEED}))",
+            "{} < {FULL_SPEED} * ({} >= {LEAST_BUSY}) and {queue} > 1 and {wait} > {SLOW_WAIT} / (1 - \
+             clamp_max({used}, {FULL_SPEED}))",
             self.share(),
             self.disks.of(BUSY)
         )
@@ -212,7 +213,8 @@ impl Expressions<'_> {
                 expr: speed,
                 lasting: "10m",
                 severity: "warning",
-                summary: "{{ $labels.device }} on {{ $labels.instance }} is full at {{ $value | humanizePercentage }} of its measured wall",
+                summary: "{{ $labels.device }} on {{ $labels.instance }} is full at {{ $value | humanizePercentage }} \
+                    of its measured wall",
             },
             Rule::Alert {
                 name: "DiskStalled",
@@ -226,14 +228,16 @@ impl Expressions<'_> {
                 expr: format!("{used} > {NEARLY_FULL}"),
                 lasting: "30m",
                 severity: "info",
-                summary: "{{ $labels.device }} on {{ $labels.instance }} uses {{ $value | humanizePercentage }} of its wall",
+                summary: "{{ $labels.device }} on {{ $labels.instance }} uses {{ $value | humanizePercentage }} of \
+                    its wall",
             },
             Rule::Alert {
                 name: "DiskRulesMatchNothing",
                 expr: format!("absent({})", self.disks.of(series::REQUESTS)),
                 lasting: "15m",
                 severity: "info",
-                summary: "ssdwall's rules match no disk: check --device and --instance, and that --window holds several scrapes",
+                summary: "ssdwall's rules match no disk: check --device and --instance, and that --window holds \
+                    several scrapes",
             },
         ]
     }

@@ -50,7 +50,8 @@ impl Scope {
 
     pub(super) fn warning(&self) -> Option<String> {
         (self.devices.is_empty() && self.instances.is_empty()).then(|| {
-            "warning: every disk that Prometheus knows gets these limits; --device and --instance pick those of that kind.".to_owned()
+            "warning: every disk that Prometheus knows gets these limits; --device and --instance pick those of that \
+             kind.".to_owned()
         })
     }
 

@@ -23,7 +23,8 @@ pub(super) fn file(notes: &[String], rules: &[Rule]) -> String {
         format!("# {}\n", note.replace(is_break, " "))
     };
     format!(
-        "# Written by `ssd-classifier rules`. List this file under rule_files.\n{}groups:\n  - name: ssdwall-disks\n    rules:\n{}",
+        "# Written by `ssd-classifier rules`. List this file under rule_files.\n{}groups:\n  - name: \
+         ssdwall-disks\n    rules:\n{}",
         notes.iter().map(comment).join(""),
         rules.iter().map(rule).join("")
     )

@@ -64,7 +64,8 @@ pub(crate) fn shortage(samples: &[&Sample]) -> Option<String> {
         [_, 0] => Some("there is only one class: no sample is saturated".into()),
         [0, _] => Some("there is only one class: every sample is saturated".into()),
         [below, past] if below.min(past) < FEWEST_POINTS => Some(format!(
-            "there is too little data: {below} unsaturated and {past} saturated points, where {FEWEST_POINTS} of each are needed"
+            "there is too little data: {below} unsaturated and {past} saturated points, where {FEWEST_POINTS} of each \
+             are needed"
         )),
         _ => None,
     }

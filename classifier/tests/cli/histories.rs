@@ -99,7 +99,8 @@ fn flushes_count_at_their_own_cost() {
     let report = |flushes_per_write: f64, share: f64, queue: f64| {
         let writes = share / (1e-4 + 5e-4 * flushes_per_write);
         format!(
-            "Device r/s rkB/s rrqm/s r_await w/s wkB/s wrqm/s w_await f/s aqu-sz %util\nsda 0 0 0 0 {writes:.2} {:.2} 0 {:.2} {:.2} {queue} 100\n\n",
+            "Device r/s rkB/s rrqm/s r_await w/s wkB/s wrqm/s w_await f/s aqu-sz %util\nsda 0 0 0 0 {writes:.2} {:.2} \
+             0 {:.2} {:.2} {queue} 100\n\n",
             16.0 * writes,
             1e3 * queue / writes,
             flushes_per_write * writes

@@ -31,8 +31,8 @@ pub enum Effort {
 }
 
 impl Fitted {
-    /// Fits a model to `values`, whose validation part starts at `validation`, and measures its errors up to `horizon` ahead.
-    /// `auto` has no validation part, and measures none until [`Self::prepare_chances`].
+    /// Fits a model to `values`, whose validation part starts at `validation`, and measures its errors up to `horizon`
+    /// ahead. `auto` has no validation part, and measures none until [`Self::prepare_chances`].
     pub fn new(
         kind: Kind,
         values: &[f64],
@@ -109,7 +109,8 @@ impl Fitted {
         Ok(())
     }
 
-    /// Measures the errors that [`Self::crossing`] needs and `auto` lacks: those of a model that has not seen the latest values.
+    /// Measures the errors that [`Self::crossing`] needs and `auto` lacks: those of a model that has not seen the
+    /// latest values.
     pub fn prepare_chances(
         &mut self,
         values: &[f64],

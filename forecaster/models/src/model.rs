@@ -124,7 +124,8 @@ impl Model {
         }
     }
 
-    /// For each origin, the `horizon` values that follow `values[..origin]`. Origins rise, and each has a value before it.
+    /// For each origin, the `horizon` values that follow `values[..origin]`. Origins rise, and each has a value before
+    /// it.
     pub fn paths(
         &self,
         values: &[f64],

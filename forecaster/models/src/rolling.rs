@@ -85,7 +85,8 @@ fn lowest_of_late(past: &[f64]) -> f64 {
         .fold(f64::MAX, f64::min)
 }
 
-/// For how many points the load has been about as high as it is now, unless that is long enough for a model to learn from.
+/// For how many points the load has been about as high as it is now, unless that is long enough for a model to learn
+/// from.
 pub(crate) fn young_run(past: &[f64]) -> Option<usize> {
     const LEARNED_AFTER: usize = 64;
     let half = lowest_of_late(past) - HALF;

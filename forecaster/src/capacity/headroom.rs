@@ -36,7 +36,8 @@ impl Headroom {
     pub(super) fn of(used: &Series, of_target: Option<&Series>, scale: f64) -> Self {
         let largest_factor = largest_factor(used);
         let over = stats::observed(&used.values).filter(|share| share * scale >= SATURATED_SHARE);
-        // A latency target was measured under chance clusters, so stretches under a second are not counted against it again.
+        // A latency target was measured under chance clusters, so stretches under a second are not counted against it
+        // again.
         let within = |used: &Series| {
             Some(
                 peak_over(used, SECOND.max(used.grid.interval))?

@@ -36,6 +36,8 @@ pub(crate) struct DiskPlan {
     /// The swept drive whose walls were used; `None` for limits from the disk's own history.
     pub(super) drive: Option<String>,
     pub(super) bound: Bound,
+    /// Whether that is a lower bound which the load itself has set.
+    is_own_peak: bool,
     pub gap: Option<Gap>,
     pub(super) peak: f64,
     pub(super) p95: f64,
@@ -117,6 +119,7 @@ impl DiskPlan {
             name: used.name,
             drive: drive.map(|drive| drive.name.clone()),
             bound,
+            is_own_peak: !bound.is_wall() && (drive.is_none() || beyond_bound > 1.0),
             gap,
             peak: stats::percentile(&used.values, 100),
             p95: stats::percentile(&used.values, 95),
@@ -152,6 +155,13 @@ impl DiskPlan {
             .as_ref()
             .map_or([None; 3], |future| future.steps);
         steps.map(|step| Some(grid.time(values.len() + step?)))
+    }
+
+    /// The chance of reaching the wall. A bound that is only the disk's own peak gives none, since even a
+    /// flat load breaks its record now and then.
+    pub(super) fn chance(&self) -> Option<f64> {
+        let future = self.future.as_ref().filter(|_| !self.is_own_peak)?;
+        Some(future.chance)
     }
 
     /// When its history ends, if that has dates.

@@ -19,8 +19,13 @@ fn whole_percent(share: f64) -> String {
 
 fn limit(plan: &DiskPlan) -> String {
     let kind = plan.bound.name();
+    let how = if plan.gap.is_some() {
+        "guessed from"
+    } else {
+        "from"
+    };
     format!(
-        "{kind}, from {}",
+        "{kind}, {how} {}",
         plan.drive.as_deref().unwrap_or("its history")
     )
 }
@@ -76,8 +81,8 @@ fn outlook_table(plans: &[DiskPlan]) -> TextTable {
             growth.map_or(NOTHING.into(), |growth| {
                 format!("{:+.1}%", (1e3 * growth).round() / 10.0 + 0.0)
             }),
-            future.map_or(NOTHING.into(), |future| {
-                format!("{sign}{}", whole_percent(future.chance))
+            plan.chance().map_or(NOTHING.into(), |chance| {
+                format!("{sign}{}", whole_percent(chance))
             }),
             future.map_or(NOTHING.into(), |future| time::span(future.horizon)),
             when(plan),
@@ -116,6 +121,7 @@ fn headroom_table(plans: &[DiskPlan], scale: f64) -> TextTable {
             .factor_within_latency
             .unwrap_or(headroom.largest_factor);
         let verdict = match (scale <= factor, scale <= headroom.largest_factor) {
+            (true, _) if plan.gap.is_some() => "probably",
             (true, _) if plan.bound == Bound::Upper => "at best",
             (true, _) => "yes",
             (false, true) => "not inside the latency target",
@@ -180,19 +186,31 @@ pub(crate) fn page(plans: &[DiskPlan], question: Question) -> Page {
         .filter(|plan| plan.is_forecast() && plan.bound.is_wall() && !plan.has_reached_wall());
     let due = judged.clone().filter(|plan| plan.times()[1].is_some());
     match (due.clone().next(), judged.count()) {
-        (Some(first), count) => page.finding(format!("{} runs out next: {}. Disks that are below a known wall: {count}, of which {} will probably reach it within the horizon.", first.name, when(first), due.count())),
+        (Some(first), count) => page.finding(format!(
+            "{} runs out next: {}. Disks that are below a known wall: \
+            {count}, of which {} will probably reach it within the horizon.",
+            first.name,
+            when(first),
+            due.count()
+        )),
         (None, 0) => &mut page,
-        (None, _) => page.finding("No disk that is below a known wall is likely to reach it within the horizon."),
+        (None, _) => page.finding(
+            "No disk that is below a known wall is likely to reach it within the horizon.",
+        ),
     };
     outlook_table(plans).add_to(&mut page);
     page.text(
-        "The peak and the 95th percentile (p95) are shares of the wall, with each interval at its own mix of requests. The wall counts as \
-         reached when an interval uses 95% of it. The dates in brackets hold nine futures in ten. Where no wall is known, the shares are of \
-         a lower bound on it, so the true ones are smaller. Where the sweep knows a wall only as \"at most\", they are of an upper \
-         bound, so the true ones may be larger and the dates earlier.",
+        "The peak and the 95th percentile (p95) are shares of the wall, with each interval at its own mix of \
+         requests. The wall counts as reached when an interval uses 95% of it. The dates in brackets hold nine \
+         futures in ten. Where no wall is known, the shares are of a lower bound on it, so the true ones are smaller. \
+         Where the sweep knows a wall only as \"at most\", they are of an upper bound, so the true ones may be larger \
+         and the dates earlier.",
     );
     if let Some(scale) = question.scale {
-        page.heading("Bursts").text("A load fits while the drive never falls more than 100 ms behind it. The largest factor is of the load as it was recorded.");
+        page.heading("Bursts").text(
+            "A load fits while the drive never falls more than 100 ms behind it. The largest \
+            factor is of the load as it was recorded.",
+        );
         headroom_table(plans, scale).add_to(&mut page);
     }
     page.heading("Each disk");

@@ -20,8 +20,8 @@ use crate::{progress, read_write, report, trace};
 
 /// Ranks disks by when they will reach their walls, and then by how full they are
 ///
-/// Prints one row for each disk, and writes capacity.csv and report.html. A disk is judged against the drive of its name
-/// in --walls, or the only one there. Otherwise its limits are learned from its own history.
+/// Prints one row for each disk, and writes capacity.csv and report.html. A disk is judged against the drive of its
+/// name in --walls, or the only one there. Otherwise its limits are learned from its own history.
 #[derive(clap::Args)]
 #[command(
     mut_arg("format", |arg| arg.long("trace-format").hide(true)),

@@ -29,7 +29,8 @@ pub(super) struct Args {
     /// The folder for the results
     #[arg(long, value_name = "DIR", default_value = steps::DEFAULT_OUT)]
     out: PathBuf,
-    /// The models to compare; naive (the last value) and seasonal (the value one cycle ago) are always added [default: auto]
+    /// The models to compare; naive (the last value) and seasonal (the value one cycle ago) are always added [default:
+    /// auto]
     #[arg(
         long,
         alias = "model",

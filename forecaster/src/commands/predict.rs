@@ -77,10 +77,16 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let is_one_to_one = forecasters.len() == 1 && all.len() == 1;
     let outcomes = progress::map("forecasting", all, |series| {
         let name = series.name.clone();
-        let trained = model_file::find(&forecasters, &name).or(forecasters.first().filter(|_| is_one_to_one)).with_context(|| {
-            let names = forecasters.iter().map(|trained| &trained.series).join(", ");
-            format!("{name}: {} has no model of this series, only of {names:.300}; choose with --series", args.model.display())
-        })?;
+        let trained = model_file::find(&forecasters, &name)
+            .or(forecasters.first().filter(|_| is_one_to_one))
+            .with_context(|| {
+                let names = forecasters.iter().map(|trained| &trained.series).join(", ");
+                format!(
+                    "{name}: {} has no model of this series, only of {names:.300}; choose with \
+                --series",
+                    args.model.display()
+                )
+            })?;
         predict(trained, series, drive.as_ref(), args).context(name)
     });
     let (outlooks, ending) = steps::keep_successes(outcomes)?;

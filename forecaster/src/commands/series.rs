@@ -9,8 +9,8 @@ use crate::input::InputOptions;
 
 /// Prints a trace, table or iostat log as an evenly spaced series: time,value
 ///
-/// Idle intervals of a trace are zeros, and its partial last interval is dropped. A gap in monitoring has an empty value.
-/// If there are several series, a first column names them.
+/// Idle intervals of a trace are zeros, and its partial last interval is dropped. A gap in monitoring has an empty
+/// value. If there are several series, a first column names them.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  ssd-forecaster series WebSearch1.spc.bz2 --interval 1s --unit 0 > load.csv"

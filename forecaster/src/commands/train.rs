@@ -34,7 +34,8 @@ pub(super) struct Args {
     /// The part on which errors are measured, for all but auto: a share or a count [default: 10%, or twice the horizon]
     #[arg(long, value_name = "SIZE")]
     validation: Option<Part>,
-    /// How far it forecasts; only auto can be asked for more later: points, or a time [default: 5% of the series, up to 288 points]
+    /// How far it forecasts; only auto can be asked for more later: points, or a time [default: 5% of the series, up to
+    /// 288 points]
     #[arg(long)]
     horizon: Option<Length>,
     #[command(flatten)]

@@ -34,9 +34,12 @@ const MIX_FADE: f64 = 0.95;
 /// of the next. With --walls it also has the chance of reaching the wall within the horizon, and the typical wait.
 /// Without --model, `auto` learns from the device as it runs, and forecasts start after about 60 intervals.
 #[derive(clap::Args)]
-#[command(mut_arg("value_unit", |arg| arg.help("The unit of the rows, such as MB/s or iops [default: the model's, or bytes in each interval]")))]
-#[command(mut_arg("request_bytes", |arg| arg.help("The request size that the wall is taken at, such as 16k [default: the device's of late]")))]
-#[command(mut_arg("read_ratio", |arg| arg.help("The share of reads that it is taken at [default: the device's of late]")))]
+#[command(mut_arg("value_unit", |arg| arg.help("The unit of the rows, such as MB/s or iops [default: the model's, or \
+    bytes in each interval]")))]
+#[command(mut_arg("request_bytes", |arg| arg.help("The request size that the wall is taken at, such as 16k [default: \
+    the device's of late]")))]
+#[command(mut_arg("read_ratio", |arg| arg.help("The share of reads that it is taken at [default: the device's of \
+    late]")))]
 #[command(
     after_help = "Example:\n  ssd-forecaster watch nvme0n1 --horizon 1min --walls drive-a --format table"
 )]
@@ -155,7 +158,12 @@ pub(super) fn run(args: &Args) -> Result<()> {
 
 fn model_of<'a>(forecasters: &'a [Trained], device: &str) -> Result<&'a Trained> {
     let found = model_file::find(forecasters, device).or(forecasters.iter().exactly_one().ok());
-    found.with_context(|| format!("the file has models of several series, and none is called {device}; train on one, with --series"))
+    found.with_context(|| {
+        format!(
+            "the file has models of several series, and none is called {device}; train on one, \
+        with --series"
+        )
+    })
 }
 
 /// One device's load so far, and what was said of it.

@@ -98,7 +98,8 @@ pub(super) fn queried(results: QueryResults, options: &InputOptions) -> Result<V
 fn refuse_selection(place: &str, options: &InputOptions) -> Result<()> {
     ensure!(
         options.trace.selection == Selection::default(),
-        "{place} holds disks' statistics, whose reads and writes are taken together; leave out --unit and --direction, and pick devices with --series"
+        "{place} holds disks' statistics, whose reads and writes are taken together; leave out --unit and \
+         --direction, and pick devices with --series"
     );
     Ok(())
 }
@@ -179,7 +180,8 @@ impl Stamps {
             )?;
             if let Some(first) = first {
                 eprintln!(
-                    "warning: {place}: times such as `{first:.60}` are not understood, so the reports are counted from the start, {} apart (see --interval)",
+                    "warning: {place}: times such as `{first:.60}` are not understood, so the reports are counted \
+                     from the start, {} apart (see --interval)",
                     time::span(interval)
                 );
             }
@@ -189,7 +191,8 @@ impl Stamps {
         };
         if times.unread > 0 {
             eprintln!(
-                "warning: {place}: {} reports have no time that is understood; each is put one step after the one before",
+                "warning: {place}: {} reports have no time that is understood; each is put one step after the one \
+                 before",
                 times.unread
             );
         }

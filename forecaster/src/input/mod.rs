@@ -153,7 +153,8 @@ impl InputOptions {
         }
         ensure!(
             self.trace.selection == Selection::default(),
-            "{place} is not recognised as a trace, and --unit and --direction apply only to traces; name its --format, or use --series"
+            "{place} is not recognised as a trace, and --unit and --direction apply only to traces; name its \
+             --format, or use --series"
         );
         self.choose(table::read(source, self)?, name, &place, offered)
     }
@@ -204,7 +205,8 @@ impl InputOptions {
             points += series.values.len();
             ensure!(
                 points <= MAX_TABLE_POINTS,
-                "{place} holds more than the limit of {MAX_TABLE_POINTS} points, gaps included; choose fewer series with --series"
+                "{place} holds more than the limit of {MAX_TABLE_POINTS} points, gaps included; choose fewer series \
+                 with --series"
             );
             all.push(series);
         }

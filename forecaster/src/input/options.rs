@@ -37,13 +37,15 @@ pub struct InputOptions {
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Tables")]
 pub struct TableOptions {
-    /// The column of times; repeated for a date and a time [default: one with a name like time or date, or year, month and day]
+    /// The column of times; repeated for a date and a time [default: one with a name like time or date, or year, month
+    /// and day]
     #[arg(long, value_name = "NAME")]
     pub time_column: Vec<String>,
     /// A column of values; may be repeated [default: `value`, or else each column of numbers]
     #[arg(long, value_name = "NAME")]
     pub value_column: Vec<String>,
-    /// A column that says which series a row belongs to; may be repeated [default: series, unique_id, host, device and the like]
+    /// A column that says which series a row belongs to; may be repeated [default: series, unique_id, host, device and
+    /// the like]
     #[arg(long, value_name = "NAME")]
     pub series_column: Vec<String>,
     /// The column of sizes, in a table that lists single requests; they are summed over each interval

@@ -53,7 +53,8 @@ impl TimedValues {
             .count();
         ensure!(
             options.table.repeats.is_some() || conflicts * 3 <= points.len(),
-            "{conflicts} of {} rows repeat a time with another value; give --series-column if they are several series, or else --repeats",
+            "{conflicts} of {} rows repeat a time with another value; give --series-column if they are several \
+             series, or else --repeats",
             points.len()
         );
 
@@ -71,7 +72,8 @@ impl TimedValues {
         let length = grid.nearest(last.0) as usize + 1;
         ensure!(
             length <= MAX_POINTS,
-            "from {} to {} in steps of {} is more than the limit of {MAX_POINTS} points; look for a row with a wrong time, or split the table",
+            "from {} to {} in steps of {} is more than the limit of {MAX_POINTS} points; look for a row with a wrong \
+             time, or split the table",
             grid.label(0),
             grid.label(length - 1),
             time::span(interval)
@@ -93,7 +95,8 @@ impl TimedValues {
                 || repeated * 5 <= points.len()
                 || gaps * 4 <= length
                 || conflicts * 2 > repeated,
-            "its rows are not evenly spaced in time; give --size-column if each is one request, --series-column if they are several series, or else --repeats mean"
+            "its rows are not evenly spaced in time; give --size-column if each is one request, --series-column if \
+             they are several series, or else --repeats mean"
         );
         if repeated > 0 {
             notes.push(format!(

@@ -35,7 +35,8 @@ pub(super) fn of_evaluations(evaluations: &[Evaluation]) -> Page {
     });
     page.list(verdicts);
     page.heading("Each series").text(
-        "The mean absolute error (MAE) over the last value's. In a tie, the difference from the last value could be chance.",
+        "The mean absolute error (MAE) over the last value's. In a tie, the difference from the last value could be \
+         chance.",
     );
     tables::by_series(evaluations).add_to(&mut page);
     page.heading("Details");
@@ -60,7 +61,8 @@ pub(super) fn of_outlooks(outlooks: &[(Series, Outlook)]) -> Page {
 pub(super) fn of_trials(series: &Series, finding: &str, trials: &[Trial]) -> Page {
     let mut page = Page::new(format!("Hidden size: {}", series.name));
     page.finding(finding).list(&series.notes);
-    page.text("Each size was trained once, so small differences between neighbours are luck. The test part was not read.");
+    page.text("Each size was trained once, so small differences between neighbours are luck. The test part was not \
+        read.");
     page.charts([
         charts::trials(trials, "MAE", |trial| trial.mae),
         charts::trials(trials, "RMSE", |trial| trial.rmse),

@@ -151,7 +151,8 @@ fn with_models(first: &str, evaluation: &Evaluation, prefix: &str) -> Vec<String
         .collect()
 }
 
-/// Each model over all series. One that some model forecast without any error has no ratio, and counts only for coverage.
+/// Each model over all series. One that some model forecast without any error has no ratio, and counts only for
+/// coverage.
 pub(super) fn overall(evaluations: &[Evaluation]) -> TextTable {
     let row = |(model, first): (usize, &ModelResult)| {
         let ratios = |error: fn(&Score) -> f64| {

@@ -89,7 +89,8 @@ impl Format {
             Self::Fio => layout("fio bandwidth", ", ", Some(MILLISECOND),
                 &[("time", Time), ("value", Rate), ("direction", Digit { read: 0 }), ("block size", Bytes)]),
             Self::FioBoth => layout("fio mean and peak bandwidth", ", ", Some(MILLISECOND),
-                &[("time", Time), ("value", Rate), ("value1", PeakRate), ("direction", Digit { read: 0 }), ("block size", Bytes)]),
+                &[("time", Time), ("value", Rate), ("value1", PeakRate), ("direction", Digit { read: 0 }), ("block \
+                    size", Bytes)]),
             Self::Systor => layout("SYSTOR '17", ",", Some(SECOND),
                 &[("Timestamp", Time), ("Response", Any), ("IOType", LetterOrNone), ("LUN", Unit), ("Offset", Number), ("Size", Bytes)]),
             Self::Tencent => layout("Tencent CBS", ",", Some(SECOND),

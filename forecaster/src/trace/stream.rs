@@ -15,7 +15,8 @@ use crate::time::SECOND;
 /// Fits in a core's own cache. No line may be longer.
 const CHUNK_BYTES: usize = 256 << 10;
 
-/// Sums the trace in `source`, whose first `preamble` bytes hold no record. Also says whether its last line was cut short.
+/// Sums the trace in `source`, whose first `preamble` bytes hold no record. Also says whether its last line was cut
+/// short.
 pub(super) fn tally(
     mut source: impl Read + Send,
     preamble: usize,
@@ -70,7 +71,8 @@ fn records(text: &[u8], parser: &Parser) -> impl Iterator<Item = (usize, TraceLi
     lines.flatten()
 }
 
-/// Adds the records of `text` to `runs`. Says whether it broke off within a line, as a trace does when its tracer is killed.
+/// Adds the records of `text` to `runs`. Says whether it broke off within a line, as a trace does when its tracer is
+/// killed.
 #[inline(never)]
 fn parse(text: &[u8], first_line: usize, parser: &Parser, runs: &mut Runs) -> Result<bool> {
     let has_rates = parser.format.layout().has(Field::Rate);

@@ -229,7 +229,8 @@ impl Tally {
         let last = number.max(self.first + self.intervals.len() as i64 - 1);
         ensure!(
             last - number.min(self.first) <= MAX_POINTS as i64,
-            "the trace spans more than the limit of {MAX_POINTS} intervals; remove that record if its time is wrong, or else raise --interval"
+            "the trace spans more than the limit of {MAX_POINTS} intervals; remove that record if its time is wrong, \
+             or else raise --interval"
         );
         while number < self.first {
             self.intervals.push_front(Totals::default());

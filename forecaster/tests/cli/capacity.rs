@@ -302,7 +302,13 @@ fn a_multiple_of_a_trace_fits_if_its_bursts_do() {
     assert_eq!(row["factor_within_latency"], "");
 
     let half = 2_500 * 65_536;
-    lab.write("latency-walls.csv", format!("drive,pattern,read_percent,block_bytes,target,status,bytes_per_s\nd,random,100,65536,read-p99=5ms,reached,{half}\n"));
+    lab.write(
+        "latency-walls.csv",
+        format!(
+            "drive,pattern,read_percent,block_bytes,target,status,bytes_per_s\n\
+        d,random,100,65536,read-p99=5ms,reached,{half}\n"
+        ),
+    );
     let printed = lab.run("capacity t.spc --walls . --scale 2 --format table");
     assert_snapshot!("scale_summary", printed);
     let row = &rows(&lab.read("forecast/capacity.csv"))[0];
@@ -509,7 +515,11 @@ fn a_target_for_reads_does_not_limit_writes() {
         "walls.csv",
         format!("{HEADER}d,random,100,65536,reached,5e8,\nd,random,0,65536,reached,4e8,\n"),
     );
-    lab.write("latency-walls.csv", "drive,pattern,read_percent,block_bytes,target,status,bytes_per_s\nd,random,100,65536,read-p99=5ms,reached,1e8\n");
+    lab.write(
+        "latency-walls.csv",
+        "drive,pattern,read_percent,block_bytes,target,status,bytes_per_s\n\
+        d,random,100,65536,read-p99=5ms,reached,1e8\n",
+    );
     for (reads, expected) in [(100, 1.0), (0, 4.0)] {
         let table = lab.run(&format!(
             "capacity t.csv --walls . --request-size 64k --read-percent {reads} --scale 2"

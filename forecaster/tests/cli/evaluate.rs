@@ -80,7 +80,8 @@ fn the_same_seed_gives_the_same_bytes_on_any_number_of_threads() {
     let lab = Lab::with("t", bursty(0..300));
     for (out, threads, seed) in [("a", "1", 5), ("b", "3", 5), ("c", "3", 6)] {
         let line = format!(
-            "evaluate t --models auto,lstm,rnn,svr,arima --refit --layers 2 --dropout 0.2 --epochs 4 --seed {seed} --out {out}"
+            "evaluate t --models auto,lstm,rnn,svr,arima --refit --layers 2 --dropout 0.2 --epochs 4 --seed {seed} \
+             --out {out}"
         );
         lab.command(&line)
             .env("RAYON_NUM_THREADS", threads)

@@ -76,8 +76,9 @@ fn dstats_times_take_their_year_from_its_title() {
 fn dstat_gives_its_disks_over_new_year_and_several_runs() {
     let run = |date: &str, rows: &str| {
         format!(
-            "\"Dstat 0.8.0 CSV output\"\n\"Host:\",\"db1\",,,,\"User:\",\"ops\"\n\"Cmdline:\",\"dstat -tcd 60\",,,,\"Date:\",\"{date} CET\"\n\
-             \"system\",\"total cpu usage\",,\"dsk/sda\",,\"dsk/sdb\",\n\"time\",\"usr\",\"sys\",\"read\",\"writ\",\"read\",\"writ\"\n{rows}\n"
+            "\"Dstat 0.8.0 CSV output\"\n\"Host:\",\"db1\",,,,\"User:\",\"ops\"\n\"Cmdline:\",\"dstat -tcd \
+             60\",,,,\"Date:\",\"{date} CET\"\n\"system\",\"total cpu \
+             usage\",,\"dsk/sda\",,\"dsk/sdb\",\n\"time\",\"usr\",\"sys\",\"read\",\"writ\",\"read\",\"writ\"\n{rows}\n"
         )
     };
     let first = run(
@@ -107,7 +108,8 @@ fn a_systor_trace_is_a_trace() {
             .map(|n| 655_360.0 * n as f64)
             .collect_vec()
     );
-    let unanswered = "Timestamp,Response,IOType,LUN,Offset,Size\n100.5,,,2,0,512\n100.6,0.001,R,2,0,4096\n101.0,0.001,W,2,0,512\n";
+    let unanswered = "Timestamp,Response,IOType,LUN,Offset,Size\n100.5,,,2,0,512\n100.6,0.001,R,2,0,4096\n\
+        101.0,0.001,W,2,0,512\n";
     assert_eq!(
         Lab::with("t", unanswered).run("series t --unit 2"),
         "time,value\n100,4096\n"

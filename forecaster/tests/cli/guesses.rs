@@ -25,8 +25,9 @@ fn the_reading_is_told_in_two_lines() {
     let (_, notes) = Lab::with("t.csv", table).outputs("series t.csv --ignore-column queue");
     assert_eq!(
         notes,
-        "Read t.csv: times from `time_ms` (in units of 1ms); series named by `host`; values from `read_(mb/s)` (MB per second); \
-         values from `write_iops` (requests per second).\nLeft out: `queue`, `state`; totals or titles on line 4.\n"
+        "Read t.csv: times from `time_ms` (in units of 1ms); series named by `host`; values from `read_(mb/s)` (MB \
+         per second); values from `write_iops` (requests per second).\nLeft out: `queue`, `state`; totals or titles \
+         on line 4.\n"
     );
 }
 
@@ -116,7 +117,11 @@ fn doubts_about_times_name_flags_that_work() {
         &[(&["--format", "tencent"], "1538323200,4096")],
     );
     let lab = Lab::with("t", "time,value\n13|03|2024 1h,1\n13|03|2024 2h,2\n");
-    lab.refuses("series t", "line 2: column `time`: `13|03|2024 1h` is not a date that is understood; give --time-format");
+    lab.refuses(
+        "series t",
+        "line 2: column `time`: `13|03|2024 1h` is not a date that is understood; give \
+        --time-format",
+    );
     lab.command("series t --time-format")
         .arg("%d|%m|%Y %Hh")
         .assert()

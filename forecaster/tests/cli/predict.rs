@@ -188,7 +188,11 @@ fn what_a_wall_needs_is_asked_for() {
         "predict --model m --walls . --drive slow --value-unit MB/s",
         "--request-size",
     );
-    lab.write("walls.csv", "drive,pattern,read_percent,block_bytes,status,critical_load,wall_bytes_per_s\na,random,100,4096,not_reached,,\n");
+    lab.write(
+        "walls.csv",
+        "drive,pattern,read_percent,block_bytes,status,critical_load,wall_bytes_per_s\n\
+        a,random,100,4096,not_reached,,\n",
+    );
     lab.refuses("predict --model m --walls .", "no curve reached a wall");
 }
 

@@ -12,7 +12,11 @@ const WALL: &str = "--walls . --value-unit MB/s --request-size 64k --read-percen
 fn lab() -> Lab {
     let lab = Lab::with("load.csv", bursty(0..300));
     lab.write("other.csv", bursty(7..200));
-    lab.write("walls.csv", "drive,pattern,read_percent,block_bytes,status,wall_bytes_per_s\nd,random,100,65536,reached,5e8\n");
+    lab.write(
+        "walls.csv",
+        "drive,pattern,read_percent,block_bytes,status,wall_bytes_per_s\n\
+        d,random,100,65536,reached,5e8\n",
+    );
     lab
 }
 

@@ -145,12 +145,14 @@ fn tables_past_the_limits_are_refused() {
 fn an_iostat_log_gives_the_bandwidth_of_each_busy_device() {
     let report = |time: &str, kib: u32| {
         format!(
-            "{time}Device r/s rkB/s rrqm/s r_await w/s wkB/s wrqm/s w_await aqu-sz %util\nsda 1 {kib} 0 1 1 1 0 1 1 1\nsdb 0 0 0 0 0 0 0 0 0 0\n\n"
+            "{time}Device r/s rkB/s rrqm/s r_await w/s wkB/s wrqm/s w_await aqu-sz %util\nsda 1 {kib} 0 1 1 1 0 1 1 \
+             1\nsdb 0 0 0 0 0 0 0 0 0 0\n\n"
         )
     };
     let timed = [(0, 99), (5, 1), (10, 3), (20, 7)]
         .map(|(second, kib)| report(&format!("03/13/2024 01:00:{second:02} PM\n"), kib));
-    let expected = "time,value\n2024-03-13T13:00:05Z,2048\n2024-03-13T13:00:10Z,4096\n2024-03-13T13:00:15Z,\n2024-03-13T13:00:20Z,8192\n";
+    let expected = "time,value\n2024-03-13T13:00:05Z,2048\n2024-03-13T13:00:10Z,4096\n2024-03-13T13:00:15Z,\n\
+        2024-03-13T13:00:20Z,8192\n";
     assert_eq!(Lab::with("log", timed.concat()).run("series log"), expected);
 
     let untimed = Lab::with("log", [99, 1, 3].map(|kib| report("", kib)).concat());

@@ -36,13 +36,15 @@ fn flags_choose_the_unit_direction_measure_and_interval() {
 
 #[test]
 fn every_format_is_recognised_with_its_own_units_and_opcodes() {
-    let msr = "128166372000000000,hm,0,Read,8,4096,9\n128166372009999999,hm,0,Write,8,1024,9\n128166372010000000,hm,0,Read,8,512,9\n";
+    let msr = "128166372000000000,hm,0,Read,8,4096,9\n128166372009999999,hm,0,Write,8,1024,9\n\
+        128166372010000000,hm,0,Read,8,512,9\n";
     let alibaba =
         "3,R,8,4096,1577808000000001\n3,W,8,1024,1577808000999999\n3,R,8,512,1577808001000000\n";
     let tencent = "1538323200,8,8,0,1283\n1538323200,8,2,1,1283\n1538323201,8,1,0,1283\n";
     let disksim = "0.5 0 8 8 1\n999.9 0 8 2 0\n1000.0 0 8 1 1\n";
-    let blkparse = "  8,16 0 1 0.100000000 7  Q   R 8 + 8 [a]\n  8,16 0 2 0.2 7  D   R 8 + 8 [a]\n  8,16 0 3 0.3 7  Q  WS 8 + 2 [a]\n\
-        8,16 0 4 0.4 7 Q FWS [a]\n8,16 0 5 0.5 7 Q D 8 + 64 [a]\n8,16 0 6 1.1 0 m N cfq7 idle\nCPU0 (sdb):\n Reads Queued: 1, 4KiB\n";
+    let blkparse = "  8,16 0 1 0.100000000 7  Q   R 8 + 8 [a]\n  8,16 0 2 0.2 7  D   R 8 + 8 [a]\n  8,16 0 3 0.3 \
+        7  Q  WS 8 + 2 [a]\n8,16 0 4 0.4 7 Q FWS [a]\n8,16 0 5 0.5 7 Q D 8 + 64 [a]\n8,16 0 6 1.1 0 m N cfq7 idle\n\
+        CPU0 (sdb):\n Reads Queued: 1, 4KiB\n";
     let fio = "999, 4, 0, 0\n1001, 1, 1, 0\n";
     let fio_requests = "10, 99, 0, 4096, 0\n20, 99, 1, 1024, 0\n1020, 99, 1, 1024, 0\n";
     for (trace, flags, start) in [

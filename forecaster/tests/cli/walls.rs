@@ -68,9 +68,14 @@ fn columns_of_reads_and_writes_share_one_wall() {
 
 #[test]
 fn an_iostat_log_is_judged_in_the_kernels_requests() {
-    let report = "Device r/s rkB/s rrqm/s r_await w/s wkB/s wrqm/s w_await aqu-sz %util\nsda 100 12800 0 1 0 0 0 0 1 1\n\n";
+    let report = "Device r/s rkB/s rrqm/s r_await w/s wkB/s wrqm/s w_await aqu-sz %util\nsda 100 12800 0 1 0 0 0 0 1 \
+        1\n\n";
     let lab = Lab::with("log", report.repeat(60));
-    lab.write("walls.csv", "drive,pattern,read_percent,block_bytes,status,wall_bytes_per_s,kernel_request_bytes\nd,random,100,524288,reached,5e8,131072\n");
+    lab.write(
+        "walls.csv",
+        "drive,pattern,read_percent,block_bytes,status,wall_bytes_per_s,kernel_request_bytes\n\
+        d,random,100,524288,reached,5e8,131072\n",
+    );
     let printed = lab.run("evaluate log --interval 1s --models naive --walls .");
     assert!(
         printed.contains("wall of 500") && !printed.contains("a guess"),

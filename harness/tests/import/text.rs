@@ -166,6 +166,17 @@ fn terse_lines_that_could_be_jobs_or_repeats_need_a_flag() {
 }
 
 #[test]
+fn interim_terse_reports_are_one_run() {
+    let lab = Lab::new();
+    let job = "--name=j --rw=randread --runtime=2500ms --status-interval=1 --output-format=terse";
+    lab.save("r", lab.fio(job));
+    assert_eq!(
+        lab.import_with("in", "--rw randread --direct").points.len(),
+        1
+    );
+}
+
+#[test]
 fn a_depth_that_submission_blocked_gives_no_wall_unless_the_kernels_queue_was_full() {
     let sweep = |blocks_from: u32| {
         let lab = Lab::new();

@@ -141,7 +141,8 @@ fn quality_of_service(drive: &TestedDrive, notes: &mut Vec<String>) -> Result<St
     let least = match used.first() {
         None => 1.0,
         Some(target) => shares.reduce(f64::min).with_context(|| {
-            format!("no workload has both a wall and an answer to {target}: sweep with `ssd-harness --plan export --latency {target}`")
+            format!("no workload has both a wall and an answer to {target}: sweep with `ssd-harness --plan export \
+                --latency {target}`")
         })?,
     };
     let percent = (100.0 * least.clamp(LEAST_SHARE, 1.0)).floor();

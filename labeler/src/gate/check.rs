@@ -123,6 +123,10 @@ pub(super) fn latency_wall(old: &LatencyWall, new: &LatencyWall, tolerance: f64)
         worse_by,
         verdict: match (old.iops, new.iops) {
             (None, _) => Verdict::Skipped,
+            // The old figure is known so poorly that no new one could fail.
+            _ if ratio.is_some_and(|ratio| ratio.high.is_infinite()) && new.iops.is_some() => {
+                Verdict::Skipped
+            }
             (_, Some(_)) if worse_by <= tolerance => Verdict::Passed,
             _ => Verdict::Failed,
         },

@@ -224,7 +224,10 @@ impl Reader<'_> {
         curve.add(row);
         curve.add(column);
         if curve.is_mix && curve.read_percent.is_none() {
-            self.cautions.insert("The table gives no share of reads for its mix, so 50% stands in. --read-percent sets it.");
+            self.cautions.insert(
+                "The table gives no share of reads for its mix, so 50% stands in. --read-percent \
+                sets it.",
+            );
         }
         if curve.pattern.is_none() || !curve.has_direction() {
             self.cautions.insert(

@@ -177,8 +177,9 @@ fn add_clear_differences(page: &mut Page, drives: &[TestedDrive], differences: &
         return;
     }
     page.text(format!(
-        "Here a drive's 95% interval does not overlap that of {}, or it lacks a wall that the other has. An interval covers the noise \
-         within one sweep, and not what changes from one day to the next. A * marks a wall that differs. Every comparison is in {}.",
+        "Here a drive's 95% interval does not overlap that of {}, or it lacks a wall that the other has. An interval \
+         covers the noise within one sweep, and not what changes from one day to the next. A * marks a wall that \
+         differs. Every comparison is in {}.",
         compare::reference_name(drives),
         compare::FILE
     ));

@@ -53,6 +53,16 @@ impl Datasheet {
             )
         });
         let mut columns = fixed.to_vec();
+        if has_both_arrivals(&walls) {
+            let loaded = columns
+                .iter_mut()
+                .filter(|(heading, _)| heading.starts_with("At "));
+            let cells = loaded.flat_map(|(_, cells)| cells.iter_mut().zip(&walls));
+            let closed_loop = cells.filter(|(_, wall)| wall.arrivals == Some(Arrivals::ClosedLoop));
+            closed_loop
+                .flat_map(|(cell, _)| cell)
+                .for_each(|cell| cell.push('*'));
+        }
         columns.splice(1..1, inside);
         columns.retain(|(_, cells)| cells.iter().any(Option::is_some));
         let cells = |row: usize| columns.iter().map(move |(_, cells)| cells[row].clone());
@@ -130,24 +140,22 @@ fn latency_note(walls: &[Wall]) -> Option<String> {
         true => "the mean / p99",
         false => "the mean",
     };
-    let closed_loop = |wall: &&Wall| wall.arrivals == Some(Arrivals::ClosedLoop);
-    let arrivals = match walls.iter().filter(closed_loop).collect_vec()[..] {
-        _ if !has(|wall| wall.at_50_mean_ms.or(wall.at_90_mean_ms)) => {
-            return has(|wall| wall.unloaded_mean_ms)
-                .then(|| format!("Latency is {kind} at queue depth 1."));
+    if !has(|wall| wall.at_50_mean_ms.or(wall.at_90_mean_ms)) {
+        return has(|wall| wall.unloaded_mean_ms)
+            .then(|| format!("Latency is {kind} at queue depth 1."));
+    }
+    let arrivals = match walls.iter().find_map(|wall| wall.arrivals) {
+        _ if has_both_arrivals(walls) => {
+            "under random arrivals. Those marked * are at a fixed queue depth, and so lower"
         }
-        [] => "under random arrivals".to_owned(),
-        ref some
-            if walls
-                .iter()
-                .any(|wall| wall.arrivals == Some(Arrivals::OpenLoop)) =>
-        {
-            let names = some.iter().map(|wall| wall.workload).join(", ");
-            format!("under random arrivals (at a fixed queue depth, and so lower, for {names})")
-        }
-        _ => "at a fixed queue depth. Random arrivals wait longer".to_owned(),
+        Some(Arrivals::ClosedLoop) => "at a fixed queue depth. Random arrivals wait longer",
+        _ => "under random arrivals",
     };
     Some(format!(
         "Latency is {kind}: at queue depth 1, and at 50% and 90% of the wall {arrivals}."
     ))
+}
+
+fn has_both_arrivals(walls: &[Wall]) -> bool {
+    !walls.iter().filter_map(|wall| wall.arrivals).all_equal()
 }

@@ -59,7 +59,8 @@ pub(super) fn add(
          are repeats and other splits of a depth into jobs.",
     );
     if !drive.dataset.samples.is_empty() {
-        page.text("Dashed lines are %util, on the right axis. It nears 100% as soon as any request is always outstanding, which can be long before the wall.");
+        page.text("Dashed lines are %util, on the right axis. It nears 100% as soon as any request is always \
+            outstanding, which can be long before the wall.");
     }
     page.charts(panels.iter().map(|panel| panel.bandwidth(drive)));
     let latencies = panels

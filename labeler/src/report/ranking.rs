@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use ssdwall_dataset::{LatencyTarget, Workload};
+use ssdwall_dataset::{LatencyStatus, LatencyTarget, Workload};
 
 use crate::average::mean;
 use crate::compare::{self, FEW};
@@ -90,7 +90,7 @@ fn rate(
     }
 }
 
-/// The drives, the fastest first: by the product of each of their rates over its workload's mean.
+/// The drives, the fastest first: by the geometric mean of each of their rates over its workload's mean.
 fn by_speed(drives: &[TestedDrive], target: Option<LatencyTarget>) -> Vec<&TestedDrive> {
     let ln_rates = |drive: &TestedDrive| {
         let workloads = drive.curves.iter().map(|curve| curve.workload);
@@ -101,8 +101,9 @@ fn by_speed(drives: &[TestedDrive], target: Option<LatencyTarget>) -> Vec<&Teste
     let ln_rates = drives.iter().map(ln_rates).collect_vec();
     let all = ln_rates.iter().flatten().copied().into_group_map();
     let usual: HashMap<_, _> = all.iter().map(|(w, rates)| (w, mean(rates))).collect();
-    let speed =
-        |rates: &Vec<(Workload, f64)>| rates.iter().map(|(w, rate)| rate - usual[w]).sum::<f64>();
+    let speed = |rates: &Vec<(Workload, f64)>| {
+        rates.iter().map(|(w, rate)| rate - usual[w]).sum::<f64>() / rates.len().max(1) as f64
+    };
     let speeds = drives.iter().zip(ln_rates.iter().map(speed));
     speeds
         .sorted_by(|a, b| b.1.total_cmp(&a.1))
@@ -154,6 +155,10 @@ fn between(
         .collect_vec();
     let wall = |drive: &TestedDrive, workload| drive.curve(workload)?.estimate.wall();
     let has_walls = |&w: &Workload| target.is_some() || wall(one, w).and(wall(other, w)).is_some();
+    let is_never_met = |&w: &Workload| {
+        let status = |drive: &TestedDrive| Some(drive.latency_wall(w, target?)?.status);
+        [one, other].map(status) == [Some(LatencyStatus::NeverMet); 2]
+    };
     let (a, b) = (&one.name, &other.name);
     let leads = [leads(one, other, target), leads(other, one, target)];
     Some(
@@ -162,6 +167,9 @@ fn between(
             [None, Some(lead)] => format!("{b} is better than {a}: it is faster for {lead}."),
             [Some(first), Some(second)] => {
                 format!("{a} is faster than {b} for {first}; {b} is faster for {second}.")
+            }
+            _ if !shared.is_empty() && shared.iter().all(is_never_met) => {
+                format!("neither {a} nor {b} meets the target at any rate.")
             }
             _ if shared.iter().any(has_walls) => {
                 format!(

@@ -200,7 +200,7 @@ fn fetched_folders_keep_drives_of_one_model_apart_and_show_real_differences() {
 #[test]
 fn a_batch_is_ranked_though_its_slowest_drive_ran_another_plan() {
     let lab = Lab::new();
-    for (host, wall) in [("a", 4e8), ("b", 16e8), ("c", 4e8), ("d", 2e8)] {
+    for (host, wall) in [("a", 4e8), ("b", 32e8), ("c", 4e8), ("d", 2e8)] {
         save(&lab, &format!("rack/{host}"), curve(wall));
     }
     for (host, wall) in [("e", 1e6), ("f", 1e7)] {

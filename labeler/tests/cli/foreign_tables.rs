@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::assert_has;
 use crate::tables::{lab_with, listed, table};
+use crate::{Lab, assert_has};
 
 /// Each wall of the table, and the lines on how it was read.
 fn read(text: &str, flags: &[&str]) -> (Vec<String>, String) {
@@ -234,4 +234,21 @@ fn a_new_workload_does_not_inherit_the_share_of_reads_above_it() {
     });
     let second = rising("", |qd, x| format!("random 50/50,,{qd},{}", 60.0 * x));
     assert_eq!(read(&(first + &second), &[]).0.len(), 2);
+}
+
+#[test]
+fn a_mix_without_a_share_takes_it_from_the_flag() {
+    let lab = Lab::new();
+    let rows = [(1, 1), (2, 2), (4, 3), (8, 3), (16, 3)]
+        .map(|(depth, times)| format!("{depth},4k,randrw,{},{}\n", 7_000 * times, 3_000 * times));
+    std::fs::write(
+        lab.path("t.csv"),
+        format!("iodepth,bs,rw,read_iops,write_iops\n{}", rows.concat()),
+    )
+    .unwrap();
+    assert_has(&lab.refusal(&["t.csv"]), "give --read-percent");
+    lab.run(&["t.csv", "--read-percent", "70"]).success();
+    let wall = &lab.walls()[0];
+    assert_eq!(wall.workload.read_percent, 70);
+    assert!((wall.wall_iops.unwrap() / 30_000.0 - 1.0).abs() < 0.01);
 }

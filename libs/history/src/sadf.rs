@@ -34,7 +34,8 @@ pub(crate) fn export(binary: &Path) -> Result<TempPath> {
     let said = String::from_utf8_lossy(&outcome.stderr).replace(&*binary.to_string_lossy(), "FILE");
     ensure!(
         outcome.status.success() && said.is_empty(),
-        "sadf says: {}. If sar kept disks' statistics (`sadc -S DISK`), export them with `sadf -d FILE -- -d` on the machine that wrote the file",
+        "sadf says: {}. If sar kept disks' statistics (`sadc -S DISK`), export them with `sadf -d FILE -- -d` on the \
+         machine that wrote the file",
         said.lines().join("; ").trim_end_matches(['.', ';', ' '])
     );
     Ok(table)

@@ -47,7 +47,8 @@ pub enum Missing {
 /// One way to write dates.
 #[derive(Clone, Debug)]
 pub struct DateFormat {
-    /// The usual one first. A spreadsheet drops the time at midnight, so the rows of one column may differ in their clocks.
+    /// The usual one first. A spreadsheet drops the time at midnight, so the rows of one column may differ in their
+    /// clocks.
     spellings: Vec<String>,
     /// What [`Missing::fill_in`] must add to its times.
     pub missing: Option<Missing>,

@@ -164,6 +164,19 @@ fn a_folder_from_the_first_release_takes_a_rerun_and_keeps_a_users_file() {
 }
 
 #[test]
+fn a_table_like_the_first_releases_is_not_its_own_without_a_page() {
+    let scratch = Scratch::new();
+    scratch.copy(&format!("{HERE}/first-release"), "old");
+    fs::create_dir(scratch.path("mine")).unwrap();
+    fs::rename(
+        scratch.path("old/walls.csv"),
+        scratch.path("mine/walls.csv"),
+    )
+    .unwrap();
+    scratch.refuses(LABEL, "mine", "walls.csv");
+}
+
+#[test]
 fn the_report_on_a_model_outlives_any_number_of_labellings() {
     let scratch = Scratch::new();
     let read = |name| fs::read_to_string(scratch.path("sweep").join(name)).unwrap();

@@ -57,13 +57,15 @@ impl Prometheus {
                     "prometheus-node-exporter",
                     // It leaves loop devices out by default.
                     format!(
-                        "--web.listen-address={exporter} --log.level=error --collector.disable-defaults --collector.diskstats --collector.diskstats.device-exclude=^$"
+                        "--web.listen-address={exporter} --log.level=error --collector.disable-defaults \
+                         --collector.diskstats --collector.diskstats.device-exclude=^$"
                     ),
                 ),
                 start(
                     "prometheus",
                     format!(
-                        "--web.listen-address={server} --log.level=error --web.enable-lifecycle --web.config.file=web.yml --config.file=prometheus.yml --storage.tsdb.path=tsdb"
+                        "--web.listen-address={server} --log.level=error --web.enable-lifecycle \
+                         --web.config.file=web.yml --config.file=prometheus.yml --storage.tsdb.path=tsdb"
                     ),
                 ),
             ],

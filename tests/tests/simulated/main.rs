@@ -17,7 +17,8 @@ use tempfile::TempDir;
 use crate::testbed::SimulatedTestbed;
 
 /// 3 million reads a second from load 512, 14 GB/s, and 30 TB.
-const FAST_NVME: &str = "--slots 512 --read-ms 0.17 --write-ms 0.5 --jitter 0.2 --bus-mb-per-s 14000 --size-mib 28610229";
+const FAST_NVME: &str = "--slots 512 --read-ms 0.17 --write-ms 0.5 --jitter 0.2 --bus-mb-per-s 14000 --size-mib \
+    28610229";
 /// The plan that a scratch file gets by default.
 const FILL: &str = "precondition = 'fill'";
 

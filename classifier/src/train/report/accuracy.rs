@@ -17,9 +17,9 @@ pub(super) fn add(page: &mut Page, outcome: &Outcome) {
     let all = &outcome.results[0];
     page.heading("How often each method is wrong");
     page.text(format!(
-        "A false alarm (over-estimate) calls a drive saturated that has room; a miss (under-estimate) is the reverse. The error is the mean of \
-         the two rates, so a coin would score 50%. Each of the {} samples was judged by models that were scaled, tuned and fitted without its \
-         fold ({} folds, seed {}). {}",
+        "A false alarm (over-estimate) calls a drive saturated that has room; a miss (under-estimate) is the reverse. \
+         The error is the mean of the two rates, so a coin would score 50%. Each of the {} samples was judged by \
+         models that were scaled, tuned and fitted without its fold ({} folds, seed {}). {}",
         all.folded.samples.len(),
         all.folded.folds.iter().unique().count(),
         outcome.seed,
@@ -37,11 +37,13 @@ pub(super) fn add(page: &mut Page, outcome: &Outcome) {
     by_group(page, outcome);
 
     page.heading("ROC curves");
-    page.text("Each curve shows what a method catches as its threshold is loosened; the nearer the top left corner, the better. The area under it (AUC) is 1 for a perfect method and 0.5 for a coin. Dots mark the rates above; one lies off its curve where the folds chose different thresholds.");
+    page.text("Each curve shows what a method catches as its threshold is loosened; the nearer the top left corner, \
+        the better. The area under it (AUC) is 1 for a perfect method and 0.5 for a coin. Dots mark the rates above; \
+        one lies off its curve where the folds chose different thresholds.");
     page.charts(outcome.results.iter().map(roc_chart));
     page.text(format!(
-        "To reproduce these figures, run `ssd-classifier train DATASET --folds {} --seed {} --out OUT` on the same data. \
-         The paper's own study is a sweep with `ssd-harness --plan paper`, trained with `--folds shuffled`.",
+        "To reproduce these figures, run `ssd-classifier train DATASET --folds {} --seed {} --out OUT` on the same \
+         data. The paper's own study is a sweep with `ssd-harness --plan paper`, trained with `--folds shuffled`.",
         outcome.folds, outcome.seed,
     ));
     page.folded("AUC with its interval, for each kind of I/O", |page| {
@@ -100,9 +102,12 @@ fn by_group(page: &mut Page, outcome: &Outcome) {
         .iter()
         .any(|sample| sample.is_open_loop)
     {
-        page.text("Read, write and mixed are the points at a fixed load, as in the paper. In open loop, requests arrive at random whatever the drive is doing, as applications send them. Bursts then make long queues on a drive that still has room.");
+        page.text("Read, write and mixed are the points at a fixed load, as in the paper. In open loop, requests \
+            arrive at random whatever the drive is doing, as applications send them. Bursts then make long queues on \
+            a drive that still has room.");
     } else {
-        page.caution("No point is known to have run in open loop, so these figures do not show how the methods do when requests arrive in bursts.");
+        page.caution("No point is known to have run in open loop, so these figures do not show how the methods do \
+            when requests arrive in bursts.");
     }
 }
 
@@ -154,15 +159,16 @@ fn calibration(page: &mut Page, all: &Scored) {
             ]
         })
     });
-    page.text("The probability takes saturation and room as equally likely beforehand, so the two labels weigh the same here too.");
+    page.text("The probability takes saturation and room as equally likely beforehand, so the two labels weigh the \
+        same here too.");
     page.table(["Stated probability", "Samples", "Really saturated"], rows);
 }
 
 fn subsampling(samples: usize) -> Option<String> {
     (samples > svm::MOST_ROWS).then(|| {
         format!(
-            "Every sample was scored, but a large training set is subsampled: an SVM with more than {} samples takes {} of them, \
-             a LASSO at most {} and the model's learner at most {}.",
+            "Every sample was scored, but a large training set is subsampled: an SVM with more than {} samples takes \
+             {} of them, a LASSO at most {} and the model's learner at most {}.",
             svm::MOST_ROWS,
             svm::SUBSAMPLE_ROWS,
             lasso::MOST_ROWS,
@@ -175,7 +181,8 @@ fn held_out(folds: Folds) -> &'static str {
     match folds {
         Folds::Point => "All samples of a fio run were held out together.",
         Folds::Shuffled => {
-            "Samples were shuffled, as in the paper. That flatters every model, which has seen the neighbours of each sample."
+            "Samples were shuffled, as in the paper. That flatters every model, which has seen the neighbours of each \
+             sample."
         }
         Folds::BlockSize => {
             "Whole block sizes were held out, the smallest and largest too, for which `watch` would give no verdict."

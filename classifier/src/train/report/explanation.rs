@@ -14,8 +14,8 @@ use crate::train::sample::Sample;
 pub(super) fn add(page: &mut Page, outcome: &Outcome) {
     page.heading("Which statistics matter");
     page.text(
-        "The LASSO's weights are per standard deviation of each statistic; a dash is one that it dropped. Statistics that move together can \
-         stand in for each other, so read the weights beside the correlations.",
+        "The LASSO's weights are per standard deviation of each statistic; a dash is one that it dropped. Statistics \
+         that move together can stand in for each other, so read the weights beside the correlations.",
     );
     let trained = outcome
         .results

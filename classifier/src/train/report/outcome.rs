@@ -36,7 +36,8 @@ impl Outcome<'_> {
             ),
         };
         format!(
-            "On {held_out} that it had not seen, the model tells saturation from kernel statistics with an error of {} (AUC {:.3}), against {} for %util and {} for a tuned queue threshold.{unlabelled}",
+            "On {held_out} that it had not seen, the model tells saturation from kernel statistics with an error of \
+             {} (AUC {:.3}), against {} for %util and {} for a tuned queue threshold.{unlabelled}",
             error(Method::Best),
             self.results[0].metric(Method::Best).auc,
             error(Method::Util),

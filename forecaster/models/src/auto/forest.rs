@@ -24,7 +24,8 @@ const MIN_LEAF: f32 = 3.0;
 const TRIES: usize = 30;
 /// Splits are compared on about this many of a node's examples, and a leaf lends about a fourth as many.
 const SAMPLE: usize = 256;
-/// The levels from which trees measure their targets: zero, the best smoothed level, the best usual value, and the best of all.
+/// The levels from which trees measure their targets: zero, the best smoothed level, the best usual value, and the best
+/// of all.
 pub(super) const ANCHORS: usize = 4;
 
 /// Compressed loads, each with its weight.
@@ -69,7 +70,8 @@ pub(super) fn quantiles(
     (0..queries.len()).into_par_iter().map(of_query).collect()
 }
 
-/// Rows and what followed them. A target is drawn once at most, or a leaf could be filled with one burst seen from many origins.
+/// Rows and what followed them. A target is drawn once at most, or a leaf could be filled with one burst seen from many
+/// origins.
 fn draw(
     inputs: &Inputs,
     targets: &[usize],
@@ -190,7 +192,8 @@ struct Tree<'a> {
     levels: usize,
     /// Each example's outcome, less its anchor.
     steps: Vec<f32>,
-    /// What splits try to tell apart: a step's size, compressed and not, and its distance and side from the median step.
+    /// What splits try to tell apart: a step's size, compressed and not, and its distance and side from the median
+    /// step.
     aspects: Vec<[f32; 4]>,
     found: Vec<Outcomes>,
 }

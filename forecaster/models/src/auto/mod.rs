@@ -1,4 +1,5 @@
-//! The default model. It forecasts each lead's median and interval directly, as the mean of a forest's and some networks'.
+//! The default model. It forecasts each lead's median and interval directly, as the mean of a forest's and some
+//! networks'.
 
 mod forest;
 mod inputs;
@@ -104,7 +105,8 @@ impl Auto {
         )
     }
 
-    /// The points to learn from. Those of the first cycle have no earlier one to show, and are left out if they can be spared.
+    /// The points to learn from. Those of the first cycle have no earlier one to show, and are left out if they can be
+    /// spared.
     fn targets(&self, values: &[f64]) -> Vec<usize> {
         let mut targets = rolling::targets(values, 1..values.len(), MEMORY);
         let cycle = self.periods.iter().copied().max().unwrap_or(0);
@@ -157,7 +159,8 @@ impl Auto {
             let share = NET_SHARES[band - 1];
             let by_forest = forest::quantiles(&inputs, &targets, leads, queries, self.seed);
             let blend = |(anchors, nets): ([[f32; 3]; _], [f32; 3])| {
-                // The median, since a burst's ratio to a lull, applied to another burst, makes one anchor's forecast wild.
+                // The median, since a burst's ratio to a lull, applied to another burst, makes one anchor's forecast
+                // wild.
                 let forest = |at: usize| {
                     stats::median(anchors.iter().map(|quantiles| quantiles[at].into()))
                         .unwrap_or_default()

@@ -22,7 +22,8 @@ const WEIGHT_DECAY: f32 = 0.3;
 const LOSS_WEIGHTS: [f32; 3] = [2.0, 1.0, 2.0];
 /// The share of examples whose lead is drawn evenly. The others' is drawn evenly in its logarithm.
 const EVEN_LEADS: f32 = 0.3;
-/// How often each of the recent levels is divided by the fourth root of the lead. The shorter its span, the sooner it says nothing.
+/// How often each of the recent levels is divided by the fourth root of the lead. The shorter its span, the sooner it
+/// says nothing.
 const FADING: [i32; RECENT] = [2, 2, 1, 0, 2, 2, 2, 2, 2, 1, 1, 1, 0, 0, 0];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,4 +1,5 @@
-//! The `auto` of format 1: a blend of boosted trees, an SVR and two baselines. Stored ones still forecast; none is trained.
+//! The `auto` of format 1: a blend of boosted trees, an SVR and two baselines. Stored ones still forecast; none is
+//! trained.
 
 mod features;
 mod member;

@@ -1,4 +1,5 @@
-//! Where a load's daily peak is heading: a structural model of trend, level shifts, a weekly pattern, swells and bursts.
+//! Where a load's daily peak is heading: a structural model of trend, level shifts, a weekly pattern, swells and
+//! bursts.
 //!
 //! Metropolis sampling draws explanations of the history in proportion to how well they fit it, and each is run
 //! forward. So a step that could also be a trend, or a burst that could be a step, counts as both, at its odds.

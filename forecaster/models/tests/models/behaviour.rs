@@ -71,7 +71,8 @@ proptest! {
     fn forecasts_are_finite_never_negative_and_inside_their_intervals(values in loads(90), horizon in 1_usize..5) {
         for kind in Kind::ALL {
             for Forecast { value, lower, upper } in forecasts(kind, &values, 15, 1, horizon, &quick()) {
-                prop_assert!(0.0 <= lower && lower <= value && value <= upper && upper.is_finite(), "{kind}: {lower} {value} {upper}");
+                prop_assert!(0.0 <= lower && lower <= value && value <= upper && upper.is_finite(), "{kind}: {lower} \
+                    {value} {upper}");
             }
         }
     }

@@ -118,7 +118,8 @@ impl Clock {
     fn untimed(sample: &Sample, options: &InputOptions) -> Result<Self> {
         let interval = options.interval.with_context(|| {
             format!(
-                "{} is no trace of a known format, and has no column of times (found: {:.300}); give --format or --time-column, or --interval if each row is one interval",
+                "{} is no trace of a known format, and has no column of times (found: {:.300}); give --format or \
+                 --time-column, or --interval if each row is one interval",
                 sample.source,
                 sample.keys.join(", ")
             )
@@ -155,14 +156,16 @@ impl Clock {
             unit.is_some()
                 || !all_in(SHEET_DAYS)
                 || !(columns::holds_days(key) || (has_fractions && stated.is_none())),
-            "{}: {} in column `{key}` could be a spreadsheet's number for a date; give --time-unit d if it is, or else --time-unit s",
+            "{}: {} in column `{key}` could be a spreadsheet's number for a date; give --time-unit d if it is, or \
+             else --time-unit s",
             sample.source,
             numbers[0]
         );
         let unit = unit.or(stated).or(unix_unit(sample, column));
         ensure!(
             unit.is_some() || !["month", "year"].contains(&key.as_str()),
-            "{}: column `{key}` holds numbers and no dates; give --ignore-column {key} --interval 1{key} if each row is one {key}",
+            "{}: column `{key}` holds numbers and no dates; give --ignore-column {key} --interval 1{key} if each row \
+             is one {key}",
             sample.source
         );
         let kind = match unit.unwrap_or(TimeUnit::S).nanoseconds() {
@@ -236,7 +239,8 @@ impl Clock {
                             bail!("`{text:.60}` is not a date, or not written like those before it")
                         }
                         None => bail!(
-                            "`{text:.60}` is not a date that is understood; give --time-format, as for strptime, with any zone as an offset (%z)"
+                            "`{text:.60}` is not a date that is understood; give --time-format, as for strptime, with \
+                             any zone as an offset (%z)"
                         ),
                     }
                 }

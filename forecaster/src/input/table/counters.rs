@@ -37,8 +37,9 @@ pub(super) fn likeness(name: &str, points: &[(i64, f64)]) -> Likeness {
     // A counter falls only at a restart.
     let falls = steps().filter(|&step| step < 0.0).count();
     let name = name.to_lowercase();
+    // Grafana may put the name among the labels, as `__name__`.
     let metric = name
-        .split_once("__name__=")
+        .split_once("name_=")
         .map_or(&name[..], |(_, rest)| rest);
     let metric = metric
         .split(['{', ',', '}'])

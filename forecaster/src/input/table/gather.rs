@@ -124,7 +124,8 @@ impl<'a> Gatherer<'a> {
         self.wanted += usize::from(is_wanted);
         ensure!(
             self.wanted <= MAX_SERIES && groups.len() < MAX_NAMES,
-            "{source} holds more than the limit of {MAX_SERIES} series; choose some with --series, or name their column with --series-column"
+            "{source} holds more than the limit of {MAX_SERIES} series; choose some with --series, or name their \
+             column with --series-column"
         );
         self.positions.insert(self.name.clone(), groups.len());
         groups.push(Group {

@@ -61,7 +61,8 @@ impl Layout {
         );
         if let ([], Some(sizes)) = (&values[..], columns::request_sizes(&keys)) {
             bail!(
-                "{} lists single requests, in no known trace format; give --size-column '{}' to sum them over each --interval",
+                "{} lists single requests, in no known trace format; give --size-column '{}' to sum them over each \
+                 --interval",
                 sample.source,
                 keys[sizes]
             );

@@ -49,7 +49,8 @@ pub(super) fn settle(
                 .label(0);
                 let unit = crate::time::span(unix).replace('1', "");
                 let remark = format!(
-                    "The stated unit of time is used; give --time-unit {unit} if these are Unix times that start at {date}"
+                    "The stated unit of time is used; give --time-unit {unit} if these are Unix times that start at \
+                     {date}"
                 );
                 remarks.add(&remark, &sample.keys[column]);
             }

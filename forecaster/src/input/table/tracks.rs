@@ -168,7 +168,8 @@ fn drop_signs(
     if let Some(row) = points.iter().position(|point| point.1 < 0.0) {
         if points.iter().any(|point| point.1 > 0.0) {
             let cause = format!(
-                "{} cannot be a load beside positive ones; leave the cell empty if it stands for a gap, or give --ignore-column if the column holds no load",
+                "{} cannot be a load beside positive ones; leave the cell empty if it stands for a gap, or give \
+                 --ignore-column if the column holds no load",
                 points[row].1
             );
             return Err((rows.lines[row], cause));
@@ -239,7 +240,8 @@ fn undo_counting(
             &track.label,
         ),
         Likeness::Either => bail!(
-            "`{}` only rises, so it could be a counter; give --value-kind counter to take its rate, or else --value-kind load",
+            "`{}` only rises, so it could be a counter; give --value-kind counter to take its rate, or else \
+             --value-kind load",
             track.label
         ),
         Likeness::Counter => {

@@ -113,11 +113,17 @@ impl Line {
         let slowest = |d: &Direction| d.lat.as_ref().map_or(0.0, |times| times.max);
         let pairs = [(&now.read, &then.read), (&now.write, &then.write)];
         (&now.jobname, now.groupid) == (&then.jobname, then.groupid)
-            && runtime(now) >= runtime(then) + LEAST_STATUS_MS
-            && pairs.iter().any(|(now, then)| now.io_bytes > then.io_bytes)
             && pairs
                 .iter()
                 .all(|(now, then)| slowest(now) >= slowest(then))
+            && match runtime(now).saturating_sub(runtime(then)) {
+                0 => false,
+                // The last report may follow an interim one at once.
+                1..LEAST_STATUS_MS => pairs
+                    .iter()
+                    .all(|(now, then)| slowest(now) == slowest(then)),
+                _ => pairs.iter().any(|(now, then)| now.io_bytes > then.io_bytes),
+            }
     }
 
     fn may_be_clone_of(&self, other: &Self) -> bool {

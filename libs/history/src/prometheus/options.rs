@@ -66,7 +66,8 @@ impl QueryOptions {
         );
         ensure!(
             (last - first) / step <= MAX_READINGS,
-            "that is more than the limit of {MAX_READINGS} readings of each disk: give a longer --step or a later --from"
+            "that is more than the limit of {MAX_READINGS} readings of each disk: give a longer --step or a later \
+             --from"
         );
         // On round times, so that the same question gets the same answer a little later.
         let first = first - first.rem_euclid(step);

@@ -77,6 +77,24 @@ fn every_form_gives_the_same_statistics_without_the_first_report() {
 }
 
 #[test]
+fn a_report_without_a_time_or_a_busy_disk_still_counts() {
+    let busy = JSON.replace(r#""timestamp": "01/02/27 08:00:01", "#, "");
+    let log = [JSON_START, &busy, &busy, r#"{"disk": []},"#, &busy].concat();
+    let (Ok((ssdwall_history::Input::History(history), _file)), mut reports) =
+        (crate::support::open(log), Vec::new())
+    else {
+        panic!("it is no history");
+    };
+    history
+        .read(|reading| {
+            reports.push(reading.report);
+            Ok(())
+        })
+        .unwrap();
+    assert_eq!(reports[reports.len() - 1] - reports[0], 2);
+}
+
+#[test]
 fn each_run_appended_to_a_log_loses_its_own_first_report() {
     for log in logs() {
         assert_eq!(

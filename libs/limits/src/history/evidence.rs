@@ -190,7 +190,8 @@ impl Neighbourhood<'_> {
         fastest >= self.level.speed() / 2.0 && fastest >= 1.5 * slowest
     }
 
-    /// Whether it is a steady, deep queue at the best speed of its mix, with nothing to show that it is short of the wall.
+    /// Whether it is a steady, deep queue at the best speed of its mix, with nothing to show that it is short of the
+    /// wall.
     fn is_doubtful(&self) -> bool {
         let level = self.level;
         let was_lighter = self.levels().any(|other| {
