@@ -69,26 +69,15 @@ impl Outlook {
             .map(|drive| UsedShare::of_sweep(series, drive))
             .transpose()?;
         let used = used.map(|used| used.series);
-        let crossing = |wall: &SeriesWall| match &used {
-            Some(used)
-                if horizon >= peaks.days.points
-                    && let Some(growth) = Peaks::of(used).growth(horizon) =>
-            {
-                Ok(peaks
-                    .days
-                    .crossing(&growth, &used.values, SATURATED_SHARE, horizon))
+        let crossing = |wall: &SeriesWall| {
+            let of_share = used
+                .as_ref()
+                .map(|used| crossing_of_share(series, used, horizon));
+            if let Some(crossing) = of_share.transpose()?.flatten() {
+                return Ok(crossing);
             }
-            // Where the mix changes, the load alone does not tell how near the wall it is.
-            Some(used)
-                if !series.readings.is_empty()
-                    && stats::observed(&used.values).count() >= 2 * MIN_TRAINING =>
-            {
-                share::near_crossing(used, horizon, SATURATED_SHARE)
-            }
-            _ => {
-                fitted.prepare_chances(&series.values, horizon, settings)?;
-                Ok(fitted.crossing(&series.values, horizon, wall.threshold())?)
-            }
+            fitted.prepare_chances(&series.values, horizon, settings)?;
+            Ok(fitted.crossing(&series.values, horizon, wall.threshold())?)
         };
         Ok(Self {
             is_at_wall: used.as_ref().and_then(|used| used.values.last()) >= Some(&SATURATED_SHARE),
@@ -228,4 +217,24 @@ impl Outlook {
         }
         Some(verdict)
     }
+}
+
+/// The chances that `capacity` gives from the `used` share of `load`. `None` where the load's own model
+/// tells as much: under a day ahead, at one mix.
+fn crossing_of_share(load: &Series, used: &Series, horizon: usize) -> Result<Option<Crossing>> {
+    let peaks = Peaks::of(used);
+    if horizon >= peaks.days.points
+        && let Some(growth) = peaks.growth(horizon)
+    {
+        return Ok(Some(peaks.days.crossing(
+            &growth,
+            &used.values,
+            SATURATED_SHARE,
+            horizon,
+        )));
+    }
+    let can_learn = stats::observed(&used.values).count() >= 2 * MIN_TRAINING;
+    (can_learn && !load.readings.is_empty())
+        .then(|| share::near_crossing(used, horizon, SATURATED_SHARE))
+        .transpose()
 }

@@ -58,8 +58,8 @@ impl Series {
     pub fn activities(&self) -> impl Iterator<Item = (usize, Activity)> {
         let mut steps = self
             .readings
-            .windows(2)
-            .map(|pair| pair[1].time - pair[0].time);
+            .array_windows()
+            .map(|[before, now]| now.time - before.time);
         let slack = steps
             .find(|&step| step > 0)
             .unwrap_or(0)
@@ -85,59 +85,32 @@ impl Series {
 pub struct StoredReading {
     /// When it was taken, on the clock of its series' grid.
     pub time: i64,
-    figures: [f32; 8],
+    rates: [f32; 5],
+    /// Of reads, and of writes.
+    queues: [f32; 2],
+    util_percent: f32,
 }
 
 impl StoredReading {
     /// Keeps the traffic, the two queues and `%util`.
     pub fn new(time: i64, activity: &Activity) -> Self {
-        let [reads, writes, read_bytes, write_bytes, flushes] = activity.traffic.rates();
-        let Activity {
-            read_queue,
-            write_queue,
-            util_percent,
-            ..
-        } = *activity;
-        let figures = [
-            reads,
-            writes,
-            read_bytes,
-            write_bytes,
-            flushes,
-            read_queue,
-            write_queue,
-            util_percent,
-        ];
         Self {
             time,
-            figures: figures.map(|figure| figure as f32),
+            rates: activity.traffic.rates().map(|rate| rate as f32),
+            queues: [activity.read_queue as f32, activity.write_queue as f32],
+            util_percent: activity.util_percent as f32,
         }
     }
 
     /// What was kept.
     pub fn activity(&self) -> Activity {
-        let [
-            reads,
-            writes,
-            read_bytes,
-            write_bytes,
-            flushes,
-            read_queue,
-            write_queue,
-            util_percent,
-        ] = self.figures.map(f64::from);
+        let [read_queue, write_queue] = self.queues.map(f64::from);
         Activity {
-            traffic: Traffic {
-                reads,
-                writes,
-                read_bytes,
-                write_bytes,
-                flushes,
-            },
+            traffic: Traffic::from_rates(self.rates.map(f64::from)),
             read_queue,
             write_queue,
             queue_size: read_queue + write_queue,
-            util_percent,
+            util_percent: self.util_percent.into(),
             ..Activity::default()
         }
     }

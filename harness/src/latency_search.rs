@@ -22,6 +22,8 @@ const LOWEST_SHARE: f64 = 0.02;
 const SHARE_STEP: f64 = 1.015;
 /// A run is sampled for this part of the plan's `latency_seconds`. Many short runs show how noisy one is.
 const RUN_PART: f64 = 1.0 / 30.0;
+/// What it takes fio to start and to end one of an open loop's hundreds of jobs.
+const JOB_SECONDS: f64 = 0.0007;
 
 /// Those of the plan's targets that apply to `workload`.
 fn targets(plan: &Plan, workload: Workload) -> Vec<LatencyTarget> {
@@ -99,8 +101,9 @@ impl LatencySearch<'_> {
                 let estimate = LatencyEstimate::new(&self.points, target, Some(wall_iops));
                 estimate.iops >= Some(higher / SHARE_STEP * wall_iops)
             };
-            if open.iter().any(holds) {
-                self.run_step(source, &self.step((higher + lower) / 2.0))?;
+            let step = self.step((higher + lower) / 2.0);
+            if open.iter().any(holds) && planned_seconds(&step) <= self.seconds_left {
+                self.run_step(source, &step)?;
             }
         }
         for turn in 0.. {
@@ -140,11 +143,15 @@ impl LatencySearch<'_> {
         let point = source.measure(step, ANY_BANDWIDTH)?;
         let took = point
             .as_ref()
-            .map(|point| FIO_OVERHEAD_SECONDS + point.seconds);
+            .map(|point| overhead_seconds(step) + point.seconds);
         self.seconds_left -= planned_seconds(step).max(took.unwrap_or(0.0));
         self.points.extend(point);
         Ok(took.is_some())
     }
+}
+
+fn overhead_seconds(step: &Step) -> f64 {
+    FIO_OVERHEAD_SECONDS + JOB_SECONDS * f64::from(step.jobs)
 }
 
 fn planned_seconds(step: &Step) -> f64 {
@@ -153,7 +160,7 @@ fn planned_seconds(step: &Step) -> f64 {
             ramp_seconds,
             seconds,
             ..
-        } => FIO_OVERHEAD_SECONDS + ramp_seconds + seconds,
+        } => overhead_seconds(step) + ramp_seconds + seconds,
         _ => 0.0,
     }
 }

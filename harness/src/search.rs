@@ -233,6 +233,6 @@ mod tests {
             (2, 24)
         );
         let next = search.needed();
-        assert!(matches!(next, Some(13..=17)), "{next:?}");
+        std::assert_matches!(next, Some(13..=17));
     }
 }

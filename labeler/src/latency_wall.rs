@@ -46,7 +46,9 @@ impl LatencyEstimate {
     /// Judges `points`, which all ran one workload. No rate above `wall_iops` lasts, whatever a short
     /// run at it showed.
     pub fn new(points: &[Point], target: LatencyTarget, wall_iops: Option<f64>) -> Self {
-        let directions = (points.first()).map_or(Vec::new(), |p| target.directions(p.workload));
+        let directions = points
+            .first()
+            .map_or_default(|p| target.directions(p.workload));
         let trials = |&direction: &Direction| {
             let trial = |point| trial(point, target, direction, wall_iops);
             let trials = points.iter().filter_map(trial);

@@ -14,7 +14,7 @@ pub const TREES: usize = 16;
 pub const MOST_ROWS: usize = 2_000;
 
 /// For each of the `unseen` rows, the share of trees that call it true. Regression trees on labels of
-/// 0 and 1 make the splits that the Gini index would, and unlike smartcore's classifier they give a share.
+/// 0 and 1 make the splits that the Gini index would.
 pub fn votes(seen: &Examples, unseen: &[f64], seed: u64) -> Result<Vec<f64>, Failed> {
     let seen = seen.thinned(MOST_ROWS);
     let matrix =

@@ -1,5 +1,6 @@
 //! Saved statistics of any kind, as one stream of readings.
 
+use core::fmt::NumBuffer;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -100,10 +101,10 @@ impl Histories {
                     }
                 };
                 let Some(device) = number else { return Ok(()) };
-                let mut report = itoa::Buffer::new();
+                let mut report = NumBuffer::new();
                 let time = reading
                     .time
-                    .unwrap_or_else(|| report.format(reading.report));
+                    .unwrap_or_else(|| reading.report.format_into(&mut report));
                 take(Event::Reading(Numbered {
                     device,
                     time,

@@ -25,7 +25,12 @@ pub(super) struct Spool {
 #[derive(Debug)]
 struct Packed {
     bytes: [f64; 2],
-    figures: [f32; 8],
+    /// Reads, writes and flushes.
+    requests: [f32; 3],
+    /// Of reads, of writes, and as the log gives it.
+    queues: [f32; 3],
+    discards: f32,
+    util_percent: f32,
     device: u32,
     time_end: u32,
     time_length: u16,
@@ -38,32 +43,22 @@ impl Spool {
     }
 
     pub(super) fn push(&mut self, reading: Numbered) {
-        let Activity {
-            traffic,
-            read_queue,
-            write_queue,
-            queue_size,
-            discards,
-            util_percent,
-            ..
-        } = reading.activity;
+        let (activity, traffic) = (reading.activity, reading.activity.traffic);
         let time = &reading.time[..reading.time.floor_char_boundary(u16::MAX.into())];
         if !self.times.ends_with(time) {
             self.times.push_str(time);
         }
-        let figures = [
-            traffic.reads,
-            traffic.writes,
-            traffic.flushes,
-            read_queue,
-            write_queue,
-            queue_size,
-            discards,
-            util_percent,
-        ];
         self.readings.push(Packed {
             bytes: [traffic.read_bytes, traffic.write_bytes],
-            figures: figures.map(|figure| figure as f32),
+            requests: [traffic.reads, traffic.writes, traffic.flushes].map(|rate| rate as f32),
+            queues: [
+                activity.read_queue,
+                activity.write_queue,
+                activity.queue_size,
+            ]
+            .map(|queue| queue as f32),
+            discards: activity.discards as f32,
+            util_percent: activity.util_percent as f32,
             device: reading.device as u32,
             time_end: self.times.len() as u32,
             time_length: time.len() as u16,
@@ -73,16 +68,8 @@ impl Spool {
 
     pub(super) fn iter(&self) -> impl Iterator<Item = Numbered<'_>> {
         self.readings.iter().map(|packed| {
-            let [
-                reads,
-                writes,
-                flushes,
-                read_queue,
-                write_queue,
-                queue_size,
-                discards,
-                util_percent,
-            ] = packed.figures.map(f64::from);
+            let [reads, writes, flushes] = packed.requests.map(f64::from);
+            let [read_queue, write_queue, queue_size] = packed.queues.map(f64::from);
             let [read_bytes, write_bytes] = packed.bytes;
             let end = packed.time_end as usize;
             Numbered {
@@ -90,18 +77,12 @@ impl Spool {
                 time: &self.times[end - usize::from(packed.time_length)..end],
                 begins_run: packed.begins_run,
                 activity: Activity {
-                    traffic: Traffic {
-                        reads,
-                        writes,
-                        read_bytes,
-                        write_bytes,
-                        flushes,
-                    },
+                    traffic: Traffic::from_rates([reads, writes, read_bytes, write_bytes, flushes]),
                     read_queue,
                     write_queue,
                     queue_size,
-                    discards,
-                    util_percent,
+                    discards: packed.discards.into(),
+                    util_percent: packed.util_percent.into(),
                     ..Activity::default()
                 },
             }

@@ -244,7 +244,7 @@ impl Summary {
             at_least_bytes_per_s: limit
                 .filter(|limit| !limit.1.is_wall())
                 .map(|limit| limit.0.bytes_per_s().round()),
-            bound: limit.map(|limit| limit.1).unwrap_or_default(),
+            bound: limit.map_or_default(|limit| limit.1),
             lowest_speed_percent: self.lowest_speed.map(|speed| (100.0 * speed).round()),
         }
     }

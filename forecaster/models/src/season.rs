@@ -78,8 +78,8 @@ fn candidates(compressed: &[f64]) -> Vec<(usize, f64)> {
         return Vec::new();
     };
     let surprises: Vec<f64> = compressed
-        .windows(2)
-        .map(|pair| pair[1] - inertia * pair[0])
+        .array_windows()
+        .map(|[before, now]| now - inertia * before)
         .collect();
     let longest = MAX_PERIOD.min(compressed.len() / 3);
     let mut echo = stats::autocorrelation(&surprises, (3 * longest).min(compressed.len() / 2));

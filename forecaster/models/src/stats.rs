@@ -92,5 +92,5 @@ pub(crate) fn carry_forward(values: &[f64]) -> Vec<f64> {
 
 /// The step from each value to the next.
 pub(crate) fn differences(values: &[f64]) -> Vec<f64> {
-    values.windows(2).map(|pair| pair[1] - pair[0]).collect()
+    values.array_windows().map(|[a, b]| b - a).collect()
 }

@@ -52,6 +52,8 @@ pub struct Group {
     pub written_bytes: u64,
     /// Reads and writes issued.
     pub ios: u64,
+    /// The reads among them.
+    pub read_ios: u64,
     /// How long the longest job ran, after its ramp.
     pub runtime: Duration,
     /// Whole seconds from the start of fio to the report, from fio 2.2 on.
@@ -218,6 +220,7 @@ impl Group {
             read_bytes: total(|entry| entry.read.io_bytes).saturating_mul(unit),
             written_bytes: total(|entry| entry.write.io_bytes).saturating_mul(unit),
             ios: total(|entry| entry.read.ios().saturating_add(entry.write.ios())),
+            read_ios: total(|entry| entry.read.ios()),
             runtime: Duration::from_millis(runtime_ms),
             elapsed_s: entries.iter().filter_map(|entry| entry.elapsed).max(),
             latency: Latency::of(entries)

@@ -103,6 +103,7 @@ impl<'a> Stated<'a> {
             "its IOPS and latency show a depth of {:.0} a job, not {depth}: check --iodepth and --numjobs",
             measured.unwrap_or(0.0)
         );
+        ensure!(has_one_size(group), "its reads and writes differ in size");
         let options = [
             ("rw", mode),
             ("bs", block_bytes(group).to_string()),
@@ -151,6 +152,13 @@ fn block_bytes(group: &Group) -> u64 {
     let mut roundest = steps.map(|step| (size / step).round() * step);
     let is_near = |rounded: &f64| (rounded / size - 1.0).abs() < 0.01 + 2.0 / group.iops();
     roundest.find(is_near).unwrap_or(size) as u64
+}
+
+/// Whether reads have the same share of the requests as of the bytes, give or take the rounding of IOPS.
+fn has_one_size(group: &Group) -> bool {
+    let of_requests = group.read_ios as f64 / group.ios as f64;
+    let of_bytes = group.read_bytes as f64 / (group.read_bytes as f64 + group.written_bytes as f64);
+    (of_requests - of_bytes).abs() < 0.01 + 2.0 * f64::from(group.jobs) / group.iops()
 }
 
 /// The roundest share of reads that chance allows, so that one mix stays one curve.

@@ -46,6 +46,15 @@ fn flags_that_contradict_terse_output_are_named() {
 }
 
 #[test]
+fn terse_reads_and_writes_of_two_sizes_are_not_taken_for_their_mean() {
+    let lab = Lab::new();
+    let job = "--output-format=terse --name=j --rw=randrw --bs=4k,16k";
+    lab.save("terse", lab.fio(job));
+    let run = lab.run_with(Path::new("in"), "--rw randrw --direct");
+    assert!(refusal(run).contains("its reads and writes differ in size"));
+}
+
+#[test]
 fn every_format_of_one_run_gives_the_same_point() {
     let mixed =
         "--name=j --ioengine=libaio --iodepth=4 --rw=randrw --rwmixread=70 --bs=12k --numjobs=2";

@@ -82,9 +82,7 @@ impl Formula {
         let table = TextTable::new(["Workload", "Measured", "Formula", "Error"], rows);
         let usual = mean(&errors.iter().map(|(.., error)| error.abs()).collect_vec());
         let worst = errors.iter().max_by(|a, b| a.2.abs().total_cmp(&b.2.abs()));
-        let worst = worst.map_or(String::new(), |(w, _, error)| {
-            format!(", and by {error:+.1}% for {w}")
-        });
+        let worst = worst.map_or_default(|(w, _, error)| format!(", and by {error:+.1}% for {w}"));
         let untried = match errors
             .iter()
             .any(|(w, ..)| (1..100).contains(&w.read_percent))

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use ssdwall_output::{Folder, Results};
 
 use super::check::{Check, Verdict};
@@ -35,18 +35,19 @@ impl JunitFile {
     /// Writes a suite for each drive's checks against `reference`.
     pub(super) fn write(&self, reference: &str, drives: &[(String, Vec<Check>)]) -> Result<()> {
         let xml = html! {
-            (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
+            (Html::from_already_escaped_const("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
             testsuites name="ssd-labeler" {
                 @for (name, checks) in drives { (suite(&format!("{name} against {reference}"), checks)) }
             }
         };
-        let text = ssdwall_report::fit_for_xml(&xml.0);
+        let xml = xml.into_string();
+        let text = ssdwall_report::fit_for_xml(&xml);
         self.folder()?
             .write(&self.name, |out| Ok(writeln!(out, "{text}")?))
     }
 }
 
-fn suite(name: &str, checks: &[Check]) -> Markup {
+fn suite(name: &str, checks: &[Check]) -> Html {
     let count = |verdict| super::count(checks, verdict);
     html! {
         testsuite name=(name) tests=(checks.len()) failures=(count(Verdict::Failed)) errors="0"
@@ -55,7 +56,7 @@ fn suite(name: &str, checks: &[Check]) -> Markup {
                 // A test's name must not change from run to run, as a matched rate does.
                 @let kind = check.measure.split(' ').next().unwrap_or_default();
                 @let [old, new] = &check.figures;
-                @let change = check.change().map_or(String::new(), |change| format!(", {change}"));
+                @let change = check.change().map_or_default(|change| format!(", {change}"));
                 @let message = format!("{}: old {old}, new {new}{change}", check.measure);
                 "\n"
                 testcase classname=(name) name={ (check.workload) ": " (kind) } {

@@ -20,7 +20,7 @@ const MAX_BYTES: usize = 120;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Stamp {
-    /// Days since 1970, if the month comes before the day, and if it comes after.
+    /// Days since 1970, in each of the two orders that its numbers could have.
     pub(crate) days: [Option<i64>; 2],
     /// Seconds since midnight.
     pub(crate) clock: i64,
@@ -134,7 +134,7 @@ fn offset(text: &str, after: &[Number]) -> Option<i64> {
     (hours < 24).then_some(if is_behind { -seconds } else { seconds })
 }
 
-/// The date that `numbers` of `text` give with the month before the day, and with it after.
+/// The date that `numbers` of `text` give with the month before the day, and with the day first.
 fn dates(text: &str, numbers: &[&Number]) -> [Option<Date>; 2] {
     let date = |year: i64, month: i64, day: i64| {
         let year = if year < 100 { year + 2000 } else { year };
@@ -152,6 +152,15 @@ fn dates(text: &str, numbers: &[&Number]) -> [Option<Date>; 2] {
             date(year.value, first.value, second.value),
             date(year.value, second.value, first.value),
         ],
+        // The Dutch write 20-05-25 where Canadians write 25-05-20.
+        [first, month, last]
+            if last.place.len() == 2 && text[first.place.end..].starts_with('-') =>
+        {
+            [
+                date(first.value, month.value, last.value),
+                date(last.value, month.value, first.value),
+            ]
+        }
         [day, month, year] => [date(year.value, month.value, day.value); 2],
         [day, year] => {
             let words = text.to_lowercase();

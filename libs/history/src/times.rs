@@ -76,7 +76,7 @@ fn place(stamps: &[Stamp]) -> (Vec<i64>, bool) {
         let dated = stamps.iter().filter(is_dated);
         dated.filter(|stamp| stamp.days[order].is_none()).count()
     };
-    // Where day and month could be swapped, the true order has no leaps of a month.
+    // Where the day could be another of the numbers, the true order has no leaps of a month or a year.
     let [month_first, day_first] = [0, 1].map(|order| {
         let times = in_order(order);
         let steps = times.iter().tuple_windows().map(|(a, b)| a.abs_diff(*b));

@@ -50,6 +50,17 @@ impl Traffic {
         per(self.reads, self.iops())
     }
 
+    /// The inverse of [`Self::rates`].
+    pub fn from_rates([reads, writes, read_bytes, write_bytes, flushes]: [f64; 5]) -> Self {
+        Self {
+            reads,
+            writes,
+            read_bytes,
+            write_bytes,
+            flushes,
+        }
+    }
+
     /// Its fields, in their order.
     pub fn rates(&self) -> [f64; 5] {
         [

@@ -36,7 +36,7 @@ pub(crate) fn entries(dir: &Path, results: Results) -> Vec<Entry> {
         let (path, mut bytes) = (dir.join(name), Vec::new());
         let file = path.is_file().then(|| File::open(path))?.ok()?;
         file.take(limit).read_to_end(&mut bytes).ok()?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+        Some(String::from_utf8_lossy_owned(bytes))
     };
     let is_signed = |page: &String| page.ends_with("Made by ssdwall 0.1.0</footer></body></html>");
     let page_of = |name| text_of(name, u64::MAX).filter(is_signed);

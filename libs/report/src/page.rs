@@ -4,13 +4,13 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 use ssdwall_output::{Folder, REPORT_FILE};
 
 use crate::Chart;
 
 enum Block {
-    Markup(Markup),
+    Html(Html),
     Charts(Vec<Chart>),
     Folded(String, Page),
 }
@@ -30,8 +30,8 @@ impl Page {
         }
     }
 
-    fn add(&mut self, markup: Markup) -> &mut Self {
-        self.blocks.push(Block::Markup(markup));
+    fn add(&mut self, content: Html) -> &mut Self {
+        self.blocks.push(Block::Html(content));
         self
     }
 
@@ -118,7 +118,7 @@ impl Page {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     title { (self.title) }
-                    style { (PreEscaped(include_str!("page.css"))) }
+                    style { (Html::from_already_escaped_const(include_str!("page.css"))) }
                 }
                 body {
                     h1 { (self.title) }
@@ -127,15 +127,16 @@ impl Page {
                 }
             }
         };
-        out.write(REPORT_FILE, |file| Ok(file.write_all(page.0.as_bytes())?))?;
+        let text = page.into_string();
+        out.write(REPORT_FILE, |file| Ok(file.write_all(text.as_bytes())?))?;
         Ok(out.path(REPORT_FILE))
     }
 
-    fn body(&self, draw: &mut dyn FnMut(&Chart) -> Result<String>) -> Result<Markup> {
+    fn body(&self, draw: &mut dyn FnMut(&Chart) -> Result<String>) -> Result<Html> {
         Ok(html! {
             @for block in &self.blocks {
                 @match block {
-                    Block::Markup(markup) => (markup),
+                    Block::Html(content) => (content),
                     Block::Folded(summary, detail) => details {
                         summary { (summary) }
                         (detail.body(draw)?)
@@ -143,7 +144,7 @@ impl Page {
                     Block::Charts(charts) => .charts {
                         @for chart in charts {
                             figure.wide[chart.is_wide] role="img" aria-label=(chart.title) {
-                                (PreEscaped(draw(chart)?))
+                                (Html::from_already_escaped(draw(chart)?))
                             }
                         }
                     },

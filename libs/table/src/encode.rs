@@ -1,5 +1,7 @@
 //! Turns a row's fields into cells, as serde walks them.
 
+use core::fmt::NumBuffer;
+
 use csv::ByteRecord;
 use serde::de::value::Error;
 use serde::ser::{
@@ -34,7 +36,7 @@ impl RowEncoder {
 macro_rules! integers {
     ($($method:ident($kind:ty))*) => {$(
         fn $method(self, value: $kind) -> Result<(), Error> {
-            self.cell.push_str(itoa::Buffer::new().format(value));
+            self.cell.push_str(value.format_into(&mut NumBuffer::new()));
             Ok(())
         }
     )*};

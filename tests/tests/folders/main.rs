@@ -93,7 +93,7 @@ impl Scratch {
             .unwrap();
         match output.status.success() {
             true => Ok(()),
-            false => Err(String::from_utf8_lossy(&output.stderr).into_owned()),
+            false => Err(String::from_utf8_lossy_owned(output.stderr)),
         }
     }
 

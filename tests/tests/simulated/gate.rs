@@ -44,13 +44,10 @@ fn of_twenty_pairs_the_same_drive_fails_at_most_once_and_a_worse_one_at_least_19
                 .unwrap()
                 .status
                 .code();
-            assert!(matches!(code, Some(0 | 3)), "{code:?}");
+            std::assert_matches!(code, Some(0 | 3));
             *count += u32::from(code == Some(3));
         }
     }
     println!("Failures of the same, the slower and the longer-tailed drive: {failures:?}");
-    assert!(
-        matches!(failures, [0..=1, 19..=20, 19..=20]),
-        "{failures:?}"
-    );
+    std::assert_matches!(failures, [0..=1, 19..=20, 19..=20]);
 }

@@ -118,7 +118,7 @@ fn a_smooth_swell_is_a_cycle_and_wandering_seldom_passes_for_one() {
         load * (0.5 * (std::f64::consts::TAU * f64::from(at) / 400.0).sin()).exp()
     });
     let found = periods(&Vec::from_iter(swelling), &Settings::default());
-    assert!(matches!(found[..], [380..=420]), "{found:?}");
+    std::assert_matches!(found[..], [380..=420]);
     let has_cycle =
         |&seed: &u64| !periods(&wandering(1_000, 0.99, seed), &Settings::default()).is_empty();
     let invented = (0..100).filter(has_cycle).count();

@@ -1,18 +1,18 @@
 //! A table in Parquet, through polars' decoder.
 
-use std::io::Cursor;
-use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Mutex};
+mod column;
+mod name_filter;
 
-use anyhow::{Context, Result, bail, ensure};
-use foldhash::HashMap;
+use std::io::Cursor;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use polars_arrow::array::{Array, PrimitiveArray, Utf8ViewArray};
-use polars_arrow::bitmap::{Bitmap, BitmapBuilder, MutableBitmap};
-use polars_arrow::datatypes::{ArrowDataType, Field, TimeUnit};
-use polars_arrow::types::NativeType;
+use polars_arrow::array::Array;
+use polars_arrow::bitmap::{Bitmap, MutableBitmap};
+use polars_arrow::datatypes::{ArrowDataType, Field};
 use polars_buffer::Buffer;
-use polars_parquet::read::expr::{ParquetColumnExpr, SpecializedParquetColumnExpr};
 use polars_parquet::read::{
     self as polars, BasicDecompressor, FileMetadata, Filter, PredicateFilter, RowGroupMetadata,
 };
@@ -21,10 +21,11 @@ use ssdwall_input::Source;
 
 use super::cells::Cell;
 use super::gather::{Gathered, Gatherer};
-use super::layout::{Layout, WantedNames};
+use super::layout::Layout;
 use super::sample::{SAMPLE_ROWS, Sample};
 use crate::input::options::InputOptions;
-use crate::time::{DAY, MILLISECOND, SECOND};
+use column::{Column, tick};
+use name_filter::NameFilter;
 
 /// A small file can unpack to any size.
 const MAX_CELLS: usize = 100_000_000;
@@ -34,43 +35,6 @@ struct File {
     metadata: FileMetadata,
     /// The columns that can be a time, a name or a load.
     fields: Vec<Field>,
-}
-
-/// Some rows of one column.
-enum Column {
-    Texts(Vec<Utf8ViewArray>),
-    Cells(Vec<Cell<'static>>),
-}
-
-/// Tells the decoder which names are wanted, and keeps each answer.
-struct NameFilter {
-    wanted: WantedNames,
-    answers: Mutex<HashMap<String, bool>>,
-}
-
-impl ParquetColumnExpr for NameFilter {
-    fn evaluate_mut(&self, names: &dyn Array, rows: &mut BitmapBuilder) {
-        let Some(names) = names.as_any().downcast_ref::<Utf8ViewArray>() else {
-            return rows.extend_constant(names.len(), true);
-        };
-        let mut answers = self.answers.lock().expect("no thread has panicked");
-        for name in names.values_iter() {
-            rows.push(match answers.get(name) {
-                Some(&is_wanted) => is_wanted,
-                None => *answers
-                    .entry(name.to_owned())
-                    .or_insert(self.wanted.may_hold(name)),
-            });
-        }
-    }
-
-    fn evaluate_null(&self) -> bool {
-        true
-    }
-
-    fn as_specialized(&self) -> Option<&SpecializedParquetColumnExpr> {
-        None
-    }
 }
 
 pub(super) fn read(source: Source, options: &InputOptions) -> Result<(Layout, Vec<Gathered>)> {
@@ -100,31 +64,7 @@ pub(super) fn read(source: Source, options: &InputOptions) -> Result<(Layout, Ve
 impl File {
     fn open(name: &str, bytes: Vec<u8>) -> Result<Self> {
         let metadata = polars::read_metadata(&mut Cursor::new(&bytes))?;
-        let schema = polars::infer_schema(&metadata)?;
-        let (fields, others): (Vec<_>, Vec<_>) = schema
-            .iter_values()
-            .map(|field| plain(field).ok_or(field))
-            .partition_result();
-        let is_clock = |field: &&&Field| {
-            matches!(
-                field.dtype,
-                ArrowDataType::Time32(_) | ArrowDataType::Time64(_)
-            )
-        };
-        if let Some(clock) = others.iter().find(is_clock).filter(|_| {
-            !fields
-                .iter()
-                .any(|field| matches!(field.dtype, ArrowDataType::Timestamp(..)))
-        }) {
-            bail!(
-                "column `{}` holds times of day; add them to their dates, or save the table as CSV",
-                clock.name
-            );
-        }
-        if !others.is_empty() {
-            let names = others.iter().map(|field| &field.name).join("`, `");
-            eprintln!("Left out of {name}, as neither numbers, text nor dates: `{names:.300}`.");
-        }
+        let fields = column::readable(name, polars::infer_schema(&metadata)?.iter_values())?;
         let rows: usize = metadata
             .row_groups
             .iter()
@@ -251,10 +191,7 @@ impl File {
         let Some(column) = column.filter(|_| !layout.wanted.is_all()) else {
             return Ok(Bitmap::new_with_value(true, group.num_rows()));
         };
-        let filter = Arc::new(NameFilter {
-            wanted: layout.wanted.clone(),
-            answers: Mutex::default(),
-        });
+        let filter = Arc::new(NameFilter::new(layout.wanted.clone()));
         let predicate = PredicateFilter {
             predicate: filter.clone(),
             include_values: false,
@@ -262,9 +199,7 @@ impl File {
         let (_, rows) = self
             .arrays(group, column, Filter::Predicate(predicate))
             .with_context(|| format!("cannot read {} as Parquet", layout.sample.source))?;
-        let answers = filter.answers.lock().expect("no thread has panicked");
-        let unwanted = answers.iter().filter(|(_, is_wanted)| !**is_wanted);
-        for ((name, _), line) in unwanted.sorted().zip(first_row..) {
+        for (name, line) in filter.turned_down().iter().zip(first_row..) {
             gatherer.group(line, &|_| Cell::Text(name))?;
         }
         Ok(rows)
@@ -298,87 +233,6 @@ impl File {
 
     fn decode(&self, group: &RowGroupMetadata, column: usize, filter: Filter) -> Result<Column> {
         let (arrays, _) = self.arrays(group, column, filter)?;
-        Ok(match self.fields[column].dtype {
-            ArrowDataType::Utf8View => Column::Texts(
-                arrays
-                    .iter()
-                    .filter_map(|array| array.as_any().downcast_ref().cloned())
-                    .collect(),
-            ),
-            _ => Column::Cells(arrays.iter().filter_map(|array| numbers(&**array)).concat()),
-        })
+        Ok(Column::of(&self.fields[column], &arrays))
     }
-}
-
-impl Column {
-    /// An empty cell where the column was not decoded.
-    #[inline(always)]
-    fn cell(&self, mut row: usize) -> Cell<'_> {
-        match self {
-            Self::Cells(cells) => cells.get(row).copied().unwrap_or(Cell::Text("")),
-            Self::Texts(pages) => {
-                let holds = |page: &&Utf8ViewArray| {
-                    row.checked_sub(page.len())
-                        .map(|later| row = later)
-                        .is_none()
-                };
-                let page = pages.iter().find(holds);
-                Cell::Text(page.and_then(|page| page.get(row)).unwrap_or_default())
-            }
-        }
-    }
-}
-
-/// `field` as it is decoded, unless it is a list, a struct or the like.
-fn plain(field: &Field) -> Option<Field> {
-    use ArrowDataType::*;
-    let dtype = match &field.dtype {
-        Utf8View | Dictionary(..) => Utf8View,
-        Int8 | Int16 | Int32 => Int32,
-        UInt8 | UInt16 | UInt32 => UInt32,
-        Int64 | UInt64 | Decimal(..) | Float32 | Float64 | Date32 | Date64 | Timestamp(..) => {
-            field.dtype.clone()
-        }
-        _ => return None,
-    };
-    Some(Field::new(field.name.clone(), dtype, field.is_nullable))
-}
-
-/// The nanoseconds in one count of a column of dates.
-fn tick(field: &Field) -> Option<i64> {
-    match field.dtype {
-        ArrowDataType::Date32 => Some(DAY),
-        ArrowDataType::Timestamp(TimeUnit::Second, _) => Some(SECOND),
-        ArrowDataType::Timestamp(TimeUnit::Millisecond, _) | ArrowDataType::Date64 => {
-            Some(MILLISECOND)
-        }
-        ArrowDataType::Timestamp(TimeUnit::Microsecond, _) => Some(1_000),
-        ArrowDataType::Timestamp(TimeUnit::Nanosecond, _) => Some(1),
-        _ => None,
-    }
-}
-
-fn numbers(array: &dyn Array) -> Option<Vec<Cell<'static>>> {
-    fn each<T: NativeType>(
-        array: &dyn Array,
-        cell: impl Fn(T) -> Cell<'static>,
-    ) -> Option<Vec<Cell<'static>>> {
-        let numbers = array.as_any().downcast_ref::<PrimitiveArray<T>>()?.iter();
-        Some(
-            numbers
-                .map(|number| number.map_or(Cell::Text(""), |&number| cell(number)))
-                .collect(),
-        )
-    }
-    let per_unit = match array.dtype() {
-        ArrowDataType::Decimal(_, decimals) => 10_f64.powi(*decimals as i32),
-        _ => 1.0,
-    };
-    each(array, Cell::Number)
-        .or_else(|| each(array, Cell::Whole))
-        .or_else(|| each(array, |digits: i128| Cell::Number(digits as f64 / per_unit)))
-        .or_else(|| each(array, |number: f32| Cell::Number(number.into())))
-        .or_else(|| each(array, |number: i32| Cell::Whole(number.into())))
-        .or_else(|| each(array, |number: u32| Cell::Whole(number.into())))
-        .or_else(|| each(array, |number: u64| Cell::Number(number as f64)))
 }

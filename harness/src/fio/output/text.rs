@@ -66,7 +66,7 @@ pub(super) fn document(lines: &[&str]) -> Result<Document> {
     });
     Ok(Document {
         format: Format::Text,
-        version: version.map_or_else(String::new, |line| (*line).to_owned()),
+        version: version.map_or_default(|line| (*line).to_owned()),
         jobs: jobs.map(|job| entry(job, &announced)).try_collect()?,
         disk_util: lines[summary..].iter().filter_map(|l| disk(l)).collect(),
         ..Document::default()

@@ -135,7 +135,7 @@ fn pair_in(text: &str) -> Vec<u8> {
     let mut pairs = numbers.tuple_windows();
     pairs
         .find(|&(a, b)| a.checked_add(b) == Some(100))
-        .map_or(Vec::new(), |(a, b)| vec![a, b])
+        .map_or_default(|(a, b)| vec![a, b])
 }
 
 /// The terms that `word` is made of, if that is all of it.

@@ -280,13 +280,7 @@ fn activity(earlier: &Scrape, now: &Scrape) -> Option<Activity> {
     ] = changes.map(|change| change / seconds);
     let in_flight = [earlier, now].map(|scrape| scrape.values[IN_FLIGHT] as u64);
     Some(Activity {
-        traffic: Traffic {
-            reads,
-            writes,
-            read_bytes,
-            write_bytes,
-            flushes,
-        },
+        traffic: Traffic::from_rates([reads, writes, read_bytes, write_bytes, flushes]),
         read_queue,
         write_queue,
         // Requests that never complete are in no sum of durations.

@@ -30,7 +30,7 @@ pub(super) fn hosts(all: &[&Labels]) -> BTreeMap<Labels, String> {
     let counts = all.iter().flat_map(|labels| keys(labels)).counts();
     let host = |labels: &Labels| {
         let unique = keys(labels).find_or_last(|key| counts[key] == 1);
-        unique.map(|(_, host, _)| host).unwrap_or_default()
+        unique.map_or_default(|(_, host, _)| host)
     };
     all.iter()
         .map(|&labels| (labels.clone(), host(labels)))

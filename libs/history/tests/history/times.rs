@@ -32,7 +32,7 @@ fn one_moment_is_read_alike_in_every_locale() {
         "20.05.2025 22:04:05",
         "20.05.2025 22.04.05",
         "20. 05. 2025 22:04:05",
-        "20-05-25 22:04:05",
+        "20-05-2025 22:04:05",
         "2025-05-20 22-04-05",
         "2025-05-20T22:04:05Z",
         "2025-05-21T00:04:05+0200",
@@ -54,6 +54,15 @@ fn one_moment_is_read_alike_in_every_locale() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn a_short_year_beside_dashes_is_found_by_the_day_that_follows() {
+    let next_day = (vec![EVENING, EVENING + 86_400], true);
+    assert_eq!(of(&["20-05-25 22:04:05", "21-05-25 22:04:05"]), next_day);
+    assert_eq!(of(&["25-05-20 22:04:05", "25-05-21 22:04:05"]), next_day);
+    let same_day = of(&["25-05-20 22:04:05", "25-05-20 22:04:06"]);
+    assert_eq!(same_day, (vec![0, 1], false));
 }
 
 #[test]
