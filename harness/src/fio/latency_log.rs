@@ -21,10 +21,11 @@ pub(super) fn within(dir: &Path, seconds: Range<f64>) -> Result<Latency> {
             continue;
         }
         for line in fs::read_to_string(&path)?.lines() {
-            let fields = line
+            let mut fields = line
                 .split(',')
-                .map(|field| field.trim().parse::<f64>().ok());
-            let (end_ms, latency_ns, direction) = (fields.map_while(|field| field).next_tuple())
+                .map_while(|field| field.trim().parse::<f64>().ok());
+            let (end_ms, latency_ns, direction) = fields
+                .next_tuple()
                 .with_context(|| format!("fio's latency log has the line `{line:.80}`"))?;
             if end_ms - latency_ns / 1e6 >= 1e3 * seconds.start && end_ms <= 1e3 * seconds.end {
                 let times = if direction == 0.0 {

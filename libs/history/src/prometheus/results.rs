@@ -92,7 +92,7 @@ impl QueryResults {
         let series = |(labels, mut points): (Labels, Vec<TimedValue>)| {
             points.sort_by(|a, b| a.0.total_cmp(&b.0));
             points.dedup_by_key(|point| point.0);
-            let host = Some(&hosts[&labels]).filter(|_| names_hosts);
+            let host = names_hosts.then(|| &hosts[&labels]);
             let is_counter = labels
                 .get(NAME)
                 .is_some_and(|name| name.ends_with("_total"));
