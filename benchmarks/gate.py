@@ -11,14 +11,13 @@ import sys
 import time
 from pathlib import Path
 
-OLD = "--read-ms 1 --bus-mb-per-s 200 --jitter 0.3"
+OLD = "--read-ms 1 --write-ms 2 --jitter 0.3"
 NEW = {
     "same": OLD,
-    "8% slower": "--read-ms 1.087 --bus-mb-per-s 184 --jitter 0.3",
-    "twice the p99": "--read-ms 1 --bus-mb-per-s 200 --jitter 0.88",
+    "8% slower": "--read-ms 1.087 --write-ms 2.174 --jitter 0.3",
+    "twice the p99": "--read-ms 1 --write-ms 2 --jitter 0.88",
 }
-# What the default plan does to a device that it may only read, without the hold.
-PLAN = "--hold 0s"
+PLAN = "--block-sizes 4k --read-percents 100 --precondition none --hold 0s --no-train"
 FAILED = 3
 
 
