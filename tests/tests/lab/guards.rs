@@ -6,7 +6,7 @@ use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use duct::cmd;
-use model_drive::LoopDevice;
+use model_drive::{LoopDevice, ModelDrive, Settings};
 
 use crate::support::{Lab, ONE_CURVE, Transcript, data};
 
@@ -190,7 +190,12 @@ fn a_scratch_file_is_filled_keeps_to_the_write_limit_and_is_gone_afterwards() {
 #[ignore = "needs root"]
 fn btrfs_is_traced_to_its_device() {
     let lab = Lab::new();
-    let disk = lab.loop_device("disk", 256);
+    // A plain loop device is as fast as memory, so that btrfs itself would often be the limit.
+    let settings = Settings {
+        size_mib: 256,
+        ..Settings::default()
+    };
+    let disk = ModelDrive::start(&settings).unwrap();
     cmd!("mkfs.btrfs", "-q", disk.path())
         .stdout_null()
         .run()
