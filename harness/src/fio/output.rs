@@ -9,7 +9,7 @@ mod text;
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 pub use document::{Disk, Format, Options};
@@ -72,10 +72,6 @@ pub fn parse(text: &str) -> Result<Output> {
 /// Parses the invocations in a saved file, whatever its format. Terse output may need
 /// `lines_per_run` to tell them apart.
 pub fn parse_saved(saved: &str, lines_per_run: Option<usize>) -> Result<Vec<Result<Output>>> {
-    ensure!(
-        !saved.contains("\"mixed\" : {") && !saved.contains("  mixed: IOPS="),
-        "reads and writes are reported together: run fio without unified_rw_reporting"
-    );
     if saved.contains("\"fio version\"") {
         return Ok(parse_all(saved)?.into_iter().map(Ok).collect());
     }
@@ -142,7 +138,8 @@ fn lines(text: &str) -> impl Iterator<Item = String> {
 }
 
 impl Output {
-    fn new(document: Document, diagnostics: Vec<String>) -> Result<Self> {
+    fn new(mut document: Document, diagnostics: Vec<String>) -> Result<Self> {
+        document.assign_unified()?;
         // The client's own total would count every byte twice.
         let entries = document.jobs.iter().filter(|e| e.jobname != "All clients");
         let groups: Vec<Group> = entries
@@ -207,7 +204,7 @@ impl Group {
         let options = entries.iter().filter_map(|e| document.options_of(e));
         let options = options.collect_vec();
         let jobs = match entries {
-            [summed] => summed_jobs(summed, options.first(), runtime_ms),
+            [summed] => summed.summed_jobs(options.first(), runtime_ms),
             listed => listed.len() as u32,
         };
         let cpu_percents = entries.iter().map(|entry| entry.usr_cpu + entry.sys_cpu);
@@ -242,12 +239,4 @@ impl Group {
     fn per_s(&self, total: f64) -> f64 {
         total / self.runtime.as_secs_f64().max(0.001)
     }
-}
-
-/// The jobs behind one entry. `group_reporting` shows only the first section's `numjobs`, so the
-/// summed time of all jobs counts too.
-fn summed_jobs(entry: &Entry, options: Option<&Options>, runtime_ms: u64) -> u32 {
-    let typed = options.and_then(|options| options.get("numjobs")?.parse().ok());
-    let timed = (entry.job_runtime.unwrap_or(0) as f64 / runtime_ms.max(1) as f64).round();
-    typed.unwrap_or(1).max(timed as u32).max(1)
 }

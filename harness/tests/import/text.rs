@@ -55,6 +55,33 @@ fn terse_reads_and_writes_of_two_sizes_are_not_taken_for_their_mean() {
 }
 
 #[test]
+fn unified_reporting_is_read_unless_it_hides_a_mix() {
+    for format in ["json", "normal"] {
+        let lab = Lab::new();
+        let save = |mode, unified| {
+            let job =
+                format!("--group_reporting --unified_rw_reporting={unified} --name=j --rw={mode}");
+            lab.save("r", lab.fio(&format!("--output-format={format} {job}")));
+        };
+        for (mode, unified, reads_and_writes) in [
+            ("randwrite", "mixed", [false, true]),
+            ("read", "mixed", [true, false]),
+            ("randrw", "both", [true, true]),
+        ] {
+            save(mode, unified);
+            let point = lab.import_with("in", "--direct").points.remove(0);
+            let means = [point.read_mean_ms, point.write_mean_ms];
+            assert_eq!(means.map(|mean| mean.is_some()), reads_and_writes);
+            assert!((point.bytes_per_s / point.iops / 4096.0 - 1.0).abs() < 0.02);
+        }
+        for mix in ["randrw", "read --name=k --rw=write"] {
+            save(mix, "mixed");
+            assert!(refusal(lab.run(Path::new("in"))).contains("unified_rw_reporting=both"));
+        }
+    }
+}
+
+#[test]
 fn every_format_of_one_run_gives_the_same_point() {
     let mixed =
         "--name=j --ioengine=libaio --iodepth=4 --rw=randrw --rwmixread=70 --bs=12k --numjobs=2";

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Result, bail};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -39,9 +40,38 @@ pub(super) struct Document {
 impl Document {
     /// The bytes in one unit of `io_bytes`, which held KiB until `io_kbytes` was added.
     pub(super) fn io_bytes_unit(&self) -> u64 {
-        let has_kbytes = self.jobs.iter().any(|e| e.read.io_kbytes.is_some());
+        let has_kbytes =
+            (self.jobs.iter()).any(|e| e.read.io_kbytes.or(e.write.io_kbytes).is_some());
         let in_bytes = has_kbytes || self.format == Format::Text;
         if in_bytes { 1 } else { 1024 }
+    }
+
+    /// Moves what `unified_rw_reporting` calls mixed to the one direction that its job had.
+    pub(super) fn assign_unified(&mut self) -> Result<()> {
+        for at in 0..self.jobs.len() {
+            let options = self.options_of(&self.jobs[at]).unwrap_or_default();
+            let mode = options.get("rw").or(options.get("readwrite"));
+            let entry = &mut self.jobs[at];
+            let is_apart = entry.read.runtime > 0 || entry.write.runtime > 0;
+            let Some(mixed) = entry.mixed.take().filter(|d| d.runtime > 0 && !is_apart) else {
+                continue;
+            };
+            // A group shows the options of its first section alone.
+            let is_one_section =
+                entry.summed_jobs(Some(&options), mixed.runtime) == typed_jobs(Some(&options));
+            match mode
+                .filter(|_| is_one_section)
+                .map(|mode| mode.trim_start_matches("rand"))
+            {
+                Some("read") => entry.read = mixed,
+                Some("write") => entry.write = mixed,
+                _ => bail!(
+                    "job `{}` reports reads and writes together: run fio with unified_rw_reporting=both, or without it",
+                    entry.jobname
+                ),
+            }
+        }
+        Ok(())
     }
 
     /// The global options overlaid with the entry's own, if this fio echoes them.
@@ -71,13 +101,31 @@ pub(super) struct Entry {
     pub error: i64,
     #[serde(rename = "job options")]
     pub options: Option<Value>,
+    #[serde(default)]
     pub read: Direction,
+    #[serde(default)]
     pub write: Direction,
+    /// All directions together, with `unified_rw_reporting`.
+    pub mixed: Option<Direction>,
     /// Whole seconds since fio started.
     pub elapsed: Option<u64>,
     pub job_runtime: Option<u64>,
     pub usr_cpu: f64,
     pub sys_cpu: f64,
+}
+
+impl Entry {
+    /// The jobs behind it. `group_reporting` shows only the first section's `numjobs`, so the summed time of all
+    /// jobs counts too.
+    pub(super) fn summed_jobs(&self, options: Option<&Options>, runtime_ms: u64) -> u32 {
+        let timed = (self.job_runtime.unwrap_or(0) as f64 / runtime_ms.max(1) as f64).round();
+        typed_jobs(options).max(timed as u32)
+    }
+}
+
+fn typed_jobs(options: Option<&Options>) -> u32 {
+    let typed = options.and_then(|options| options.get("numjobs")?.parse().ok());
+    typed.unwrap_or(1).max(1)
 }
 
 #[derive(Default, Deserialize)]

@@ -136,14 +136,17 @@ fn entry(lines: &[&str], announced: &[Announcement]) -> Result<Entry> {
     };
     let read = direction(lines, "read", issued.next(), block_bytes(0))?;
     let write = direction(lines, "write", issued.next(), block_bytes(1))?;
+    let mixed = direction(lines, "mixed", None, None)?;
+    let runtime_ms = read.runtime.max(write.runtime).max(mixed.runtime);
     Ok(Entry {
         jobname: name.to_owned(),
         groupid: group,
         error: required("err=")? as i64,
         options,
-        job_runtime: Some((jobs * read.runtime.max(write.runtime) as f64) as u64),
+        job_runtime: Some((jobs * runtime_ms as f64) as u64),
         read,
         write,
+        mixed: Some(mixed),
         usr_cpu: cpu("usr=").unwrap_or(0.0),
         sys_cpu: cpu("sys=").unwrap_or(0.0),
         ..Entry::default()
