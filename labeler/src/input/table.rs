@@ -88,8 +88,8 @@ pub(super) fn read(path: &Path, options: &TableOptions) -> Result<(Vec<Dataset>,
 
     let (meanings, mut left_out) = columns.explain(table);
     left_out.extend(first_left_out.map(|first| match rows_left_out {
-        1 => format!("{first}, which is a total or has no result"),
-        count => format!("{count} rows that are totals or have no result, from {first}"),
+        1 => format!("{first}, which is a total, a trim or has no result"),
+        count => format!("{count} rows that are totals, trims or have no result, from {first}"),
     }));
     let left_out = (!left_out.is_empty()).then(|| format!("Left out: {}.", left_out.join(", ")));
     let remarks = chain!(reconciled, merged, left_out).join(" ");
@@ -148,6 +148,9 @@ impl Reader<'_> {
                 continue;
             }
             let row = cells.describe(columns, &self.carried)?;
+            if row.is_trim {
+                continue;
+            }
             // Where the row gives the mix, its reads and its writes are two parts of one result.
             let is_part = columns.are_parts && row.has_direction();
             let curve = self.curve(row, results, is_part);
@@ -215,11 +218,10 @@ impl Reader<'_> {
             (column.read_percent, column.is_mix) = (None, false);
         }
         let mut curve = Description {
-            name: Vec::new(),
-            is_mix: false,
             pattern: self.options.pattern,
             read_percent: self.options.read_percent,
             block_bytes: self.options.request_size,
+            ..Description::default()
         };
         curve.add(row);
         curve.add(column);

@@ -42,6 +42,26 @@ fn ezfios_load_is_threads_times_depth_and_its_megabytes_are_binary() {
 }
 
 #[test]
+fn trims_are_left_out_and_not_taken_for_a_drives_reads() {
+    let modes = ["randwrite", "randtrim", "Trim"];
+    let long = table("rw,iodepth,MB/s", |load, rate| {
+        modes.map(|mode| format!("{mode},{load},{rate}")).join("\n")
+    });
+    let wide = table("iodepth,randwrite MB/s,randtrim MB/s", |load, rate| {
+        format!("{load},{rate},{rate}")
+    });
+    for (text, left_out) in [(long, "12 rows"), (wide, "'randtrim MB/s'")] {
+        let (walls, how) = read(&text, &[]);
+        assert_eq!(walls, ["t, random write, 4, 400"]);
+        assert_has(&how, &format!("Left out: {left_out}"));
+    }
+    let drives = table("iodepth,A trim MB/s,A no trim MB/s", |load, rate| {
+        format!("{load},{rate},{rate}")
+    });
+    assert_eq!(read(&drives, &[]).0.len(), 2);
+}
+
+#[test]
 fn elbenchos_load_is_hosts_times_threads() {
     let text = include_str!("cases/elbencho-seq.csv");
     let (walls, how) = read(text, &[]);
@@ -66,7 +86,7 @@ fn a_drive_called_max_is_no_total() {
     );
     assert_has(
         &how,
-        "Left out: 2 rows that are totals or have no result, from line 16",
+        "Left out: 2 rows that are totals, trims or have no result, from line 16",
     );
     let wide = table("QD,PRO MB/s,MAX MB/s,PRO min MB/s", |n, r| {
         format!("{n},{r},{r},1")

@@ -305,6 +305,7 @@ fn results(
         );
     }
     rates.retain(|(_, rate)| is_named || !is_statistic(&rate.label, &labels));
+    rates.retain(|(_, rate)| is_named || !Description::of(&rate.label).is_trim);
     let mut results: Vec<Results> = Vec::new();
     for (at, Rate { unit, label }) in rates
         .into_iter()

@@ -17,6 +17,8 @@ pub(super) struct Description {
     /// Whether it reads and writes, though the share of each may not be known.
     pub is_mix: bool,
     pub block_bytes: Option<u64>,
+    /// Whether it discards blocks, and so has no wall of reads and writes.
+    pub is_trim: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +38,9 @@ const SPELLINGS: [(&[&str], Term); 5] = [
     (&["reads", "read", "rd", "r"], Term::Direction(100)),
     (&["writes", "write", "wr", "w"], Term::Direction(0)),
 ];
+
+/// fio's modes that discard. A plain `trim` may also be part of a drive's name.
+const TRIM_MODES: [&str; 3] = ["randtrim", "trimwrite", "randtrimwrite"];
 
 impl Description {
     /// Words that say nothing of a workload become the name, so that different curves are never merged.
@@ -83,6 +88,9 @@ impl Description {
             (None, _) => None,
         };
         known.is_mix = known.read_percent.is_none() && !directions.is_empty();
+        let name = known.name.join(" ").to_lowercase();
+        known.is_trim = name.split(' ').any(|word| TRIM_MODES.contains(&word))
+            || (name == "trim" && directions.is_empty());
         known
     }
 
@@ -93,6 +101,7 @@ impl Description {
         let still_holds = |percent: &u8| !other.is_mix || (1..100).contains(percent);
         self.read_percent = other.read_percent.or(self.read_percent.filter(still_holds));
         self.is_mix |= other.is_mix;
+        self.is_trim |= other.is_trim;
         self.block_bytes = other.block_bytes.or(self.block_bytes);
     }
 
