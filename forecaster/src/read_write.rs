@@ -1,10 +1,11 @@
 //! A disk's reads and writes, which a table may hold as two series, but which share one wall.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use forecaster_models::stats;
 use ssdwall_kernel::{Activity, Traffic};
 
+use crate::selection::Directions;
 use crate::series::{LoadProfile, Measure, Series, StoredReading};
 use crate::time::Grid;
 
@@ -14,6 +15,18 @@ const SPELLINGS: [(&str, &str); 13] = [
     ("read", "write"), ("read", "written"), ("read", "wrtn"), ("Read", "Write"), ("READ", "WRITE"), ("rd_", "wr_"),
     ("rkb", "wkb"), ("rmb", "wmb"), ("r/s", "w/s"), ("rbytes", "wbytes"), ("riops", "wiops"), ("read", "writ"), ("r_", "w_"),
 ];
+
+/// Whether `name` is the reads or the writes of a disk, going by its other half being among `names`.
+pub(crate) fn half(name: &str, names: &HashSet<&str>) -> Option<Directions> {
+    let has_other = |own: &str, other: &str| {
+        (name.rsplit_once(own))
+            .is_some_and(|(before, after)| names.contains(&*format!("{before}{other}{after}")))
+    };
+    SPELLINGS.iter().find_map(|(read, write)| {
+        (has_other(read, write).then_some(Directions::Read))
+            .or(has_other(write, read).then_some(Directions::Write))
+    })
+}
 
 /// The sum of each pair in `all`, with the positions of its two parts.
 pub(crate) fn sums(all: &[Series]) -> Vec<(Series, [usize; 2])> {

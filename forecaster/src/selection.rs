@@ -17,6 +17,15 @@ pub struct Selection {
     pub direction: Directions,
 }
 
+impl From<Directions> for Selection {
+    fn from(direction: Directions) -> Self {
+        Self {
+            unit: None,
+            direction,
+        }
+    }
+}
+
 impl fmt::Display for Selection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let direction = ["reads and writes", "reads", "writes"][self.direction as usize];

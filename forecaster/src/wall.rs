@@ -114,7 +114,7 @@ impl SweptDrive {
         ensure!(
             series.selection.unwrap_or_default().direction == Directions::Both,
             "reads and writes share the wall of {}, so --walls needs both; leave out --direction, or choose both \
-             columns, also in training",
+             columns or series, also in training",
             self.name
         );
         Ok(())

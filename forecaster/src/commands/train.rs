@@ -11,7 +11,7 @@ use super::steps;
 use crate::input::InputOptions;
 use crate::model_file::{self, Trained};
 use crate::options::{Length, ModelOptions, Part, one_of};
-use crate::selection::{Directions, Selection};
+use crate::selection::Directions;
 use crate::series::Series;
 use crate::{progress, read_write, time};
 
@@ -52,10 +52,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     // `predict --walls` needs a model of the sum, and must not take a part for the whole load.
     for (sum, parts) in read_write::sums(&all) {
         for (part, direction) in parts.into_iter().zip([Directions::Read, Directions::Write]) {
-            all[part].selection = Some(Selection {
-                unit: None,
-                direction,
-            });
+            all[part].selection = Some(direction.into());
         }
         all.push(sum);
     }

@@ -88,6 +88,7 @@ pub(super) fn queried(results: QueryResults, options: &InputOptions) -> Result<V
             label,
             as_dates: true,
             profile: LoadProfile::default(),
+            half: None,
             readings: Vec::new(),
         })
     };
@@ -136,6 +137,7 @@ impl Logged {
             points: self.points,
             readings: self.readings,
             as_dates: false,
+            half: None,
             profile: LoadProfile {
                 // An array's own row shows what was asked of it, not what its members did.
                 is_from_disks: !device.starts_with("md") && !device.starts_with("dm-"),

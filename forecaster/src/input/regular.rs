@@ -6,6 +6,7 @@ use itertools::Itertools;
 use ssdwall_input::dates;
 
 use super::options::{InputOptions, Repeats};
+use crate::selection::{Directions, Selection};
 use crate::series::{LoadProfile, MAX_POINTS, Series, StoredReading};
 use crate::time::{self, DAY, Grid, MILLISECOND, MONTH, SECOND};
 
@@ -19,6 +20,8 @@ pub(super) struct TimedValues {
     pub points: Vec<(i64, f64)>,
     pub as_dates: bool,
     pub profile: LoadProfile,
+    /// Whether it is only the reads or the writes of a disk whose other half the file holds too.
+    pub half: Option<Directions>,
     /// Becomes [`Series::readings`].
     pub readings: Vec<StoredReading>,
 }
@@ -29,6 +32,7 @@ impl TimedValues {
             mut points,
             as_dates,
             profile,
+            half,
             readings,
             ..
         } = self;
@@ -107,6 +111,7 @@ impl TimedValues {
 
         let mut series = Series {
             profile: profile.with(options.profile),
+            selection: half.map(Selection::from),
             readings,
             notes,
             ..Series::new(name, grid, values)

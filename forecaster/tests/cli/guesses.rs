@@ -194,6 +194,10 @@ fn a_column_that_only_rises_is_asked_about() {
             (&["--value-kind", "load"], "\n0,5000\n"),
         ],
     );
+    asks(
+        &counter("sda").lines().take(6).join("\n"),
+        &[(&["--value-kind", "counter"], "\n0,10\n60,20\n")],
+    );
 }
 
 #[test]

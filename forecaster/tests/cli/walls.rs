@@ -67,6 +67,37 @@ fn columns_of_reads_and_writes_share_one_wall() {
 }
 
 #[test]
+fn half_of_a_disks_load_is_not_judged_against_its_wall() {
+    let rows = |row: fn(u32) -> String| (0..200).map(row).collect::<String>();
+    let wide = rows(|at| format!("{at},{},250\n", 260 + at % 7));
+    let lab = Lab::with("wide", format!("time,read,write\n{wide}"));
+    let long = rows(|at| format!("{at},sda read,{}\n{at},sda write,250\n", 260 + at % 7));
+    lab.write(
+        "long",
+        format!("time,series,value\n{}", long.replace(' ', "_")),
+    );
+    lab.write(
+        "walls.csv",
+        format!("{HEADER}d,random,50,65536,reached,5e8,\n"),
+    );
+    let wall = "--walls . --request-size 64k --read-percent 50 --value-unit MB/s";
+    for command in ["capacity", "evaluate --models naive"] {
+        for half in [
+            "wide --series read",
+            "wide --value-column write",
+            "wide --ignore-column write",
+            "long --series sda_read",
+        ] {
+            lab.refuses(&format!("{command} {half} {wall}"), "share the wall");
+        }
+    }
+    for whole in ["wide", "long --series sda_read,sda_write"] {
+        let disks = crate::rows(&lab.run(&format!("capacity {whole} {wall}")));
+        assert!(disks.len() == 1 && number(&disks[0], "peak") > 1.0);
+    }
+}
+
+#[test]
 fn an_iostat_log_is_judged_in_the_kernels_requests() {
     let report = "Device r/s rkB/s rrqm/s r_await w/s wkB/s wrqm/s w_await aqu-sz %util\nsda 100 12800 0 1 0 0 0 0 1 \
         1\n\n";

@@ -20,6 +20,9 @@ const AMOUNT_WORDS: [&str; 9] = [
     "requests",
 ];
 
+/// A load in random order rises more often than this in a row less than once in a hundred times.
+const RISES_BY_CHANCE: usize = 3;
+
 /// What a series that states no rate seems to be.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Likeness {
@@ -57,7 +60,7 @@ pub(super) fn likeness(name: &str, points: &[(i64, f64)]) -> Likeness {
             Likeness::Counter
         };
     }
-    if rises <= 10 + 20 * falls {
+    if rises <= RISES_BY_CHANCE + 20 * falls {
         return Likeness::Load;
     }
     let gains = || steps().filter(|&step| step >= 0.0);

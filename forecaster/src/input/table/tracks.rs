@@ -11,6 +11,7 @@ use super::rows::Rows;
 use super::{account, columns, names, requests, timeline};
 use crate::input::options::{InputOptions, ValueKind};
 use crate::input::regular::TimedValues;
+use crate::read_write;
 use crate::series::{LoadProfile, ValueUnit};
 use crate::time::SECOND;
 
@@ -57,6 +58,9 @@ pub(super) fn of(
         .into_option()
         .unwrap_or_default();
 
+    let keys = sample.keys.iter().map(String::as_str).collect();
+    let names = groups.iter().map(|group| group.name.clone()).collect_vec();
+    let names = names.iter().map(String::as_str).collect();
     let mut tracks = Vec::new();
     for (number, Group { name, rows, .. }) in groups.into_iter().enumerate() {
         if rows.is_none() && number >= SUGGESTED {
@@ -72,6 +76,7 @@ pub(super) fn of(
                 },
                 points: Vec::new(),
                 as_dates: timeline.as_dates,
+                half: read_write::half(key, &keys).or_else(|| read_write::half(&name, &names)),
                 readings: Vec::new(),
                 profile: LoadProfile {
                     unit: column.unit,
