@@ -118,7 +118,7 @@ impl Settings {
     }
 
     /// The critical load by Little's law. It holds for one direction without jitter, dies or stalls,
-    /// when no request waits below the wall; the kernel's own delay can add one.
+    /// when no request waits below the wall. It leaves out the requests that are in the host.
     pub fn critical_load(&self, read_percent: u8, block_bytes: u64) -> u32 {
         let latency = self.service_seconds(read_percent) + self.bus_seconds(block_bytes);
         let iops = self.wall(read_percent, block_bytes) / block_bytes as f64;

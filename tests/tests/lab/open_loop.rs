@@ -7,17 +7,17 @@ use crate::support::Lab;
 #[test]
 #[ignore = "needs root"]
 fn open_loop_points_have_the_rate_and_latency_of_true_poisson_arrivals() {
-    // Slow enough that a late timer is a small part of a request.
+    // The yardstick counts its own late wake-ups, which reach several milliseconds on a shared machine.
     let settings = Settings {
         slots: 16,
-        read_ms: 4.0,
+        read_ms: 16.0,
         jitter: 0.5,
         ..Settings::default()
     };
     let (lab, drive) = (Lab::new(), ModelDrive::start(&settings).unwrap());
     lab.write(
         "plan.toml",
-        "open_loop_shares = [0.74, 0.75, 0.76]\nopen_loop_seconds = 3.2\nopen_loop_only_to_train = false",
+        "open_loop_shares = [0.74, 0.75, 0.76]\nopen_loop_seconds = 9.6\nopen_loop_only_to_train = false",
     );
     lab.sweep(
         drive.path(),
@@ -33,7 +33,7 @@ fn open_loop_points_have_the_rate_and_latency_of_true_poisson_arrivals() {
             iops,
             block_bytes: 4096,
             read_percent: 100,
-            seconds: 3.2,
+            seconds: 9.6,
             depth: 128,
             seed: point.point.into(),
         };

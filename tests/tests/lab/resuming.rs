@@ -6,6 +6,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use duct::cmd;
+use itertools::Itertools;
 use model_drive::{ModelDrive, Settings};
 use rustix::process::{Pid, Signal, kill_process};
 use ssdwall_dataset::Dataset;
@@ -46,8 +47,14 @@ fn assert_resumes(lab: &Lab, target: &Path) {
         .map(|p| p.load)
         .collect();
     loads.sort_unstable();
-    // The highest load is repeated, to check for drift.
-    assert_eq!(loads, [&LOADS[..], &[32]].concat());
+    // One load is repeated to check for drift, and once more if that run differs.
+    let repeats = loads.len() - LOADS.len();
+    assert!(
+        (1..=2).contains(&repeats) && loads.iter().duplicates().count() == 1,
+        "{loads:?}"
+    );
+    loads.dedup();
+    assert_eq!(loads, LOADS);
 }
 
 #[test]

@@ -5,7 +5,6 @@ use ssdwall_dataset::{Finding, Status, Wall};
 
 use crate::support::{Lab, ONE_CURVE};
 
-/// Slow enough that the kernel's own delay is a small part of a request.
 fn settings() -> Settings {
     Settings {
         slots: 12,
@@ -46,13 +45,20 @@ fn check(wall: &Wall, settings: &Settings) -> (u32, u32) {
 #[test]
 #[ignore = "needs root"]
 fn a_search_finds_each_wall_and_critical_load() {
+    // Time in the host adds to the true critical load. At 1,000 IOPS, a millisecond adds only one.
+    let settings = Settings {
+        read_ms: 12.0,
+        write_ms: 20.0,
+        bus_mb_per_s: 37.5,
+        ..settings()
+    };
     let lab = swept(
-        &settings(),
+        &settings,
         "--block-sizes 4k,64k,256k --read-percents 100,0 --hold 0s --no-train",
     );
     assert_eq!(lab.walls().len(), 6);
     for wall in lab.walls() {
-        let (found, known) = check(&wall, &settings());
+        let (found, known) = check(&wall, &settings);
         assert!(found.abs_diff(known) <= 1, "{known}: {wall:?}");
     }
 }
