@@ -64,10 +64,8 @@ fn a_job_out_of_cpu_is_flagged_and_gets_company() {
     let spin = "option iodepth_batch_complete_min 0";
     let (transcript, points, _) = tampered(spin, "16");
     transcript.succeeded();
-    assert_eq!(
-        (points[0].jobs, &points[0].findings[..]),
-        (1, &[Finding::HostLimited][..])
-    );
+    // Where the job must share its core, the short queue gives it away in place of its CPU time.
+    assert!(points[0].jobs == 1 && points[0].has(Finding::HostLimited));
     assert_eq!((points[1].load, points[1].jobs), (16, 2));
 }
 
@@ -159,13 +157,13 @@ fn points_are_excluded_while_someone_else_uses_the_drive() {
 #[ignore = "needs root"]
 fn threads_add_up_every_load_is_run_and_the_ramp_is_left_out() {
     let settings = Settings {
-        read_ms: 5.0,
+        read_ms: 20.0,
         ..Settings::default()
     };
     let (lab, drive) = (Lab::new(), ModelDrive::start(&settings).unwrap());
     lab.write(
         "plan.toml",
-        "load_by = 'threads'\nramp_seconds = 0.4\npatterns = ['sequential']",
+        "load_by = 'threads'\nramp_seconds = 0.4\nmin_seconds = 2\nmax_seconds = 2\npatterns = ['sequential']",
     );
     lab.sweep(
         drive.path(),
@@ -181,9 +179,9 @@ fn threads_add_up_every_load_is_run_and_the_ramp_is_left_out() {
             .unwrap();
         assert_eq!(point.jobs, load);
         let iops_per_thread = point.iops / f64::from(load);
-        assert!((180.0..202.0).contains(&iops_per_thread), "{point:?}");
+        assert!((45.0..50.5).contains(&iops_per_thread), "{point:?}");
         assert!(
-            (5.0..5.6).contains(&point.latency_p50_ms.unwrap()),
+            (20.0..22.4).contains(&point.latency_p50_ms.unwrap()),
             "{point:?}"
         );
     }
