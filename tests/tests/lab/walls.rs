@@ -1,10 +1,11 @@
 //! Sweeps find the model drive's known walls (and field reports 10 and 12).
 
 use model_drive::{ModelDrive, Settings};
-use ssdwall_dataset::{Finding, Status, Wall};
+use ssdwall_dataset::{Finding, SATURATED_SHARE, Status, Wall};
 
 use crate::support::{Lab, ONE_CURVE};
 
+/// Slow enough that the kernel's own delay is a small part of a request.
 fn settings() -> Settings {
     Settings {
         slots: 12,
@@ -45,21 +46,25 @@ fn check(wall: &Wall, settings: &Settings) -> (u32, u32) {
 #[test]
 #[ignore = "needs root"]
 fn a_search_finds_each_wall_and_critical_load() {
-    // Time in the host adds to the true critical load. At 1,000 IOPS, a millisecond adds only one.
-    let settings = Settings {
-        read_ms: 12.0,
-        write_ms: 20.0,
-        bus_mb_per_s: 37.5,
-        ..settings()
-    };
     let lab = swept(
-        &settings,
+        &settings(),
         "--block-sizes 4k,64k,256k --read-percents 100,0 --hold 0s --no-train",
     );
     assert_eq!(lab.walls().len(), 6);
+    let points = lab.dataset().points;
     for wall in lab.walls() {
-        let (found, known) = check(&wall, &settings);
-        assert!(found.abs_diff(known) <= 1, "{known}: {wall:?}");
+        let (found, known) = check(&wall, &settings());
+        // While a shared machine pauses, the drive idles, so a load past the known one can really fall short.
+        let full = SATURATED_SHARE * wall.wall_bytes_per_s.unwrap();
+        let short = points
+            .iter()
+            .filter(|p| p.workload == wall.workload && p.load < found && p.bytes_per_s < full);
+        let enough = short.map(|point| point.load + 1).fold(known, u32::max);
+        assert!(found + 1 >= known, "{known}: {wall:?}");
+        assert!(
+            found <= enough + 1 || wall.critical_load_low.unwrap() <= enough,
+            "{enough}: {wall:?}"
+        );
     }
 }
 

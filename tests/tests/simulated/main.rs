@@ -68,6 +68,21 @@ fn assert_walls_last(drive: &TestedDrive, settings: &Settings) {
 }
 
 #[test]
+fn a_search_finds_each_critical_load_to_within_one_request() {
+    let settings = settings("--slots 12 --read-ms 3 --write-ms 5 --bus-mb-per-s 150");
+    let plan = "precondition = 'none'\nhold_seconds = 0\nread_percents = [100, 0]\nblock_sizes = ['4k', '64k', '256k']";
+    let drive = swept(&mut SimulatedTestbed::new(&settings, 2), plan);
+    assert_eq!(drive.walls().count(), 6);
+    for wall in drive.walls() {
+        let known = settings.critical_load(wall.workload.read_percent, wall.workload.block_bytes);
+        assert!(
+            wall.critical_load.unwrap().abs_diff(known) <= 1,
+            "{known}: {wall:?}"
+        );
+    }
+}
+
+#[test]
 fn a_cache_or_credits_of_up_to_30_seconds_are_spent_and_stay_spent() {
     for flags in [
         "--jitter 0.2 --bus-mb-per-s 150 --cliff-mb 3750 --cliff-factor 4 --recover-mb-per-s 60",
