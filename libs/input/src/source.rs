@@ -2,9 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, Chain, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use memmap2::Mmap;
 
 /// The largest input that is read whole: about twenty million labelled samples.
 pub const MAX_TEXT_BYTES: u64 = 2 << 30;
@@ -31,6 +32,7 @@ pub struct Source {
     pub name: String,
     /// The size of a file as it is stored; `None` for a pipe, which may still be running.
     pub stored_bytes: Option<u64>,
+    path: PathBuf,
     bytes: Peeked,
 }
 
@@ -51,6 +53,7 @@ impl Source {
             Ok(bytes) => Ok(Self {
                 name,
                 stored_bytes,
+                path: path.to_owned(),
                 bytes,
             }),
             Err(source) => Err(ReadError { name, source }),
@@ -92,6 +95,15 @@ impl Source {
             return Err(self.error(io::Error::other("it is larger than the limit of 2 GiB")));
         }
         Ok(bytes)
+    }
+
+    /// The input where it lies, for a reader that needs only parts of it. `None` if it is a pipe, has to be decoded, or
+    /// is too large for [`Self::into_bytes`].
+    pub fn mapped(&self) -> Option<Mmap> {
+        self.stored_bytes.filter(|&bytes| bytes <= MAX_TEXT_BYTES)?;
+        // SAFETY: it is only read. As with any mapped file, nobody may rewrite it meanwhile.
+        let map = unsafe { Mmap::map(&File::open(&self.path).ok()?) }.ok()?;
+        map.starts_with(self.head()).then_some(map)
     }
 
     /// As [`Self::into_bytes`], with U+FFFD for any byte that is not UTF-8.

@@ -40,7 +40,11 @@ struct File {
 pub(super) fn read(source: Source, options: &InputOptions) -> Result<(Layout, Vec<Gathered>)> {
     let name = source.name.clone();
     let unreadable = || format!("cannot read {name} as Parquet");
-    let file = File::open(&name, source.into_bytes()?).with_context(unreadable)?;
+    let bytes = match source.mapped() {
+        Some(map) => Buffer::from_owner(map),
+        None => source.into_bytes()?.into(),
+    };
+    let file = File::open(&name, bytes).with_context(unreadable)?;
     let layout = Layout::of(file.sample(&name).with_context(unreadable)?, options)?;
     let mut next_row = 1;
     let groups = file.metadata.row_groups.iter().map(|group| {
@@ -48,21 +52,23 @@ pub(super) fn read(source: Source, options: &InputOptions) -> Result<(Layout, Ve
         (next_row - group.num_rows() as u32, group)
     });
     let count = AtomicUsize::new(0);
-    let gather = |mut gatherer, (first_row, group)| {
-        file.gather(group, first_row, &layout, &mut gatherer)
-            .map(|()| gatherer)
+    let start = || {
+        let filter = Arc::new(NameFilter::new(layout.wanted.clone()));
+        (Gatherer::new(&layout, &count), filter)
     };
-    let gathered = groups
-        .par_bridge()
-        .try_fold(|| Gatherer::new(&layout, &count), gather);
+    let gather = |(mut gatherer, filter), (first_row, group)| {
+        file.gather(group, first_row, &layout, &filter, &mut gatherer)
+            .map(|()| (gatherer, filter))
+    };
+    let gathered = groups.par_bridge().try_fold(start, gather);
     let gathered = gathered
-        .map(|gatherer| Ok(gatherer?.gathered))
+        .map(|part| Ok(part?.0.gathered))
         .collect::<Result<_>>()?;
     Ok((layout, gathered))
 }
 
 impl File {
-    fn open(name: &str, bytes: Vec<u8>) -> Result<Self> {
+    fn open(name: &str, bytes: Buffer<u8>) -> Result<Self> {
         let metadata = polars::read_metadata(&mut Cursor::new(&bytes))?;
         let fields = column::readable(name, polars::infer_schema(&metadata)?.iter_values())?;
         let rows: usize = metadata
@@ -75,7 +81,7 @@ impl File {
             "it has more than the limit of {MAX_CELLS} cells"
         );
         Ok(Self {
-            bytes: bytes.into(),
+            bytes,
             metadata,
             fields,
         })
@@ -127,6 +133,7 @@ impl File {
         group: &RowGroupMetadata,
         first_row: u32,
         layout: &Layout,
+        name_filter: &Arc<NameFilter>,
         gatherer: &mut Gatherer,
     ) -> Result<()> {
         let decode = |needed: &mut dyn Iterator<Item = &usize>, filter: Filter| {
@@ -142,7 +149,7 @@ impl File {
             }
             anyhow::Ok(columns)
         };
-        let candidates = self.candidates(group, first_row, layout, gatherer)?;
+        let candidates = self.candidates(group, first_row, layout, name_filter, gatherer)?;
         let names = decode(
             &mut layout.names.iter(),
             Filter::new_masked(candidates.clone()),
@@ -178,6 +185,7 @@ impl File {
         group: &RowGroupMetadata,
         first_row: u32,
         layout: &Layout,
+        name_filter: &Arc<NameFilter>,
         gatherer: &mut Gatherer,
     ) -> Result<Bitmap> {
         let is_text = |&column: &usize| self.fields[column].dtype == ArrowDataType::Utf8View;
@@ -191,15 +199,14 @@ impl File {
         let Some(column) = column.filter(|_| !layout.wanted.is_all()) else {
             return Ok(Bitmap::new_with_value(true, group.num_rows()));
         };
-        let filter = Arc::new(NameFilter::new(layout.wanted.clone()));
         let predicate = PredicateFilter {
-            predicate: filter.clone(),
+            predicate: name_filter.clone(),
             include_values: false,
         };
         let (_, rows) = self
             .arrays(group, column, Filter::Predicate(predicate))
             .with_context(|| format!("cannot read {} as Parquet", layout.sample.source))?;
-        for (name, line) in filter.turned_down().iter().zip(first_row..) {
+        for (name, line) in name_filter.newly_turned_down().iter().zip(first_row..) {
             gatherer.group(line, &|_| Cell::Text(name))?;
         }
         Ok(rows)

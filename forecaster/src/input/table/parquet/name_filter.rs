@@ -3,7 +3,6 @@
 use std::sync::Mutex;
 
 use foldhash::HashMap;
-use itertools::Itertools;
 use polars_arrow::array::{Array, Utf8ViewArray};
 use polars_arrow::bitmap::BitmapBuilder;
 use polars_parquet::read::expr::{ParquetColumnExpr, SpecializedParquetColumnExpr};
@@ -13,7 +12,13 @@ use crate::input::table::layout::WantedNames;
 /// Tells the decoder which names are wanted, and keeps each answer.
 pub(super) struct NameFilter {
     wanted: WantedNames,
-    answers: Mutex<HashMap<String, bool>>,
+    answers: Mutex<Answers>,
+}
+
+#[derive(Default)]
+struct Answers {
+    is_wanted: HashMap<String, bool>,
+    newly_turned_down: Vec<String>,
 }
 
 impl NameFilter {
@@ -24,11 +29,10 @@ impl NameFilter {
         }
     }
 
-    /// The names that it was asked about and that are not wanted.
-    pub(super) fn turned_down(&self) -> Vec<String> {
-        let answers = self.answers.lock().expect("no thread has panicked");
-        let unwanted = answers.iter().filter(|(_, is_wanted)| !**is_wanted);
-        unwanted.map(|(name, _)| name.clone()).sorted().collect()
+    /// The unwanted names that it has first seen since the last call.
+    pub(super) fn newly_turned_down(&self) -> Vec<String> {
+        let mut answers = self.answers.lock().expect("no thread has panicked");
+        std::mem::take(&mut answers.newly_turned_down)
     }
 }
 
@@ -39,12 +43,13 @@ impl ParquetColumnExpr for NameFilter {
         };
         let mut answers = self.answers.lock().expect("no thread has panicked");
         for name in names.values_iter() {
-            rows.push(match answers.get(name) {
-                Some(&is_wanted) => is_wanted,
-                None => *answers
-                    .entry(name.to_owned())
-                    .or_insert(self.wanted.may_hold(name)),
-            });
+            let known = answers.is_wanted.get(name).copied();
+            rows.push(known.unwrap_or_else(|| {
+                let is_wanted = self.wanted.may_hold(name);
+                answers.is_wanted.insert(name.to_owned(), is_wanted);
+                (answers.newly_turned_down).extend((!is_wanted).then(|| name.to_owned()));
+                is_wanted
+            }));
         }
     }
 
