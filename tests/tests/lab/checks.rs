@@ -178,8 +178,12 @@ fn threads_add_up_every_load_is_run_and_the_ramp_is_left_out() {
             .find(|point| point.load == load)
             .unwrap();
         assert_eq!(point.jobs, load);
-        let iops_per_thread = point.iops / f64::from(load);
-        assert!((45.0..50.5).contains(&iops_per_thread), "{point:?}");
+        // By Little's law, which holds however long the host keeps a request.
+        let outstanding = point.iops * point.latency_mean_ms.unwrap() / 1e3;
+        assert!(
+            (outstanding / f64::from(load) - 1.0).abs() < 0.07,
+            "{point:?}"
+        );
         assert!(
             (20.0..22.4).contains(&point.latency_p50_ms.unwrap()),
             "{point:?}"
