@@ -49,13 +49,14 @@ impl Document {
     /// Moves what `unified_rw_reporting` calls mixed to the one direction that its job had.
     pub(super) fn assign_unified(&mut self) -> Result<()> {
         for at in 0..self.jobs.len() {
-            let options = self.options_of(&self.jobs[at]).unwrap_or_default();
-            let mode = options.get("rw").or(options.get("readwrite"));
             let entry = &mut self.jobs[at];
             let is_apart = entry.read.runtime > 0 || entry.write.runtime > 0;
             let Some(mixed) = entry.mixed.take().filter(|d| d.runtime > 0 && !is_apart) else {
                 continue;
             };
+            let options = self.options_of(&self.jobs[at]).unwrap_or_default();
+            let mode = options.get("rw").or(options.get("readwrite"));
+            let entry = &mut self.jobs[at];
             // A group shows the options of its first section alone.
             let is_one_section =
                 entry.summed_jobs(Some(&options), mixed.runtime) == typed_jobs(Some(&options));
