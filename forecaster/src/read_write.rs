@@ -16,12 +16,16 @@ const SPELLINGS: [(&str, &str); 13] = [
     ("rkb", "wkb"), ("rmb", "wmb"), ("r/s", "w/s"), ("rbytes", "wbytes"), ("riops", "wiops"), ("read", "writ"), ("r_", "w_"),
 ];
 
+/// `name` with its last `own` replaced by `other`.
+fn respelt(name: &str, own: &str, other: &str) -> Option<String> {
+    let (before, after) = name.rsplit_once(own)?;
+    Some(format!("{before}{other}{after}"))
+}
+
 /// Whether `name` is the reads or the writes of a disk, going by its other half being among `names`.
 pub(crate) fn half(name: &str, names: &HashSet<&str>) -> Option<Directions> {
-    let has_other = |own: &str, other: &str| {
-        (name.rsplit_once(own))
-            .is_some_and(|(before, after)| names.contains(&*format!("{before}{other}{after}")))
-    };
+    let has_other =
+        |own, other| respelt(name, own, other).is_some_and(|name| names.contains(&*name));
     SPELLINGS.iter().find_map(|(read, write)| {
         (has_other(read, write).then_some(Directions::Read))
             .or(has_other(write, read).then_some(Directions::Write))
@@ -37,12 +41,10 @@ pub(crate) fn sums(all: &[Series]) -> Vec<(Series, [usize; 2])> {
         .collect();
     let sum_with = |(at, reads): (usize, &Series)| {
         SPELLINGS.iter().find_map(|(read, write)| {
-            let (before, after) = reads.name.rsplit_once(read)?;
-            let name = format!("{before}{write}{after}");
-            let other = *positions.get(name.as_str())?;
+            let other = *positions.get(&*respelt(&reads.name, read, write)?)?;
             let measure = |series: &Series| series.profile.unit.map(|unit| unit.measure);
             (measure(reads) == measure(&all[other])).then_some(())?;
-            let name = format!("{before}{read}+{write}{after}");
+            let name = respelt(&reads.name, read, &format!("{read}+{write}"))?;
             Some((sum(&name, reads, &all[other]), [at, other]))
         })
     };

@@ -59,6 +59,9 @@ pub(super) fn of(
         .unwrap_or_default();
 
     let keys = sample.keys.iter().map(String::as_str).collect();
+    let column_halves = (columns.iter())
+        .map(|column| read_write::half(&sample.keys[column.index], &keys))
+        .collect_vec();
     let names = groups.iter().map(|group| group.name.clone()).collect_vec();
     let names = names.iter().map(String::as_str).collect();
     let mut tracks = Vec::new();
@@ -66,6 +69,7 @@ pub(super) fn of(
         if rows.is_none() && number >= SUGGESTED {
             continue;
         }
+        let half = read_write::half(&name, &names);
         for (order, column) in columns.iter().enumerate() {
             let key = &sample.keys[column.index];
             let mut track = TimedValues {
@@ -76,7 +80,7 @@ pub(super) fn of(
                 },
                 points: Vec::new(),
                 as_dates: timeline.as_dates,
-                half: read_write::half(key, &keys).or_else(|| read_write::half(&name, &names)),
+                half: column_halves[order].or(half),
                 readings: Vec::new(),
                 profile: LoadProfile {
                     unit: column.unit,
